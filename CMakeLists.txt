@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.25)
+project(feedline VERSION 0.1.0 LANGUAGES CXX)
+
+option(FEEDLINE_TESTS "Build the C++ tests and examples" OFF)
+option(FEEDLINE_PYTHON "Build the Python extension" OFF)
+set(FEEDLINE_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
+
+include(cmake/compiler.cmake)
+include(cmake/dependencies.cmake)
+include(GNUInstallDirs)
+
+# The tests link these objects directly, to reach what the shared library hides.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cc)
+add_library(feedline_objects OBJECT ${sources})
+target_include_directories(feedline_objects PUBLIC include src)
+target_link_libraries(feedline_objects PUBLIC feedline_dependencies)
+set_property(SOURCE src/core/settings.cc PROPERTY COMPILE_DEFINITIONS
+  FEEDLINE_VERSION="${PROJECT_VERSION}")
+
+add_library(feedline SHARED)
+add_library(feedline::feedline ALIAS feedline)
+target_link_libraries(feedline PRIVATE feedline_objects feedline_dependencies)
+target_include_directories(feedline PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(feedline PUBLIC cxx_std_20)
+
+add_subdirectory(cli)
+
+if(FEEDLINE_PYTHON)
+  add_subdirectory(bindings/python)
+else()
+  set_target_properties(feedline_cli PROPERTIES INSTALL_RPATH $ORIGIN/../${CMAKE_INSTALL_LIBDIR})
+  install(TARGETS feedline feedline_cli)
+  install(DIRECTORY include/ TYPE INCLUDE)
+endif()
+
+if(FEEDLINE_TESTS)
+  enable_testing()
+  add_subdirectory(tests/cpp)
+  add_executable(train_loop examples/train_loop.cc)
+  target_link_libraries(train_loop PRIVATE feedline::feedline)
+endif()

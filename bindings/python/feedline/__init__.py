@@ -1,0 +1,62 @@
+"""Reads datasets where they lie and hands out batches of tensors, fast.
+
+>>> import feedline as fl
+>>> ds = fl.open("photos").map("image", fl.image.decode(), fl.image.random_resized_crop(224))
+>>> for batch in fl.Loader(ds, batch_size=256, shuffle=True):
+...     step(batch["image"], batch["label"])
+"""
+
+from feedline import _native, image, readers
+from feedline._batch import Batch
+from feedline._combine import concat, mix, zip
+from feedline._config import configure
+from feedline._dataset import Dataset
+from feedline._errors import (
+    DataError,
+    DataWarning,
+    Error,
+    NotFoundError,
+    OptionError,
+    SampleIndexError,
+    StorageError,
+)
+from feedline._feature import Feature
+from feedline._loader import Loader, SkippedSample
+from feedline._op import Op, random_apply
+from feedline._open import open
+from feedline._samplers import BatchSampler, Sampler, bucketed, weighted
+
+__version__: str = _native.version()
+
+__all__ = [
+    "Batch",
+    "BatchSampler",
+    "DataError",
+    "DataWarning",
+    "Dataset",
+    "Error",
+    "Feature",
+    "Loader",
+    "NotFoundError",
+    "Op",
+    "OptionError",
+    "SampleIndexError",
+    "Sampler",
+    "SkippedSample",
+    "StorageError",
+    "bucketed",
+    "concat",
+    "configure",
+    "image",
+    "mix",
+    "open",
+    "random_apply",
+    "readers",
+    "weighted",
+    "zip",
+]
+
+# Tracebacks and pickles then use the public names, which outlive any private module.
+for _name in __all__:
+    if callable(globals()[_name]):
+        globals()[_name].__module__ = __name__

@@ -1,0 +1,93 @@
+"""Checks of arguments, with errors that say what was meant."""
+
+import functools
+import inspect
+import operator
+import textwrap
+from collections.abc import Callable, Collection, Iterable
+from typing import Any, NoReturn, ParamSpec, TypeVar
+
+from feedline._errors import ArgumentError, OptionError
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def unknown(kind: str, name: object, known: Collection[str]) -> str:
+    import difflib
+
+    nearest = difflib.get_close_matches(str(name), known, n=1, cutoff=0)
+    hint = (
+        f"did you mean {nearest[0]!r}? (known: {', '.join(known)})" if known else "there are none"
+    )
+    return f"unknown {kind} {name!r}: {hint}"
+
+
+def check_choice(kind: str, name: object, known: Collection[str]) -> None:
+    if not isinstance(name, str) or name not in known:
+        raise OptionError(unknown(kind, name, known))
+
+
+def wrong_type(name: str, wanted: str, value: object) -> NoReturn:
+    raise ArgumentError(f"{name} must be {wanted}, not {value!r:.80}") from None
+
+
+def integer(name: str, value: Any, bits: int = 64) -> int:
+    try:
+        number = operator.index(value)
+    except TypeError:
+        wrong_type(name, "an integer", value)
+    if abs(number) >= 2 ** (bits - 1):
+        raise OptionError(f"{name} is out of range: {number}")
+    return number
+
+
+def optional_integer(name: str, value: Any, bits: int = 64) -> int | None:
+    return None if value is None else integer(name, value, bits)
+
+
+def number(name: str, value: Any) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        wrong_type(name, "a number", value)
+
+
+def text(name: str, value: Any) -> str:
+    if not isinstance(value, str):
+        wrong_type(name, "a string", value)
+    return value
+
+
+def seed_bits(seed: Any) -> int:
+    try:
+        return operator.index(seed) % 2**64
+    except TypeError:
+        wrong_type("seed", "an integer", seed)
+
+
+def checked_keywords(function: Callable[P, R]) -> Callable[P, R]:
+    """Makes an unknown keyword an error that names the nearest right one."""
+
+    @functools.wraps(function)
+    def checked(*args: P.args, **kwargs: P.kwargs) -> R:
+        if kwargs:
+            parameters = inspect.signature(function).parameters.values()
+            known = [p.name for p in parameters if p.kind != p.VAR_POSITIONAL and p.name != "self"]
+            for name in kwargs:
+                if name not in known:
+                    raise ArgumentError(unknown("option", name, known))
+        return function(*args, **kwargs)
+
+    return checked
+
+
+def describe_options(table: Iterable[tuple[str, str, object, str]]) -> str:
+    """The part of a docstring that lists a native option table."""
+    lines = []
+    for name, kind, default, help_text in table:
+        line = f"{name} ({kind}): {help_text}"
+        if default is not None:
+            line += f" Default: {default!r}."
+        lines += textwrap.wrap(line, 96, initial_indent=" " * 8, subsequent_indent=" " * 12)
+    return "\n    Options:\n" + "\n".join(lines)

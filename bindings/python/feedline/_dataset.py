@@ -1,0 +1,168 @@
+"""Datasets and their views."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, Literal, SupportsIndex, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from feedline import _native
+from feedline._arguments import checked_keywords, integer, number, seed_bits, text, wrong_type
+from feedline._errors import SampleIndexError
+from feedline._feature import Feature, native_schema
+from feedline._op import Op, flatten
+from feedline._recipe import MadeFromRecipe, Recipe
+from feedline._values import for_native, indices, sample_values
+
+
+class Dataset(MadeFromRecipe[_native.Dataset]):
+    """An immutable sequence of samples, each a dict of fields. `fl.open` makes one.
+
+    `ds[i]` reads a sample: bytes are 1-D uint8 arrays, text is `str`, and random ops draw as for
+    seed 0, epoch 0 and position `i`. A slice, a list of indices or a boolean mask gives a view.
+    A dataset pickles as the calls that made it, without its data.
+    """
+
+    # The Python function that this step calls, which native code holds only weakly.
+    _function: Callable[..., Any] | None = None
+
+    def __len__(self) -> int:
+        return self._native.size()
+
+    @overload
+    def __getitem__(self, key: slice | Sequence[int] | NDArray[Any]) -> Dataset: ...  # type: ignore[overload-overlap]
+    @overload
+    def __getitem__(self, key: SupportsIndex) -> dict[str, Any]: ...
+    def __getitem__(self, key: Any) -> Dataset | dict[str, Any]:
+        if isinstance(key, slice):
+            span = range(len(self))[key]
+            bounds = (
+                (span.start, span[-1] + (1 if span.step > 0 else -1), span.step)
+                if span
+                else (0, 0, 1)
+            )
+            return Dataset(self._native.slice(*bounds), Recipe("Dataset.__getitem__", self, key))
+        if isinstance(key, str):
+            wrong_type("the index", "a number; select() and column() take a field's name", key)
+        if np.ndim(key) == 0:
+            return self._native.read(integer("the index", key))
+        if np.asarray(key).dtype == np.bool_:
+            if np.shape(key) != (len(self),):
+                raise SampleIndexError(f"a mask of shape {np.shape(key)} for {len(self)} samples")
+            key = np.flatnonzero(np.asarray(key))
+        chosen = indices("the index", key)
+        return Dataset(self._native.take(chosen), Recipe("Dataset.__getitem__", self, chosen))
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        return (self[index] for index in range(len(self)))
+
+    def __repr__(self) -> str:
+        fields = "".join(f", {name}: {f.dtype} {f.shape}" for name, f in self.schema.items())
+        return f"<feedline.Dataset: {len(self):,} samples{fields}>"
+
+    @property
+    def schema(self) -> dict[str, Feature]:
+        """Each field's type and shape."""
+        return {name: Feature(*parts) for name, parts in self._native.schema().items()}
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        """What the format knows beside the samples, such as `classes` and `class_to_idx`."""
+        return self._native.metadata()
+
+    def source(self, index: int) -> str:
+        """Where a sample lies: its file, key or offset."""
+        return self._native.source(integer("the index", index))
+
+    def column(self, field: str) -> Any:
+        """One field of all samples, as a batch would hold it. The other fields are not read."""
+        return self._native.column(text("field", field))
+
+    def shard(self, k: int, n: int) -> Dataset:
+        """The k-th of n contiguous parts."""
+        native = self._native.shard(integer("k", k), integer("n", n))
+        return Dataset(native, Recipe("Dataset.shard", self, k, n))
+
+    @checked_keywords
+    def split(
+        self, fractions: Sequence[float], seed: int = 0, stratify: str | None = None
+    ) -> list[Dataset]:
+        """Disjoint random views. `stratify` names a field that each holds in equal proportions."""
+        shares = [number("a fraction", fraction) for fraction in fractions]
+        field = "" if stratify is None else text("stratify", stratify)
+        parts = self._native.split(shares, seed_bits(seed), field)
+        return [
+            Dataset(part, Recipe("Dataset._part_of_split", self, position, shares, seed, stratify))
+            for position, part in enumerate(parts)
+        ]
+
+    def _part_of_split(self, position: int, *arguments: Any) -> Dataset:
+        """Stored pickles name this method."""
+        return self.split(*arguments)[position]
+
+    def select(self, *fields: str) -> Dataset:
+        """Only these fields. The others are not read."""
+        native = self._native.select([text("a field", field) for field in fields])
+        return Dataset(native, Recipe("Dataset.select", self, *fields))
+
+    def rename(self, names: Mapping[str, str]) -> Dataset:
+        """The same fields, with `{old: new}` names."""
+        changes = {text("a field", old): text("a field", new) for old, new in names.items()}
+        return Dataset(self._native.rename(changes), Recipe("Dataset.rename", self, changes))
+
+    def cache(self, where: Literal["memory", "disk"] = "memory") -> Dataset:
+        """Reads every sample now, in parallel, and keeps it. Refused after a random op."""
+        return Dataset(
+            self._native.cache(text("where", where)), Recipe("Dataset.cache", self, where)
+        )
+
+    @overload
+    def map(self, field: str, /, *ops: Op | Sequence[Op], to: str | None = None) -> Dataset: ...
+    @overload
+    def map(
+        self,
+        function: Callable[..., Mapping[str, Any]],
+        /,
+        schema: Mapping[str, Feature] | None = None,
+        rng: bool = False,
+    ) -> Dataset: ...
+    def map(self, what: Any, /, *args: Any, **kwargs: Any) -> Dataset:
+        """Transforms each sample when it is read.
+
+        `map(field, *ops, to=None)` applies native ops to a field. With `to`, the result is a new
+        field and the source stays, so that two views of one picture draw apart and share one read.
+
+        `map(function, schema=None, rng=False)` calls a function from dict to dict, on the loader's
+        threads. With `rng=True` it also gets a NumPy generator, keyed like a native op. Fields that
+        `schema` leaves out are inferred by running it on the first 100 samples.
+        """
+        if callable(what):
+            return self._map_function(what, *args, **kwargs)
+        return self._map_ops(text("the field", what), *args, **kwargs)
+
+    @checked_keywords
+    def _map_ops(self, field: str, *ops: Op | Sequence[Op], to: str | None = None) -> Dataset:
+        flat = flatten(ops)
+        target = "" if to is None else text("to", to)
+        native = self._native.map_ops(field, [op._native for op in flat], target)
+        return Dataset(native, Recipe("Dataset.map", self, field, *flat, to=to))
+
+    @checked_keywords
+    def _map_function(
+        self,
+        function: Callable[..., Mapping[str, Any]],
+        schema: Mapping[str, Feature] | None = None,
+        rng: bool = False,
+    ) -> Dataset:
+        def apply(sample: dict[str, Any], key: int) -> dict[str, Any]:
+            result = function(sample, np.random.default_rng(key)) if rng else function(sample)
+            return sample_values(result)
+
+        native = self._native.map_function(for_native(apply), native_schema(schema), bool(rng))
+        mapped = Dataset(
+            native, Recipe("Dataset.map", self, function, schema=dict(schema or {}), rng=rng)
+        )
+        mapped._function = apply
+        return mapped

@@ -1,0 +1,78 @@
+"""What a field holds."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from feedline._arguments import integer, wrong_type
+from feedline._errors import OptionError
+from feedline._values import field_value
+
+_WITHOUT_NUMPY_TYPE = ("str", "bytes", "bfloat16", "any")
+
+
+def dtype_name(dtype: Any) -> str:
+    """Takes a name, a NumPy or torch dtype, or a Python type."""
+    if dtype is str or dtype is bytes:
+        return str(dtype.__name__)
+    name = str(dtype).removeprefix("torch.")
+    if name in _WITHOUT_NUMPY_TYPE:
+        return name
+    try:
+        return str(np.dtype(dtype if isinstance(dtype, type) else name).name)
+    except TypeError:
+        raise OptionError(f"{dtype!r} is not a dtype") from None
+
+
+class Feature:
+    """The type and shape of a field.
+
+    Attributes:
+        dtype: A NumPy dtype, or "bfloat16", "str", "bytes" (a list of byte strings) or "any" (the
+            samples disagree). One byte string is a uint8 vector, which `Feature("bytes")` gives.
+        shape: `None` is an extent that varies. A field without any is stacked in a batch.
+        default: The value of samples that lack the field.
+    """
+
+    def __init__(
+        self, dtype: Any, shape: int | Sequence[int | None] = (), default: Any = None
+    ) -> None:
+        name = dtype_name(dtype)
+        extents = tuple(shape) if isinstance(shape, Sequence) else (shape,)
+        if name == "bytes" and not extents:
+            name, extents = "uint8", (None,)
+        self.dtype: Any = name if name in _WITHOUT_NUMPY_TYPE else np.dtype(name)
+        self.shape = tuple(None if n in (None, -1) else integer("an extent", n) for n in extents)
+        self.default = default
+        if any(n is not None and n < 0 for n in self.shape):
+            raise OptionError(f"the shape {self.shape} has a negative extent")
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Feature):
+            return NotImplemented
+        same_form = (str(self.dtype), self.shape) == (str(other.dtype), other.shape)
+        return same_form and np.array_equal(self.default, other.default)
+
+    def __hash__(self) -> int:
+        return hash((str(self.dtype), self.shape))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Feature, (str(self.dtype), self.shape, self.default)
+
+    def __repr__(self) -> str:
+        default = "" if self.default is None else f", default={self.default!r}"
+        return f"Feature({str(self.dtype)!r}, {self.shape}{default})"
+
+
+def native_schema(features: Mapping[str, Feature] | None) -> dict[str, Any]:
+    schema = {}
+    for name, feature in (features or {}).items():
+        if not isinstance(feature, Feature):
+            wrong_type(f"the feature of {name!r}", "an fl.Feature", feature)
+        default = feature.default
+        if isinstance(default, int | float | np.number):
+            default = np.full([n or 0 for n in feature.shape], default)
+        value = None if default is None else field_value(name, default)
+        schema[name] = (str(feature.dtype), feature.shape, value)
+    return schema

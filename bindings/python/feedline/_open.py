@@ -1,0 +1,109 @@
+"""Opening datasets."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from feedline import _native
+from feedline._arguments import checked_keywords, text, wrong_type
+from feedline._dataset import Dataset
+from feedline._errors import OptionError
+from feedline._feature import Feature, native_schema
+from feedline._recipe import Recipe
+from feedline._values import for_native, plain, sample_values
+
+OnePath = str | bytes | os.PathLike[str]
+Paths = OnePath | Iterable[OnePath]
+
+
+def open(path: Any = None, format: str | None = None, **options: Any) -> Dataset:
+    """Opens a dataset, and finds its format from its content and layout.
+
+    Args:
+        path: A file, a folder, a glob, a brace range such as "train-{000..127}", or a list of
+            those. Any other object with `__len__` and `__getitem__` goes to `readers.python`.
+        format: The name of a reader in `fl.readers`, if it is not to be detected.
+        options: That reader's options.
+    """
+    if format == "python" or (format is None and _holds_samples(path)):
+        return open_object(path, **options)
+
+    paths = [_absolute(item) for item in _listed(path)]
+    given = {name: plain(name, value) for name, value in options.items()}
+    for name in _path_options() & given.keys():
+        if given[name] is not None:
+            given[name] = _absolute(given[name])
+    # A pickle must find the same files from any working folder.
+    if not paths and given.get("files") is not None and given.get("file_root") is None:
+        given["file_root"] = str(Path.cwd())
+    native = _native.open(paths, "" if format is None else text("format", format), given)
+    return Dataset(native, Recipe("open", paths, format, **given))
+
+
+def _is_path(value: object) -> bool:
+    return isinstance(value, str | bytes | os.PathLike)
+
+
+def _holds_samples(value: Any) -> bool:
+    if _is_path(value) or not (hasattr(value, "__len__") and hasattr(value, "__getitem__")):
+        return False
+    return len(value) > 0 and not _is_path(value[0]) if isinstance(value, list | tuple) else True
+
+
+def _listed(path: Any) -> list[Any]:
+    if path is None:
+        return []
+    return list(path) if isinstance(path, Iterable) and not _is_path(path) else [path]
+
+
+def _absolute(path: Any) -> str:
+    if not _is_path(path):
+        wrong_type("a path", "a string or a Path", path)
+    name = os.fsdecode(path)
+    if not name:
+        raise OptionError("a path must not be empty")
+    if "://" in name:
+        raise OptionError(f"{name.partition('://')[0]}:// is not supported: give a local path")
+    return str(Path(os.path.expanduser(name)).absolute())  # noqa: PTH111 (Path's raises for "~x")
+
+
+def _path_options() -> set[str]:
+    tables = (table for _, table in _native.formats().values())
+    return {name for table in tables for name, kind, _, _ in table if kind == "path"}
+
+
+@checked_keywords
+def open_object(
+    source: Any, features: Mapping[str, Feature] | None = None, fields: Sequence[str] | None = None
+) -> Dataset:
+    """Reads any object with `__len__` and `__getitem__`, which is called on the loader's threads.
+
+    Args:
+        source: Its items are dicts of fields, tuples, or single values.
+        features: Declares fields. The others are inferred from the first 100 items.
+        fields: Names for a tuple's items, or for a single value. By default "0", "1", ... or "data".
+    """
+    if not (hasattr(source, "__len__") and hasattr(source, "__getitem__")):
+        wrong_type("the source", "an object with __len__ and __getitem__", source)
+    names = None if fields is None else [text("a field", name) for name in _listed(fields)]
+
+    def get(index: int) -> dict[str, Any]:
+        return sample_values(_as_fields(source[index], names))
+
+    native = _native.from_function(len(source), for_native(get), native_schema(features))
+    recipe = Recipe("readers.python", source, features=dict(features or {}), fields=names)
+    dataset = Dataset(native, recipe)
+    dataset._function = get
+    return dataset
+
+
+def _as_fields(item: Any, names: list[str] | None) -> Mapping[str, Any]:
+    if isinstance(item, Mapping):
+        return item
+    if not isinstance(item, tuple):
+        item, names = (item,), names or ["data"]
+    keys = names or getattr(item, "_fields", None) or [str(i) for i in range(len(item))]
+    if len(keys) != len(item):
+        raise OptionError(f"fields has {len(keys)} names, but an item has {len(item)} values")
+    return dict(zip(keys, item, strict=True))

@@ -1,0 +1,58 @@
+"""The built-in samplers."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from feedline import _native
+from feedline._arguments import checked_keywords, number, optional_integer, wrong_type
+from feedline._recipe import MadeFromRecipe, Recipe
+
+
+class _Described:
+    _recipe: Recipe
+
+    def __repr__(self) -> str:
+        options = "".join(f", {name}={value}" for name, value in self._recipe.kwargs.items())
+        return f"{self._recipe.name}(<{len(self._recipe.args[0])} samples>{options})"
+
+
+class Sampler(_Described, MadeFromRecipe[_native.Sampler]):
+    """Chooses an epoch's samples. `fl.weighted` makes one."""
+
+
+class BatchSampler(_Described, MadeFromRecipe[_native.BatchSampler]):
+    """Chooses an epoch's batches. `fl.bucketed` makes one."""
+
+
+def _per_sample(name: str, values: Any) -> NDArray[np.float64]:
+    array = np.asarray(values)
+    if array.ndim != 1 or array.dtype.kind not in "biuf":
+        wrong_type(name, "one number for each sample", values)
+    return array.astype(np.float64)
+
+
+@checked_keywords
+def weighted(weights: ArrayLike, num_samples: int | None = None) -> Sampler:
+    """Draws `num_samples` an epoch with replacement, in proportion to `weights`."""
+    shares = _per_sample("weights", weights)
+    native = _native.Sampler.weighted(shares, optional_integer("num_samples", num_samples))
+    return Sampler(native, Recipe("weighted", shares, num_samples=num_samples))
+
+
+@checked_keywords
+def bucketed(
+    lengths: ArrayLike, batch_size: int | None = None, max_total: float | None = None
+) -> BatchSampler:
+    """Batches of samples of similar length, mixed afresh every epoch.
+
+    Args:
+        lengths: Of each sample, in any unit.
+        batch_size: The most rows in a batch.
+        max_total: A limit on a batch's padded length: its rows times its longest sample.
+    """
+    sizes = _per_sample("lengths", lengths)
+    limit = None if max_total is None else number("max_total", max_total)
+    native = _native.BatchSampler.bucketed(sizes, optional_integer("batch_size", batch_size), limit)
+    return BatchSampler(native, Recipe("bucketed", sizes, batch_size=batch_size, max_total=limit))

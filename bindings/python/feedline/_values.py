@@ -1,0 +1,106 @@
+"""Brings users' values into the few forms that the native module takes."""
+
+import os
+import weakref
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from feedline._arguments import wrong_type
+from feedline._errors import Error, OptionError
+
+
+def plain(name: str, value: Any) -> Any:
+    """A copy of an option's value, made only of what JSON has."""
+    if value is None or type(value) in (str, bool, int, float):
+        return value
+    if isinstance(value, str | bytes | os.PathLike):
+        return str(os.fsdecode(value))
+    if isinstance(value, Mapping):
+        return {str(key): plain(name, item) for key, item in value.items()}
+    if hasattr(value, "tolist"):
+        return plain(name, value.tolist())
+    if isinstance(value, int):
+        return int(value)
+    if not isinstance(value, Iterable):
+        wrong_type(name, "a number, a string, a list or a dict", value)
+    return [plain(name, item) for item in value]
+
+
+def _is_bytes(value: object) -> bool:
+    if isinstance(value, np.ndarray):
+        return value.dtype == np.uint8 and value.ndim == 1
+    return isinstance(value, bytes | bytearray | memoryview)
+
+
+def field_value(name: str, value: Any) -> Any:
+    """Text, bytes, a list of either, or a C-ordered array."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bytes | bytearray | memoryview):
+        return bytes(value)
+    if isinstance(value, list | tuple) and value:
+        if all(isinstance(item, str) for item in value):
+            return list(value)
+        if all(_is_bytes(item) for item in value):
+            return [bytes(item) for item in value]
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        wrong_type(f"field {name!r}", "a rectangular array", value)
+    if array.dtype.kind in "US" and array.ndim <= 1 and array.size > 0:
+        return array.tolist()
+    if array.dtype.name == "bfloat16":
+        return (np.asarray(array, order="C").view(np.uint16),)
+    if array.dtype.kind not in "biufc":
+        wrong_type(f"field {name!r}", "a number, an array, text or bytes", value)
+    return np.asarray(array, array.dtype.newbyteorder("="), order="C")
+
+
+def sample_values(sample: Any) -> dict[str, Any]:
+    if not isinstance(sample, Mapping):
+        wrong_type("a sample", "a dict of fields", sample)
+    return {str(name): field_value(name, value) for name, value in sample.items()}
+
+
+def indices(name: str, values: Any) -> NDArray[np.int64]:
+    """A copy, as a vector of int64."""
+    array = np.array(values if hasattr(values, "__array__") else list(values))
+    if array.ndim != 1 or (array.size > 0 and array.dtype.kind not in "iu"):
+        wrong_type(name, "a flat sequence of integers", values)
+    if array.dtype == np.uint64 and array.size > 0 and array.max() >= 2**63:
+        raise OptionError(f"{name} is out of range: {array.max()}")
+    return array.astype(np.int64, copy=False)
+
+
+def as_bfloat16(bits: NDArray[np.uint16]) -> Any:
+    try:
+        import ml_dtypes
+    except ImportError:
+        raise OptionError(
+            "NumPy has no bfloat16: install ml_dtypes, or use output='torch', 'jax' or 'dlpack'"
+        ) from None
+    return bits.view(ml_dtypes.bfloat16)
+
+
+def for_native(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A stand-in that native code can hold. The caller keeps `function` alive.
+
+    The garbage collector cannot see into native objects, so a strong reference there would keep
+    every cycle through a user's function alive, and with it a loader's threads.
+    """
+    reference = weakref.ref(function)
+
+    def call(*args: Any) -> Any:
+        target = reference()
+        if target is None:
+            raise Error("the dataset or loader of this function is gone")
+        try:
+            return target(*args)
+        except StopIteration as stop:
+            # It would pass for the end of the epoch.
+            raise RuntimeError("a function that Feedline called raised StopIteration") from stop
+
+    return call

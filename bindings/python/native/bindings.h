@@ -1,0 +1,13 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+// The extension is private. The package's Python code gives it keywords, defaults and docstrings.
+
+namespace feedline::python {
+
+void bind_ops(nanobind::module_& module);
+void bind_dataset(nanobind::module_& module);
+void bind_loader(nanobind::module_& module);
+
+}  // namespace feedline::python

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <feedline/schema.h>
+#include <feedline/value.h>
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Values between C++ and Python. All of it needs the GIL, and takes only the forms that the
+// package's Python code has already brought values into.
+
+namespace feedline::python {
+
+namespace nb = nanobind;
+
+/// Bytes that are not UTF-8, as in some file names, survive the round trip.
+nb::str to_python(std::string_view text);
+std::string to_text(nb::handle text);
+
+nb::object to_python(const Value& value);
+Value to_value(nb::handle object);
+
+enum class Arrays : std::uint8_t { numpy, dlpack };
+
+/// Shares the memory. Text becomes str, and a list of strings a list.
+nb::object to_python(const Tensor& tensor, Arrays arrays = Arrays::numpy);
+nb::object to_python(const Column& column, Arrays arrays = Arrays::numpy);
+nb::dict to_python(const Sample& sample);
+/// These copy.
+Tensor to_tensor(nb::handle object);
+Sample to_sample(nb::handle dict);
+
+/// A schema is a dict of (dtype, shape, default).
+nb::dict schema_to_python(const Schema& schema);
+Schema to_schema(nb::handle dict);
+
+template <class T>
+using Vector = nb::ndarray<const T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+
+template <class T>
+std::vector<T> to_vector(const Vector<T>& array) {
+  return {array.data(), array.data() + array.size()};
+}
+
+/// The enumerator at the position of `name` in `names`.
+template <class Enum>
+Enum choose(std::string_view kind, std::string_view name,
+            std::initializer_list<const char*> names) {
+  const auto* found = std::find(names.begin(), names.end(), name);
+  if (found == names.end()) detail::throw_unknown_name(kind, name, {names.begin(), names.end()});
+  return static_cast<Enum>(found - names.begin());
+}
+
+}  // namespace feedline::python

@@ -1,0 +1,47 @@
+#include <feedline/config.h>
+#include <feedline/format.h>
+
+#include "bindings.h"
+#include "convert.h"
+#include "interpreter.h"
+
+namespace feedline::python {
+namespace {
+
+Value describe(const OptionTable& table) {
+  Value::List options;
+  for (const OptionSpec& spec : table) {
+    options.emplace_back(
+        Value::List{spec.name, std::string(to_string(spec.type)), spec.default_value, spec.help});
+  }
+  return options;
+}
+
+void bind_settings(nb::module_& module) {
+  module.def("version", [] { return to_python(version()); });
+  module.def("configure", [](const nb::dict& changes) {
+    return to_python(Value(configure(to_value(changes).map())));
+  });
+  module.def("setting_table", [] { return to_python(describe(setting_table())); });
+  module.def("formats", [] {
+    Value::Map all;
+    for (const Format& format : formats())
+      all.append(format.name, Value::List{format.summary, describe(format.options)});
+    return to_python(Value(all));
+  });
+}
+
+}  // namespace
+}  // namespace feedline::python
+
+NB_MODULE(_native, module) {
+  using namespace feedline::python;
+  // A thread that was left inside a user's function still holds objects at exit.
+  nb::set_leak_warnings(false);
+  register_exception_translator();
+  feedline::set_interrupt_check(check_signals);
+  bind_settings(module);
+  bind_ops(module);
+  bind_dataset(module);
+  bind_loader(module);
+}

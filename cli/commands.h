@@ -1,0 +1,30 @@
+#pragma once
+
+#include <feedline/dataset.h>
+#include <feedline/value.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+// A command makes a report, which is printed as JSON or by its own `print` function.
+
+namespace feedline::cli {
+
+Value::Map info(const std::string& format, const Dataset& dataset);
+void print_info(const Value::Map& report);
+
+struct BenchOptions {
+  /// "train", "val" or "raw"; by default "train" if there are encoded pictures.
+  std::string pipeline;
+  std::int64_t batch_size = 64;
+  int size = 224;
+  double seconds = 5;
+  std::optional<int> threads;
+  bool skip_bad = false;
+};
+
+Value::Map bench(const Dataset& dataset, const BenchOptions& options);
+void print_bench(const Value::Map& report);
+
+}  // namespace feedline::cli

@@ -1,0 +1,124 @@
+#include <feedline/feedline.h>
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+
+#include "commands.h"
+
+namespace feedline::cli {
+namespace {
+
+enum ExitStatus : std::uint8_t { kSuccess, kBadData, kWrongCall };
+
+/// What every command takes.
+struct Request {
+  std::vector<std::string> paths;
+  std::string format;
+  Options options;
+  bool json = false;
+};
+
+void add_reader_option(CLI::App& command, const OptionSpec& spec, Options& options) {
+  std::string flag = "--" + spec.name;
+  std::ranges::replace(flag, '_', '-');
+  if (command.get_option_no_throw(flag) != nullptr) return;  // Another format has it too.
+
+  const auto set = [&options, name = spec.name](const Value& value) { options.set(name, value); };
+  CLI::Option* option = nullptr;
+  if (spec.type == OptionType::boolean) {
+    option =
+        command.add_flag_function(flag, [set](std::int64_t count) { set(count > 0); }, spec.help);
+  } else if (spec.type == OptionType::strings) {
+    option = command.add_option_function<std::vector<std::string>>(flag, set, spec.help);
+  } else {
+    option = command.add_option_function<std::string>(flag, set, spec.help)
+                 ->type_name(std::string(to_string(spec.type)));
+  }
+  option->group("Reader options");
+}
+
+CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& help,
+                      Request& request) {
+  CLI::App& command = *app.add_subcommand(name, help);
+  command.add_option("path", request.paths, "Files, folders, globs or brace ranges");
+  command.add_option("--format", request.format, "The format, if it is not to be detected");
+  command.add_flag("--json", request.json, "Print JSON");
+  for (const Format& format : formats()) {
+    for (const OptionSpec& spec : format.options) add_reader_option(command, spec, request.options);
+  }
+  return command;
+}
+
+void add_bench_options(CLI::App& command, BenchOptions& options) {
+  command
+      .add_option("--pipeline", options.pipeline,
+                  "train: random crop and flip; val: resize and centre crop; raw: no decoding")
+      ->check(CLI::IsMember({"train", "val", "raw"}));
+  command.add_option("--batch-size", options.batch_size, "Samples per batch")
+      ->capture_default_str();
+  command.add_option("--size", options.size, "The crop's side")
+      ->check(CLI::Range(1, 16384))
+      ->capture_default_str();
+  command.add_option("--seconds", options.seconds, "How long to run")
+      ->check(CLI::PositiveNumber)
+      ->capture_default_str();
+  command.add_option_function<int>(
+      "--threads", [&options](int count) { options.threads = count; },
+      "By default, the usable CPUs");
+  command.add_flag("--skip-bad", options.skip_bad, "Skip bad samples instead of stopping");
+}
+
+int report_error(const std::exception& error, ExitStatus status) {
+  std::fprintf(stderr, "feedline: %s\n", error.what());
+  return status;
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Looks at datasets, and measures how fast they load.", "feedline");
+  app.set_version_flag("--version", std::string(version()));
+  app.require_subcommand(1);
+  Request request;
+  BenchOptions bench_options;
+  const CLI::App& info_command =
+      add_command(app, "info", "Show a dataset's format, size and fields", request);
+  add_bench_options(add_command(app, "bench", "Measure how fast a dataset loads", request),
+                    bench_options);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? kSuccess : kWrongCall;
+  }
+
+  std::optional<Dataset> dataset;
+  try {
+    if (request.format.empty()) request.format = detect_format(request.paths, request.options);
+    dataset = open_as(request.format, request.paths, request.options);
+  } catch (const NotFoundError& error) {
+    return report_error(error, kWrongCall);
+  }
+
+  const bool is_info = info_command.parsed();
+  const Value::Map report =
+      is_info ? info(request.format, *dataset) : bench(*dataset, bench_options);
+  if (request.json) {
+    fmt::print("{}\n", to_json(report));
+  } else {
+    (is_info ? print_info : print_bench)(report);
+  }
+  return kSuccess;
+}
+
+}  // namespace
+}  // namespace feedline::cli
+
+int main(int argc, char** argv) {
+  using namespace feedline::cli;
+  try {
+    return run(argc, argv);
+  } catch (const feedline::OptionError& error) {
+    return report_error(error, kWrongCall);
+  } catch (const std::exception& error) {
+    return report_error(error, kBadData);
+  }
+}

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <feedline/export.h>
+#include <feedline/op.h>
+#include <feedline/reader.h>
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace feedline {
+
+struct MapOptions {
+  /// Writes the result to this field, and keeps the source field.
+  std::string to{};
+};
+
+struct SplitOptions {
+  std::uint64_t seed = 0;
+  /// A field whose values each part should hold in the same proportions.
+  std::string stratify{};
+};
+
+enum class Cache : std::uint8_t { memory, disk };
+enum class Match : std::uint8_t { position, stem };
+
+/// A cheap, immutable handle to a reader. Thread-safe. Views share their source and read nothing
+/// until they are asked.
+class FEEDLINE_API Dataset {
+ public:
+  using Function = std::function<Sample(Sample)>;
+  using RandomFunction = std::function<Sample(Sample, Random)>;
+
+  explicit Dataset(std::shared_ptr<const Reader> reader) : reader_(std::move(reader)) {}
+
+  const std::shared_ptr<const Reader>& reader() const { return reader_; }
+  std::int64_t size() const { return reader_->size(); }
+  const Schema& schema() const { return reader_->schema(); }
+  Metadata metadata() const { return reader_->metadata(); }
+
+  /// A negative index counts from the end. Random ops draw as for seed 0, epoch 0 and this
+  /// position.
+  Sample operator[](std::int64_t index) const;
+  std::string source(std::int64_t index) const;
+  /// One field of all samples. The other fields are not read.
+  Column column(std::string_view field) const;
+
+  /// `start`, `start + step`, ... up to but without `stop`, which is -1 to run backwards to the
+  /// front.
+  Dataset slice(std::int64_t start, std::int64_t stop, std::int64_t step = 1) const;
+  Dataset take(std::vector<std::int64_t> indices) const;
+  /// The k-th of n contiguous parts.
+  Dataset shard(std::int64_t k, std::int64_t n) const;
+  /// Disjoint random parts. Fractions that sum to 1 use every sample.
+  std::vector<Dataset> split(const std::vector<double>& fractions,
+                             const SplitOptions& options = {}) const;
+
+  Dataset select(const std::vector<std::string>& fields) const;
+  Dataset rename(const Named<std::string>& new_names) const;
+  /// Reads every sample now, in parallel, and keeps it. Refused after a random op.
+  Dataset cache(Cache where = Cache::memory) const;
+
+  Dataset map(std::string_view field, const Ops& ops, const MapOptions& options = {}) const;
+  /// `function` runs on many threads at once. Fields that `schema` leaves out are inferred by
+  /// running it on the first 100 samples.
+  Dataset map(Function function, const Schema& schema = {}) const;
+  Dataset map(RandomFunction function, const Schema& schema = {}) const;
+
+ private:
+  std::shared_ptr<const Reader> reader_;
+};
+
+/// One after another. All must have the same fields, of the same types and ranks.
+FEEDLINE_API Dataset concat(const std::vector<Dataset>& datasets);
+
+/// Side by side, in the order of the first. Lengths must be equal, and field names distinct.
+FEEDLINE_API Dataset zip(const std::vector<Dataset>& datasets, Match match = Match::position);
+
+/// Draws from each dataset in the given ratio. Each epoch goes on where the last one stopped, so
+/// all of a dataset is seen before any of it repeats. `length` defaults to the sum of the lengths.
+FEEDLINE_API Dataset mix(const std::vector<Dataset>& datasets, const std::vector<double>& ratios,
+                         std::optional<std::int64_t> length = std::nullopt);
+
+}  // namespace feedline

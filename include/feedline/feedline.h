@@ -1,0 +1,8 @@
+#pragma once
+
+#include <feedline/config.h>
+#include <feedline/dataset.h>
+#include <feedline/error.h>
+#include <feedline/format.h>
+#include <feedline/image.h>
+#include <feedline/loader.h>

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <feedline/export.h>
+#include <feedline/random.h>
+#include <feedline/schema.h>
+#include <feedline/slot.h>
+#include <feedline/value.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace feedline {
+
+/// Which read of a run this is. Everything random is a pure function of it.
+struct Context {
+  std::uint64_t seed = 0;
+  std::int64_t epoch = 0;
+  std::int64_t position = 0;
+
+  Random random() const { return Random(seed).fork(epoch).fork(position); }
+};
+
+/// Random access to samples. A format implements the first three functions, and knows nothing of
+/// shuffling, ranks, batches or threads. All of them may be called from many threads at once.
+class FEEDLINE_API Reader {
+ public:
+  struct Location {
+    const Reader* reader;
+    std::int64_t index;
+  };
+
+  Reader() = default;
+  Reader(const Reader&) = delete;
+  Reader& operator=(const Reader&) = delete;
+  virtual ~Reader();
+
+  virtual std::int64_t size() const = 0;
+  /// The result lives as long as the reader.
+  virtual const Schema& schema() const = 0;
+  /// Fills the wanted slots of `row` with sample `index`, which is in range. Bad data is a
+  /// DataError that names the file and the place.
+  virtual void read(std::int64_t index, const Context& context, Row row) const = 0;
+
+  virtual Metadata metadata() const;
+  /// Where a sample lies, for people: a file, a key or an offset.
+  virtual std::string source(std::int64_t index) const;
+  /// A sample's file name or key, relative to the dataset; empty if it has none.
+  virtual std::string name(std::int64_t index) const;
+
+  /// Tells datasets apart when a loader's state is restored. It must survive moving the files.
+  virtual std::uint64_t fingerprint() const;
+  /// Changes whenever a sample may have; it keys `cache("disk")`. None if that cannot be known.
+  virtual std::optional<std::uint64_t> content_hash() const;
+  /// Whether what is read depends on the context.
+  virtual bool is_random() const;
+  /// For readers built on others: the format's own reader behind a field of a sample.
+  virtual Location locate(std::int64_t index, std::size_t field, std::int64_t epoch) const;
+};
+
+}  // namespace feedline

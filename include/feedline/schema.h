@@ -1,0 +1,43 @@
+#pragma once
+
+#include <feedline/export.h>
+#include <feedline/named.h>
+#include <feedline/tensor.h>
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace feedline {
+
+/// The order of a picture's or a clip's axes. Decoded pixels are HWC or THWC.
+enum class Layout : std::uint8_t { none, hwc, chw, thwc, tchw, cthw };
+
+/// What every sample holds in one field.
+struct FEEDLINE_API Feature {
+  DType dtype = DType::uint8;
+  Shape shape{};
+  /// Given to samples that lack the field.
+  Tensor default_value{};
+  Layout layout = Layout::none;
+  /// How many ops the field has been through. It keys their random draws.
+  std::uint32_t ops_applied = 0;
+
+  static Feature bytes() { return {DType::uint8, {kVariable}}; }
+  static Feature text() { return {DType::text, {}}; }
+
+  /// Fixed fields are stacked in a batch; the others are lists.
+  bool is_fixed() const { return item_size(dtype) != 0 && shape.is_fixed(); }
+};
+
+/// As in "uint8 (None, None, 3)".
+FEEDLINE_API std::string to_string(const Feature& feature);
+
+using Schema = Named<Feature>;
+using Sample = Named<Tensor>;
+
+/// One field of many samples: stacked along a new first axis, or a list.
+using Column = std::variant<Tensor, std::vector<Tensor>>;
+
+}  // namespace feedline

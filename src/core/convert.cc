@@ -1,0 +1,85 @@
+#include <feedline/tensor.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+
+#include "core/error.h"
+#include "core/half.h"
+
+namespace feedline {
+namespace {
+
+// Holds every int64, uint64 and double exactly, on x86-64 and on Arm.
+using Wide = long double;
+
+template <class Visitor>
+void visit_real(DType dtype, const Visitor& visit) {
+  switch (dtype) {
+    case DType::boolean: return visit(bool{});
+    case DType::int8: return visit(std::int8_t{});
+    case DType::int16: return visit(std::int16_t{});
+    case DType::int32: return visit(std::int32_t{});
+    case DType::int64: return visit(std::int64_t{});
+    case DType::uint8: return visit(std::uint8_t{});
+    case DType::uint16: return visit(std::uint16_t{});
+    case DType::uint32: return visit(std::uint32_t{});
+    case DType::uint64: return visit(std::uint64_t{});
+    case DType::float16: return visit(Float16{});
+    case DType::bfloat16: return visit(BFloat16{});
+    case DType::float32: return visit(float{});
+    case DType::float64: return visit(double{});
+    default: fail<DataError>("{} cannot be converted to or from another type", to_string(dtype));
+  }
+}
+
+template <class T>
+Wide widen(T value) {
+  if constexpr (std::is_class_v<T>) {
+    return static_cast<float>(value);
+  } else {
+    return value;
+  }
+}
+
+template <class T>
+T narrow(Wide value) {
+  if constexpr (std::is_class_v<T>) {
+    return T(static_cast<float>(value));
+  } else {
+    if constexpr (std::is_integral_v<T>) {
+      using Limits = std::numeric_limits<T>;
+      if (!(value >= Limits::min() && value <= Limits::max()) || value != std::trunc(value)) {
+        fail<DataError>("{} cannot hold {}", to_string(dtype_of<T>()), static_cast<double>(value));
+      }
+    }
+    return static_cast<T>(value);
+  }
+}
+
+}  // namespace
+
+Tensor Tensor::to(DType dtype) const {
+  if (dtype == dtype_) return *this;
+  visit_real(dtype, [](auto /*type*/) {});
+  visit_real(dtype_, [](auto /*type*/) {});
+
+  Tensor result = empty(dtype, shape_);
+  std::array<Wide, 256> chunk;
+  const std::int64_t total = shape_.elements();
+  for (std::int64_t done = 0; done < total; done += std::ssize(chunk)) {
+    const std::int64_t count = std::min(std::ssize(chunk), total - done);
+    visit_real(dtype_, [&]<class T>(T /*type*/) {
+      const T* from = reinterpret_cast<const T*>(data()) + done;
+      std::transform(from, from + count, chunk.begin(), widen<T>);
+    });
+    visit_real(dtype, [&]<class T>(T /*type*/) {
+      T* into = reinterpret_cast<T*>(result.data()) + done;
+      std::transform(chunk.begin(), chunk.begin() + count, into, narrow<T>);
+    });
+  }
+  return result;
+}
+
+}  // namespace feedline

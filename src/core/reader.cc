@@ -1,0 +1,26 @@
+#include <feedline/reader.h>
+
+#include "core/hash.h"
+
+namespace feedline {
+
+Reader::~Reader() = default;
+
+Metadata Reader::metadata() const { return {}; }
+
+std::string Reader::source(std::int64_t index) const { return "sample " + std::to_string(index); }
+
+std::string Reader::name(std::int64_t /*index*/) const { return {}; }
+
+std::uint64_t Reader::fingerprint() const { return Hash().add(size()).value(); }
+
+std::optional<std::uint64_t> Reader::content_hash() const { return std::nullopt; }
+
+bool Reader::is_random() const { return false; }
+
+Reader::Location Reader::locate(std::int64_t index, std::size_t /*field*/,
+                                std::int64_t /*epoch*/) const {
+  return {this, index};
+}
+
+}  // namespace feedline

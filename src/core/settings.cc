@@ -1,0 +1,105 @@
+#include "core/settings.h"
+
+#include <feedline/config.h>
+
+#include <atomic>
+#include <cctype>
+#include <cstdlib>
+
+#include "core/error.h"
+#include "core/fork.h"
+#include "core/options.h"
+
+namespace feedline {
+namespace {
+
+// Leaves room to add padding and multiply by a channel count in an int.
+constexpr std::int64_t kLongestSide = 1 << 24;
+
+// Copies of the two settings that every sample consults; 0 until the settings are first read.
+std::atomic<std::int64_t> max_pixels = 0;
+std::atomic<std::int64_t> max_sample_bytes = 0;
+
+std::int64_t current(const std::atomic<std::int64_t>& limit) {
+  if (limit.load(std::memory_order_relaxed) == 0) configure();
+  return limit.load(std::memory_order_relaxed);
+}
+
+std::string variable_name(std::string_view setting) {
+  std::string name = "FEEDLINE_";
+  for (const char letter : setting) name += static_cast<char>(std::toupper(letter));
+  return name;
+}
+
+/// The table, with the variables' values as its defaults.
+OptionTable table_with_variables() {
+  OptionTable table = setting_table();
+  for (OptionSpec& spec : table) {
+    const std::string variable = variable_name(spec.name);
+    const char* text = std::getenv(variable.c_str());
+    if (text == nullptr || *text == '\0') continue;
+    spec.default_value = with_context(
+        variable, [&] { return resolve_options({spec}, {{spec.name, text}})[spec.name]; });
+  }
+  return table;
+}
+
+}  // namespace
+
+std::string_view version() { return FEEDLINE_VERSION; }
+
+const OptionTable& setting_table() {
+  using enum OptionType;
+  static const auto* const table = new OptionTable{
+      {"max_pixels", integer, std::int64_t{1} << 28, "A larger picture is refused."},
+      {"max_sample_bytes", byte_count, std::int64_t{4} << 30,
+       "A larger file, record or array is refused."},
+      {"cache", path, {}, "The cache's folder. By default, feedline in the XDG cache folder."},
+      {"cache_bytes", byte_count, std::int64_t{32} << 30,
+       "Past this size, the entries that were used longest ago are evicted."},
+      {"progress", boolean, true, "Show a bar on a terminal for steps longer than a second."},
+  };
+  return *table;
+}
+
+Options configure(const Options& changes) {
+  static auto* const chosen = new Options;
+  const OptionTable table = table_with_variables();
+  const std::scoped_lock lock(fork_safe_mutex<Options>());
+
+  Options wanted = *chosen;
+  for (const auto& [name, value] : changes) wanted.set(name, value);
+  Options settings = resolve_options(table, wanted);
+  for (const char* limit : {"max_pixels", "max_sample_bytes"}) {
+    require(settings[limit].integer() > 0, "{} must be positive", limit);
+  }
+  require(settings["cache_bytes"].integer() >= 0, "cache_bytes must not be negative");
+
+  *chosen = std::move(wanted);
+  max_pixels = settings["max_pixels"].integer();
+  max_sample_bytes = settings["max_sample_bytes"].integer();
+  return settings;
+}
+
+std::size_t checked_sample_bytes(std::int64_t count, std::size_t item_bytes) {
+  const std::int64_t limit = current(max_sample_bytes);
+  std::int64_t bytes = 0;
+  if (count < 0 || __builtin_mul_overflow(count, item_bytes, &bytes) || bytes > limit) {
+    fail<DataError>("{:.0f} bytes are more than max_sample_bytes ({})",
+                    static_cast<double>(count) * static_cast<double>(item_bytes), limit);
+  }
+  return bytes;
+}
+
+void check_picture_size(std::int64_t height, std::int64_t width) {
+  if (height <= 0 || width <= 0) fail<DataError>("the picture's size is {}x{}", width, height);
+  const std::int64_t limit = current(max_pixels);
+  if (height > limit / width) {
+    fail<DataError>("{}x{} pixels are more than max_pixels ({})", width, height, limit);
+  }
+  if (height > kLongestSide || width > kLongestSide) {
+    fail<DataError>("a side of {}x{} pixels is longer than {}", width, height, kLongestSide);
+  }
+}
+
+}  // namespace feedline

@@ -1,0 +1,60 @@
+#include "core/table.h"
+
+#include <unistd.h>
+
+#include "core/error.h"
+#include "core/settings.h"
+
+namespace feedline {
+
+Tensor allocate_stacked(DType dtype, const Shape& shape, BufferPool& pool) {
+  static const std::size_t machine_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  std::size_t bytes = 0;
+  if (__builtin_mul_overflow(shape.elements(), item_size(dtype), &bytes) || bytes > machine_bytes) {
+    fail<Error>("{} {} does not fit in this machine's {} MiB of memory", to_string(dtype),
+                to_string(shape), machine_bytes >> 20);
+  }
+  std::shared_ptr<void> memory = pool.acquire(bytes);
+  const std::span data(static_cast<std::byte*>(memory.get()), bytes);
+  return {dtype, shape, data, std::move(memory)};
+}
+
+Table::Table(const Schema& schema, std::int64_t rows, BufferPool& pool) : schema_(schema) {
+  columns_.reserve(schema.size());
+  row_bytes_.reserve(schema.size());
+  for (const auto& [name, feature] : schema) {
+    if (feature.is_fixed()) {
+      row_bytes_.push_back(
+          checked_sample_bytes(feature.shape.elements(), item_size(feature.dtype)));
+      columns_.emplace_back(allocate_stacked(feature.dtype, feature.shape.with_front(rows), pool));
+    } else {
+      row_bytes_.push_back(0);
+      columns_.emplace_back(std::vector<Tensor>(rows));
+    }
+  }
+}
+
+Table::Writer::Writer(Table& table)
+    : table_(table), slots_(table.schema_.begin(), table.schema_.end()) {
+  pointers_.reserve(slots_.size());
+  for (Slot& slot : slots_) pointers_.push_back(&slot);
+}
+
+void Table::Writer::read(const Reader& reader, std::int64_t index, const Context& context,
+                         std::int64_t row) {
+  for (std::size_t field = 0; field < slots_.size(); ++field) {
+    const auto* stacked = std::get_if<Tensor>(&table_.columns_[field]);
+    const std::size_t bytes = table_.row_bytes_[field];
+    slots_[field].reset(stacked != nullptr ? stacked->bytes().subspan(row * bytes, bytes)
+                                           : std::span<std::byte>());
+  }
+  reader.read(index, context, pointers_);
+  for (std::size_t field = 0; field < slots_.size(); ++field) {
+    slots_[field].require_filled();
+    if (auto* list = std::get_if<std::vector<Tensor>>(&table_.columns_[field])) {
+      (*list)[row] = slots_[field].take();
+    }
+  }
+}
+
+}  // namespace feedline

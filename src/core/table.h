@@ -1,0 +1,46 @@
+#pragma once
+
+#include <feedline/reader.h>
+#include <feedline/schema.h>
+
+#include <cstdint>
+#include <vector>
+
+#include "core/buffer_pool.h"
+#include "core/row.h"
+
+namespace feedline {
+
+/// Columns for a number of samples. Many threads may fill it at once, each with its own Writer and
+/// its own rows.
+class Table {
+ public:
+  /// `schema` must outlive the table. Stacked columns come from `pool`.
+  Table(const Schema& schema, std::int64_t rows, BufferPool& pool);
+
+  class Writer {
+   public:
+    explicit Writer(Table& table);
+
+    /// Reads a sample of `reader`, whose schema is the table's, straight into `row`.
+    void read(const Reader& reader, std::int64_t index, const Context& context, std::int64_t row);
+
+   private:
+    Table& table_;
+    std::vector<Slot> slots_;
+    std::vector<Slot*> pointers_;
+  };
+
+  Column& column(std::size_t field) { return columns_[field]; }
+  const Column& column(std::size_t field) const { return columns_[field]; }
+
+ private:
+  const Schema& schema_;
+  std::vector<Column> columns_;
+  std::vector<std::size_t> row_bytes_;
+};
+
+/// An uninitialised array of many samples, which may be larger than `max_sample_bytes`.
+Tensor allocate_stacked(DType dtype, const Shape& shape, BufferPool& pool);
+
+}  // namespace feedline

@@ -1,0 +1,174 @@
+#include "loader/job.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "loader/padding.h"
+
+namespace feedline {
+namespace {
+
+constexpr std::int64_t kMostStandInTries = 10'000;
+
+std::size_t bytes_in(const Column& column) {
+  if (const auto* stacked = std::get_if<Tensor>(&column)) return stacked->bytes().size();
+  std::size_t total = 0;
+  for (const Tensor& item : std::get<1>(column)) total += item.bytes().size();
+  return total;
+}
+
+Tensor fill_for(const std::string& name, const Feature& feature, double value) {
+  require(item_size(feature.dtype) != 0, "cannot pad field '{}', which is {}", name,
+          to_string(feature));
+  if (value == 0) {
+    Tensor zero = Tensor::empty(feature.dtype, {});
+    std::ranges::fill(zero.bytes(), std::byte{0});
+    return zero;
+  }
+  try {
+    return Tensor::scalar(value).to(feature.dtype);
+  } catch (const DataError& error) {
+    fail<OptionError>("cannot pad field '{}': {}", name, error.what());
+  }
+}
+
+}  // namespace
+
+BatchRecipe::BatchRecipe(Dataset source, const LoaderOptions& options)
+    : dataset(std::move(source)),
+      skips_bad_data(options.on_error == OnError::skip),
+      with_index(options.with_index),
+      has_batch_axis(options.batch_size || options.batch_sampler),
+      fills(dataset.schema().size()),
+      pool(std::make_shared<BufferPool>(0)) {
+  const Schema& schema = dataset.schema();
+  for (const auto& [name, value] : options.pad) {
+    fills[schema.position(name)] = fill_for(name, schema[name], value);
+    require(!schema.contains(name + "_shape"), "padding adds '{}_shape', which is a field already",
+            name);
+  }
+  require(
+      !with_index || !(schema.contains("index") || schema.contains("valid")),
+      "with_index adds 'index' and 'valid', so the dataset's field of that name must be renamed");
+}
+
+Job::Job(std::shared_ptr<const BatchRecipe> recipe, std::shared_ptr<const EpochPlan> plan,
+         std::int64_t step)
+    : recipe_(std::move(recipe)),
+      plan_(std::move(plan)),
+      step_(step),
+      rows_(plan_->rows(step)),
+      table_(recipe_->dataset.schema(), rows_, *recipe_->pool),
+      index_(allocate_stacked(DType::int64, {rows_}, *recipe_->pool)),
+      valid_(allocate_stacked(DType::boolean, {rows_}, *recipe_->pool)),
+      first_failure_(rows_) {}
+
+void Job::fill(std::int64_t begin, std::int64_t end) noexcept {
+  std::int64_t row = begin;
+  try {
+    Table::Writer writer(table_);
+    for (; row < end && row < first_failure_.load(std::memory_order_relaxed); ++row)
+      fill_row(writer, row);
+  } catch (...) {
+    fail_at(row);
+  }
+}
+
+void Job::fill_row(Table::Writer& writer, std::int64_t row) {
+  Draw draw = plan_->draw(step_, row);
+  try {
+    writer.read(*recipe_->dataset.reader(), draw.index, draw.context, row);
+  } catch (const DataError& error) {
+    if (!recipe_->skips_bad_data) throw;
+    if (draw.valid) {
+      const std::scoped_lock lock(mutex_);
+      skipped_.emplace(row, SkippedSample{draw.index, draw.context.epoch, error.what()});
+    }
+    draw.index = with_context(error.what(), [&] { return read_stand_in(writer, draw, row); });
+    draw.valid = false;
+  }
+  index_.span<std::int64_t>()[row] = draw.index;
+  valid_.span<bool>()[row] = draw.valid;
+}
+
+std::int64_t Job::read_stand_in(Table::Writer& writer, const Draw& bad, std::int64_t row) {
+  const Reader& reader = *recipe_->dataset.reader();
+  const Permutation candidates(reader.size(), bad.context.random().fork_named("stand-in"));
+  const std::int64_t tries = std::min(reader.size(), kMostStandInTries);
+  for (std::int64_t attempt = 0; attempt < tries && row < first_failure_; ++attempt) {
+    const std::int64_t index = candidates(attempt);
+    if (index == bad.index) continue;
+    try {
+      writer.read(reader, index, bad.context, row);
+      return index;
+    } catch (const DataError&) {
+      continue;  // It is reported when its own turn comes.
+    }
+  }
+  fail<DataError>("it cannot be skipped: none of {} samples is sound enough to stand in", tries);
+}
+
+void Job::fail_at(std::int64_t row) {
+  const std::scoped_lock lock(mutex_);
+  for (std::int64_t first = first_failure_; row < first;) {
+    if (first_failure_.compare_exchange_weak(first, row)) {
+      error_ = std::current_exception();
+      return;
+    }
+  }
+}
+
+void Job::finish() noexcept {
+  if (first_failure_ < rows_) return;
+  try {
+    batch_ = assemble();
+  } catch (...) {
+    fail_at(0);
+  }
+}
+
+Batch Job::assemble() {
+  Named<Column> columns;
+  const auto add = [&](std::string name, Column column) {
+    bytes_ += bytes_in(column);
+    if (!recipe_->has_batch_axis) {
+      const auto* stacked = std::get_if<Tensor>(&column);
+      column = Tensor(stacked != nullptr ? stacked->row(0) : std::get<1>(column)[0]);
+    }
+    columns.append(std::move(name), std::move(column));
+  };
+  const Schema& schema = recipe_->dataset.schema();
+  for (std::size_t field = 0; field < schema.size(); ++field) {
+    const std::string& name = schema.at(field).name;
+    Column column = std::move(table_.column(field));
+    if (const Tensor& fill = recipe_->fills[field]) {
+      Padded padded = pad_column(column, fill, *recipe_->pool);
+      add(name, std::move(padded.values));
+      add(name + "_shape", std::move(padded.shapes));
+    } else {
+      add(name, std::move(column));
+    }
+  }
+  if (recipe_->with_index) {
+    add("index", index_);
+    add("valid", valid_);
+  }
+  if (!recipe_->has_batch_axis) return {std::move(columns), index_.row(0), valid_.row(0)};
+  return {std::move(columns), index_, valid_};
+}
+
+Batch Job::take() {
+  if (!batch_) std::rethrow_exception(std::exchange(error_, nullptr));
+  Batch batch = std::move(*batch_);
+  batch_.reset();
+  return batch;
+}
+
+std::vector<SkippedSample> Job::skipped() const {
+  std::vector<SkippedSample> in_order;
+  in_order.reserve(skipped_.size());
+  for (const auto& [row, sample] : skipped_) in_order.push_back(sample);
+  return in_order;
+}
+
+}  // namespace feedline

@@ -1,0 +1,200 @@
+#include <feedline/loader.h>
+
+#include <set>
+
+#include "core/error.h"
+#include "loader/options.h"
+#include "loader/prefetcher.h"
+#include "loader/state.h"
+
+namespace feedline {
+namespace {
+
+using Deadline = std::optional<Workers::Clock::time_point>;
+
+Deadline deadline_in(std::chrono::nanoseconds time) {
+  if (time > std::chrono::years(100)) return std::nullopt;
+  return Workers::Clock::now() + time;
+}
+
+}  // namespace
+
+/// Knows where the run stands. Making the batches is the prefetcher's job.
+class Loader::Impl {
+ public:
+  Impl(Dataset source, LoaderOptions given)
+      : dataset(std::move(source)),
+        options(complete_options(std::move(given), dataset.size())),
+        workers(options.num_threads.value_or(1)),
+        prefetcher(dataset, options, workers),
+        start{options.seed} {}
+
+  const EpochPlan& plan() { return *prefetcher.plan(start); }
+
+  void move_to(const Place& place) {
+    start = place;
+    taken = 0;
+    bad_in_epoch = 0;
+    running = false;
+  }
+
+  /// Whether what has been taken is more than a peek.
+  bool has_used_epoch() { return taken > 1 || (taken == 1 && plan().steps() == 1); }
+
+  void begin() {
+    require_own_process();
+    move_to(has_used_epoch() ? start.next_epoch() : start);
+    running = true;
+  }
+
+  std::optional<Batch> next(Deadline deadline) {
+    require_own_process();
+    timed_out = false;
+    if (workers.is_stopped()) return std::nullopt;
+    if (!running) begin();
+    if (taken == plan().steps()) {
+      move_to(start.next_epoch());
+      if (!options.repeat) return std::nullopt;
+      running = true;
+      require(plan().steps() > 0, "cannot repeat: epoch {} has no batch", start.epoch);
+    }
+
+    const std::shared_ptr<Job> job = prefetcher.take(start, taken, deadline);
+    if (!job) {
+      timed_out = !workers.is_stopped();
+      return std::nullopt;
+    }
+    Batch batch = job->take();
+    note_skipped(job->skipped());
+    ++taken;
+    ++batches;
+    samples += batch.size();
+    return batch;
+  }
+
+  LoaderState describe(const Place& place) {
+    if (!fingerprint) fingerprint = dataset.reader()->fingerprint();
+    return {place,
+            order_name(options),
+            "",
+            options.world_size,
+            dataset.size(),
+            fmt::format("{:016x}", *fingerprint)};
+  }
+
+  std::string drawn_hash(const Place& place) {
+    return fmt::format("{:016x}", prefetcher.plan(place)->drawn_hash());
+  }
+
+  Dataset dataset;
+  LoaderOptions options;
+  Workers workers;
+  Prefetcher prefetcher;
+
+  Place start;
+  std::int64_t taken = 0;  // Batches handed out since `start`.
+  bool running = false;
+  bool timed_out = false;
+
+  std::vector<SkippedSample> errors;
+  std::atomic<std::int64_t> batches = 0;
+  std::atomic<std::int64_t> samples = 0;
+
+ private:
+  void require_own_process() const {
+    if (workers.are_in_parent()) {
+      fail<Error>("this loader was running when the process forked: make a new one in the child");
+    }
+  }
+
+  void note_skipped(const std::vector<SkippedSample>& skipped) {
+    if (skipped.empty()) return;
+    if (bad_in_epoch + std::ssize(skipped) > options.max_errors) {
+      fail<DataError>("epoch {} has more bad samples than max_errors ({}); the next is {}",
+                      start.epoch, options.max_errors,
+                      skipped[options.max_errors - bad_in_epoch].message);
+    }
+    if (errors.empty())
+      options.warn("skipping bad samples, which the loader's errors list; the first is " +
+                   skipped[0].message);
+    bad_in_epoch += std::ssize(skipped);
+    for (const SkippedSample& sample : skipped) {
+      if (reported.emplace(sample.index, sample.message).second) errors.push_back(sample);
+    }
+  }
+
+  std::int64_t bad_in_epoch = 0;
+  std::set<std::pair<std::int64_t, std::string>> reported;
+  std::optional<std::uint64_t> fingerprint;
+};
+
+Loader::Loader(Dataset dataset, LoaderOptions options)
+    : impl_(std::make_unique<Impl>(std::move(dataset), std::move(options))) {}
+
+Loader::Loader(Loader&&) noexcept = default;
+Loader& Loader::operator=(Loader&&) noexcept = default;
+Loader::~Loader() = default;
+
+std::int64_t Loader::size() const { return impl_->plan().steps_of_whole_epoch(); }
+
+void Loader::start() { impl_->begin(); }
+
+std::optional<Batch> Loader::next() { return impl_->next(std::nullopt); }
+
+std::optional<Batch> Loader::next(std::chrono::nanoseconds timeout) {
+  return impl_->next(deadline_in(timeout));
+}
+
+bool Loader::timed_out() const { return impl_->timed_out; }
+
+Loader::Iterator Loader::begin() {
+  start();
+  return Iterator(*this);
+}
+
+void Loader::set_epoch(std::int64_t epoch) {
+  require(epoch >= 0 && epoch < INT64_MAX / 2, "the epoch is out of range: {}", epoch);
+  const bool resumes = epoch == impl_->start.epoch && !impl_->has_used_epoch();
+  impl_->move_to(resumes ? impl_->start : Place{impl_->start.seed, epoch, 0});
+}
+
+std::int64_t Loader::epoch() const { return impl_->start.epoch; }
+
+std::int64_t Loader::step() const {
+  return impl_->taken + (impl_->start.done > 0 ? impl_->plan().steps_before_start() : 0);
+}
+
+Value Loader::state() const {
+  LoaderState state =
+      impl_->describe(impl_->taken > 0 ? impl_->plan().after(impl_->taken) : impl_->start);
+  if (state.place.done > 0) state.drawn_hash = impl_->drawn_hash(impl_->start);
+  return state.to_value();
+}
+
+void Loader::load_state(const Value& state) {
+  const LoaderState saved = LoaderState::from_value(state);
+  saved.check_fits(impl_->describe(saved.place));
+  require(
+      saved.place.done == 0 || saved.drawn_hash == impl_->drawn_hash(saved.place),
+      "the sampler draws other samples for epoch {} than when the state was saved: it must be the "
+      "same pure function",
+      saved.place.epoch);
+  impl_->move_to(saved.place);
+}
+
+const std::vector<SkippedSample>& Loader::errors() const { return impl_->errors; }
+
+LoaderStats Loader::stats() const {
+  LoaderStats stats = impl_->workers.stats();
+  stats.batches = impl_->batches;
+  stats.samples = impl_->samples;
+  return stats;
+}
+
+void Loader::stop() { impl_->workers.stop(); }
+
+void Loader::close(std::chrono::nanoseconds patience) {
+  impl_->workers.join(deadline_in(patience));
+}
+
+}  // namespace feedline

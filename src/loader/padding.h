@@ -1,0 +1,20 @@
+#pragma once
+
+#include <feedline/schema.h>
+
+#include <vector>
+
+#include "core/buffer_pool.h"
+
+namespace feedline {
+
+struct Padded {
+  Tensor values;
+  /// int64, with a row for each sample's own shape.
+  Tensor shapes;
+};
+
+/// Stacks a column, padding each axis at its end. `fill` is a scalar of the column's type.
+Padded pad_column(const Column& column, const Tensor& fill, BufferPool& pool);
+
+}  // namespace feedline

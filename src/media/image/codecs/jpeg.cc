@@ -1,0 +1,202 @@
+// jpeglib.h needs FILE, and jerror.h needs jpeglib.h.
+#include <cstdio>
+//
+#include <jpeglib.h>
+//
+#include <jerror.h>
+
+#include <algorithm>
+#include <array>
+#include <csetjmp>
+#include <cstring>
+
+#include "core/error.h"
+#include "core/settings.h"
+#include "media/image/codecs/codecs.h"
+
+namespace feedline::media {
+namespace {
+
+using image::Mode;
+
+constexpr int kMaxReduction = 8;
+// Each scan of a progressive file passes over the whole picture; real ones have about ten.
+constexpr int kMaxScans = 500;
+constexpr std::array<std::uint8_t, 2> kEndMarker = {0xFF, JPEG_EOI};
+constexpr std::string_view kCutShort =
+    "the file is cut short (decode(allow_truncated=True) takes what is there)";
+
+/// libjpeg's decompressor, with its failures turned into exceptions.
+class Decompressor : public jpeg_decompress_struct {
+ public:
+  explicit Decompressor(bool allow_truncated)
+      : jpeg_decompress_struct{}, allow_truncated_(allow_truncated) {
+    err = jpeg_std_error(&errors_);
+    errors_.error_exit = give_up;
+    errors_.emit_message = on_message;
+    client_data = this;
+    call([&] { jpeg_create_decompress(this); });
+    monitor_.progress_monitor = limit_scans;
+    progress = &monitor_;
+  }
+  Decompressor(const Decompressor&) = delete;
+  Decompressor& operator=(const Decompressor&) = delete;
+  ~Decompressor() { jpeg_destroy_decompress(this); }
+
+  bool ran_out() const { return ran_out_; }
+
+  /// libjpeg leaves by longjmp, so `work` must own nothing with a destructor.
+  template <class Work>
+  void call(const Work& work) {
+    if (setjmp(escape_) != 0) throw_last_error();
+    work();
+  }
+
+ private:
+  static Decompressor& self(j_common_ptr common) {
+    return *static_cast<Decompressor*>(common->client_data);
+  }
+
+  [[noreturn]] static void give_up(j_common_ptr common) { std::longjmp(self(common).escape_, 1); }
+
+  /// libjpeg only warns of damaged data, and makes up pixels for it.
+  static void on_message(j_common_ptr common, int level) {
+    if (level >= 0) return;
+    switch (common->err->msg_code) {
+      case JWRN_EXTRANEOUS_DATA:
+      case JWRN_JFIF_MAJOR:
+      case JWRN_ADOBE_XFORM:
+      case JWRN_NOT_SEQUENTIAL: return;
+      case JWRN_JPEG_EOF: self(common).ran_out_ = true; break;
+      default: break;
+    }
+    if (!self(common).allow_truncated_ || !self(common).ran_out_) give_up(common);
+  }
+
+  static void limit_scans(j_common_ptr common) {
+    if (self(common).input_scan_number > kMaxScans) give_up(common);
+  }
+
+  [[noreturn]] void throw_last_error() {
+    if (errors_.msg_code == JERR_OUT_OF_MEMORY) throw std::bad_alloc();
+    if (input_scan_number > kMaxScans) fail<DataError>("it has more than {} scans", kMaxScans);
+    if (ran_out_) {
+      fail<DataError>("{}",
+                      input_scan_number > 0 ? kCutShort : "the file is cut short in its header");
+    }
+    std::array<char, JMSG_LENGTH_MAX> message{};
+    errors_.format_message(reinterpret_cast<j_common_ptr>(this), message.data());
+    fail<DataError>("{}", message.data());
+  }
+
+  bool allow_truncated_;
+  bool ran_out_ = false;
+  jpeg_error_mgr errors_{};
+  jpeg_progress_mgr monitor_{};
+  std::jmp_buf escape_{};
+};
+
+class JpegPicture final : public Picture {
+ public:
+  JpegPicture(Bytes encoded, const image::DecodeOptions& options)
+      : jpeg_(options.allow_truncated), mode_(options.mode), exact_(options.exact) {
+    jpeg_.call([&] {
+      jpeg_mem_src(&jpeg_, encoded.data(), encoded.size());
+      if (options.orient) jpeg_save_markers(&jpeg_, JPEG_APP0 + 1, 0xFFFF);
+      jpeg_read_header(&jpeg_, TRUE);
+    });
+    check_picture_size(jpeg_.image_height, jpeg_.image_width);
+    if (!options.allow_truncated && !has_end_marker()) fail<DataError>(kCutShort);
+    if (!is_cmyk()) jpeg_.out_color_space = channels() == 1 ? JCS_GRAYSCALE : JCS_RGB;
+  }
+
+  Header header() const override {
+    return {{static_cast<int>(jpeg_.image_height), static_cast<int>(jpeg_.image_width)},
+            channels(),
+            DType::uint8,
+            orientation(),
+            exact_ ? 1 : kMaxReduction};
+  }
+
+  Region region(const Rect& rect, int reduction) override {
+    return with_context("JPEG", [&] {
+      jpeg_.scale_num = 1;
+      jpeg_.scale_denom = reduction;
+      jpeg_.call([&] { jpeg_start_decompress(&jpeg_); });
+      const int left = narrow_to(rect);
+      Tensor rows = read_rows(rect);
+      const Pixels pixels =
+          Pixels::of(rows).cropped({0, rect.left - left, rect.height, rect.width});
+      return Region{pixels, std::move(rows)};
+    });
+  }
+
+ private:
+  bool is_cmyk() const { return jpeg_.num_components == 4; }
+
+  int channels() const {
+    return mode_ == Mode::unchanged ? jpeg_.num_components : mode_ == Mode::gray ? 1 : 3;
+  }
+
+  int orientation() const {
+    for (const auto* marker = jpeg_.marker_list; marker != nullptr; marker = marker->next) {
+      if (marker->data_length > 4 && std::memcmp(marker->data, "Exif", 4) == 0) {
+        return exif_orientation({marker->data, marker->data_length});
+      }
+    }
+    return 1;
+  }
+
+  /// Decoding a crop stops early, and would notice a cut file only now and then. The search starts
+  /// after the header, since a thumbnail there has an end marker too.
+  bool has_end_marker() const {
+    const Bytes scan(jpeg_.src->next_input_byte, jpeg_.src->bytes_in_buffer);
+    return (scan.size() >= 2 && std::ranges::equal(scan.last(2), kEndMarker)) ||
+           memmem(scan.data(), scan.size(), kEndMarker.data(), kEndMarker.size()) != nullptr;
+  }
+
+  /// Limits decoding to the columns of `rect`, and returns the first that will be decoded.
+  int narrow_to(const Rect& rect) {
+    // Chroma upsampling treats the window's edge as the picture's, and switches to a cruder method
+    // in a very narrow window. A margin keeps the pixels equal to those of a full decode.
+    const int margin = jpeg_.max_h_samp_factor == 1 ? 0 : rect.width < 16 ? 16 : 1;
+    const auto full_width = static_cast<int>(jpeg_.output_width);
+    JDIMENSION left = std::max(0, rect.left - margin);
+    JDIMENSION width = std::min(full_width, rect.left + rect.width + margin) - left;
+    // Smoothing a cut progressive file looks at neighbouring blocks, so it needs whole rows.
+    if (jpeg_.progressive_mode == TRUE && jpeg_.ran_out()) return 0;
+    jpeg_.call([&] { jpeg_crop_scanline(&jpeg_, &left, &width); });
+    return static_cast<int>(left);
+  }
+
+  Tensor read_rows(const Rect& rect) {
+    const Raster raster(rect.height, jpeg_.output_width, jpeg_.output_components, DType::uint8,
+                        is_cmyk() ? Raster::Color::cmyk : Raster::Color::gray);
+    const Pixels pixels = Pixels::of(raster.pixels);
+    jpeg_.call([&] {
+      jpeg_skip_scanlines(&jpeg_, rect.top);
+      std::array<JSAMPROW, 16> rows{};
+      for (int done = 0; done < rect.height;) {
+        const int count = std::min<int>(rows.size(), rect.height - done);
+        for (int i = 0; i < count; ++i) rows[i] = pixels.row(done + i);
+        done += static_cast<int>(jpeg_read_scanlines(&jpeg_, rows.data(), count));
+      }
+    });
+    if (!is_cmyk()) return raster.pixels;
+    // Files store the inks inverted, as Photoshop does.
+    for (std::uint8_t& ink : pixels.bytes()) ink = 255 - ink;
+    return to_mode(raster, mode_);
+  }
+
+  Decompressor jpeg_;
+  Mode mode_;
+  bool exact_;
+};
+
+}  // namespace
+
+std::unique_ptr<Picture> open_jpeg(Bytes encoded, const image::DecodeOptions& options) {
+  return std::make_unique<JpegPicture>(encoded, options);
+}
+
+}  // namespace feedline::media

@@ -1,0 +1,281 @@
+#include "media/image/kernels/resample.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "core/half.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "media/image/kernels/resample.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace feedline::media::kernels::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr int kHalf = 1 << (kWeightBits - 1);
+
+std::ptrdiff_t weights_per_output(const RowBlend& job) { return job.taps + (job.taps % 2); }
+
+void blend_bytewise(const RowBlend& job) {
+  for (int i = 0; i < job.outputs; ++i) {
+    const std::uint8_t* rows = job.source + (job.first[i] * job.source_stride);
+    const std::int16_t* weights = job.weights + (i * weights_per_output(job));
+    for (std::ptrdiff_t x = 0; x < job.row_bytes; ++x) {
+      int sum = kHalf;
+      for (int tap = 0; tap < job.taps; ++tap)
+        sum += weights[tap] * rows[(tap * job.source_stride) + x];
+      job.out[(i * job.out_stride) + x] = std::clamp(sum >> kWeightBits, 0, 255);
+    }
+  }
+}
+
+template <class T>
+void scale_one_by_one(const std::uint8_t* levels, const float* scale, const float* offset,
+                      std::ptrdiff_t begin, std::ptrdiff_t end, T* out) {
+  for (std::ptrdiff_t i = begin; i < end; ++i) {
+    out[i] = T((static_cast<float>(levels[i]) * scale[i]) + offset[i]);
+  }
+}
+
+#if HWY_TARGET == HWY_SCALAR
+
+void blend(const RowBlend& job) { blend_bytewise(job); }
+
+void flip_over(const std::uint8_t* source, std::ptrdiff_t source_stride, std::ptrdiff_t rows,
+               std::ptrdiff_t columns, std::uint8_t* out, std::ptrdiff_t out_stride) {
+  for (std::ptrdiff_t y = 0; y < rows; ++y) {
+    for (std::ptrdiff_t x = 0; x < columns; ++x)
+      out[(x * out_stride) + y] = source[(y * source_stride) + x];
+  }
+}
+
+template <class T>
+std::ptrdiff_t scale_vectors(const std::uint8_t* /*levels*/, const float* /*scale*/,
+                             const float* /*offset*/, std::ptrdiff_t /*count*/, T* /*out*/) {
+  return 0;
+}
+
+#else
+
+// Wider vectors would gain little here: the rows of a strip's columns are this long.
+constexpr hn::CappedTag<std::uint8_t, kBlockColumns> kBytes;
+constexpr hn::Repartition<std::int16_t, decltype(kBytes)> kShorts;
+constexpr hn::Repartition<std::int32_t, decltype(kBytes)> kInts;
+constexpr std::ptrdiff_t kVectorBytes = hn::MaxLanes(kBytes);
+using ByteVector = hn::Vec<decltype(kBytes)>;
+using ShortVector = hn::Vec<decltype(kShorts)>;
+using IntVector = hn::Vec<decltype(kInts)>;
+
+/// A quarter of a vector's weighted sums. Some targets keep them in two halves until the end.
+struct Sums {
+  IntVector some;
+  IntVector others;
+
+  HWY_INLINE void add(ByteVector widened_pairs, ShortVector weights) {
+    some = hn::ReorderWidenMulAccumulate(kInts, hn::BitCast(kShorts, widened_pairs), weights, some,
+                                         others);
+  }
+  HWY_INLINE IntVector levels() const {
+    return hn::ShiftRight<kWeightBits>(
+        hn::Add(hn::RearrangeToOddPlusEven(some, others), hn::Set(kInts, kHalf)));
+  }
+};
+
+/// Clamps to bytes, and undoes the order in which interleaving split each 16-byte block.
+HWY_INLINE ByteVector pack(IntVector a, IntVector b, IntVector c, IntVector d) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  return ByteVector{
+      _mm256_packus_epi16(_mm256_packs_epi32(a.raw, b.raw), _mm256_packs_epi32(c.raw, d.raw))};
+#else
+  const hn::Half<decltype(kShorts)> half_shorts;
+  const hn::Half<decltype(kBytes)> half_bytes;
+  const auto low = hn::Combine(kShorts, hn::DemoteTo(half_shorts, b), hn::DemoteTo(half_shorts, a));
+  const auto high =
+      hn::Combine(kShorts, hn::DemoteTo(half_shorts, d), hn::DemoteTo(half_shorts, c));
+  return hn::Combine(kBytes, hn::DemoteTo(half_bytes, high), hn::DemoteTo(half_bytes, low));
+#endif
+}
+
+/// Interleaves two rows at a time, so that one multiply-add applies two taps.
+HWY_INLINE ByteVector blend_vector(const std::uint8_t* rows, std::ptrdiff_t stride, int taps,
+                                   const std::int16_t* weights) {
+  const ByteVector zero = hn::Zero(kBytes);
+  Sums a{hn::Zero(kInts), hn::Zero(kInts)};
+  Sums b = a;
+  Sums c = a;
+  Sums d = a;
+  for (int tap = 0; tap < taps; tap += 2, rows += 2 * stride) {
+    std::int32_t pair = 0;
+    std::memcpy(&pair, weights + tap, sizeof pair);
+    const ShortVector both = hn::BitCast(kShorts, hn::Set(kInts, pair));
+    const ByteVector upper = hn::LoadU(kBytes, rows);
+    const ByteVector lower = tap + 1 < taps ? hn::LoadU(kBytes, rows + stride) : zero;
+    const ByteVector front = hn::InterleaveLower(kBytes, upper, lower);
+    const ByteVector back = hn::InterleaveUpper(kBytes, upper, lower);
+    a.add(hn::InterleaveLower(kBytes, front, zero), both);
+    b.add(hn::InterleaveUpper(kBytes, front, zero), both);
+    c.add(hn::InterleaveLower(kBytes, back, zero), both);
+    d.add(hn::InterleaveUpper(kBytes, back, zero), both);
+  }
+  return pack(a.levels(), b.levels(), c.levels(), d.levels());
+}
+
+/// With a known number of taps the inner loop unrolls; 0 stands for any number.
+template <int kTaps>
+void blend_vectors(const RowBlend job) {
+  const int taps = kTaps > 0 ? kTaps : job.taps;
+  const std::ptrdiff_t last = job.row_bytes - kVectorBytes;
+  for (int i = 0; i < job.outputs; ++i) {
+    const std::uint8_t* rows = job.source + (job.first[i] * job.source_stride);
+    const std::int16_t* weights = job.weights + (i * weights_per_output(job));
+    std::uint8_t* out = job.out + (i * job.out_stride);
+    for (std::ptrdiff_t next = 0; next < job.row_bytes; next += kVectorBytes) {
+      // The last vector overlaps the one before, so that nothing past the row is touched.
+      const std::ptrdiff_t x = std::min(next, last);
+      hn::StoreU(blend_vector(rows + x, job.source_stride, taps, weights), kBytes, out + x);
+    }
+  }
+}
+
+void blend(const RowBlend& job) {
+  if (job.row_bytes < kVectorBytes) return blend_bytewise(job);
+  switch (job.taps) {
+    case 1: return blend_vectors<1>(job);
+    case 2: return blend_vectors<2>(job);
+    case 3: return blend_vectors<3>(job);
+    case 4: return blend_vectors<4>(job);
+    default: return blend_vectors<0>(job);
+  }
+}
+
+using Block = std::array<ByteVector, kBlockRows>;
+
+/// A perfect shuffle. Four of them transpose every 16x16 square of a block.
+template <std::size_t... kRow>
+HWY_INLINE Block riffle(const Block& rows, std::index_sequence<kRow...> /*all*/) {
+  return {(kRow % 2 == 0 ? hn::InterleaveLower(kBytes, rows[kRow / 2], rows[(kRow / 2) + 8])
+                         : hn::InterleaveUpper(kBytes, rows[kRow / 2], rows[(kRow / 2) + 8]))...};
+}
+
+HWY_INLINE void store_columns(ByteVector columns, std::uint8_t* out,
+                              [[maybe_unused]] std::ptrdiff_t stride) {
+#if HWY_MAX_BYTES > 16
+  const hn::Half<decltype(kBytes)> half;
+  hn::StoreU(hn::LowerHalf(half, columns), half, out);
+  hn::StoreU(hn::UpperHalf(half, columns), half, out + (16 * stride));
+#else
+  hn::StoreU(columns, kBytes, out);
+#endif
+}
+
+template <std::size_t... kRow>
+HWY_INLINE void transpose_block(const std::uint8_t* source, std::ptrdiff_t source_stride,
+                                std::uint8_t* out, std::ptrdiff_t out_stride,
+                                std::index_sequence<kRow...> all) {
+  const Block rows = {hn::LoadU(kBytes, source + (kRow * source_stride))...};
+  const Block columns = riffle(riffle(riffle(riffle(rows, all), all), all), all);
+  (store_columns(columns[kRow], out + (kRow * out_stride), out_stride), ...);
+}
+
+void flip_over(const std::uint8_t* source, std::ptrdiff_t source_stride, std::ptrdiff_t rows,
+               std::ptrdiff_t columns, std::uint8_t* out, std::ptrdiff_t out_stride) {
+  for (std::ptrdiff_t x = 0; x < columns; x += kVectorBytes) {
+    for (std::ptrdiff_t y = 0; y < rows; y += kBlockRows) {
+      transpose_block(source + (y * source_stride) + x, source_stride, out + (x * out_stride) + y,
+                      out_stride, std::make_index_sequence<kBlockRows>());
+    }
+  }
+}
+
+constexpr hn::ScalableTag<float> kFloats;
+using FloatVector = hn::Vec<decltype(kFloats)>;
+
+HWY_INLINE void store(FloatVector values, float* out) { hn::StoreU(values, kFloats, out); }
+
+/// Highway's own conversion truncates.
+HWY_INLINE void store(FloatVector values, BFloat16* out) {
+  const hn::RebindToUnsigned<decltype(kFloats)> words;
+  const hn::Rebind<std::uint16_t, decltype(kFloats)> halves;
+  const auto bits = hn::BitCast(words, values);
+  const auto bias =
+      hn::Add(hn::Set(words, 0x7FFF), hn::And(hn::ShiftRight<16>(bits), hn::Set(words, 1)));
+  hn::StoreU(hn::TruncateTo(halves, hn::ShiftRight<16>(hn::Add(bits, bias))), halves,
+             reinterpret_cast<std::uint16_t*>(out));
+}
+
+/// Highway rounds to nearest only where the processor converts.
+HWY_INLINE void store(FloatVector values, Float16* out) {
+#if (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2) || (HWY_ARCH_ARM_A64 && HWY_TARGET != HWY_EMU128)
+  const hn::Rebind<hwy::float16_t, decltype(kFloats)> halves;
+  hn::StoreU(hn::DemoteTo(halves, values), halves, reinterpret_cast<hwy::float16_t*>(out));
+#else
+  std::array<float, hn::MaxLanes(kFloats)> lanes;
+  hn::StoreU(values, kFloats, lanes.data());
+  for (const float lane : lanes) *out++ = Float16(lane);
+#endif
+}
+
+/// Returns how many elements it did.
+template <class T>
+std::ptrdiff_t scale_vectors(const std::uint8_t* levels, const float* scale, const float* offset,
+                             std::ptrdiff_t count, T* out) {
+  const hn::Rebind<std::uint8_t, decltype(kFloats)> bytes;
+  const hn::RebindToSigned<decltype(kFloats)> ints;
+  const auto lanes = static_cast<std::ptrdiff_t>(hn::Lanes(kFloats));
+  std::ptrdiff_t i = 0;
+  for (; i + lanes <= count; i += lanes) {
+    const FloatVector level =
+        hn::ConvertTo(kFloats, hn::PromoteTo(ints, hn::LoadU(bytes, levels + i)));
+    // Not fused, so that targets without that instruction round alike.
+    store(hn::Add(hn::Mul(level, hn::LoadU(kFloats, scale + i)), hn::LoadU(kFloats, offset + i)),
+          out + i);
+  }
+  return i;
+}
+
+#endif
+
+template <class T>
+void scale_as(const std::uint8_t* levels, const float* scale, const float* offset,
+              std::ptrdiff_t count, void* out) {
+  const std::ptrdiff_t done = scale_vectors(levels, scale, offset, count, static_cast<T*>(out));
+  scale_one_by_one(levels, scale, offset, done, count, static_cast<T*>(out));
+}
+
+void scale_to(const std::uint8_t* levels, const float* scale, const float* offset,
+              std::ptrdiff_t count, DType dtype, void* out) {
+  if (dtype == DType::float32) return scale_as<float>(levels, scale, offset, count, out);
+  if (dtype == DType::float16) return scale_as<Float16>(levels, scale, offset, count, out);
+  scale_as<BFloat16>(levels, scale, offset, count, out);
+}
+
+}  // namespace
+}  // namespace feedline::media::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace feedline::media::kernels {
+
+HWY_EXPORT(blend);
+HWY_EXPORT(flip_over);
+HWY_EXPORT(scale_to);
+
+void blend_rows(const RowBlend& job) { HWY_DYNAMIC_DISPATCH(blend)(job); }
+
+void transpose(const std::uint8_t* source, std::ptrdiff_t source_stride, std::ptrdiff_t rows,
+               std::ptrdiff_t columns, std::uint8_t* out, std::ptrdiff_t out_stride) {
+  HWY_DYNAMIC_DISPATCH(flip_over)(source, source_stride, rows, columns, out, out_stride);
+}
+
+void scale_levels(const std::uint8_t* levels, const float* scale, const float* offset,
+                  std::ptrdiff_t count, DType dtype, void* out) {
+  HWY_DYNAMIC_DISPATCH(scale_to)(levels, scale, offset, count, dtype, out);
+}
+
+}  // namespace feedline::media::kernels
+#endif

@@ -1,0 +1,59 @@
+#include "media/image/picture.h"
+
+#include "core/error.h"
+#include "media/image/codecs/codecs.h"
+#include "media/signature.h"
+
+namespace feedline::media {
+namespace {
+
+class DecodedPicture final : public Picture {
+ public:
+  DecodedPicture(Tensor tensor, int orientation)
+      : tensor_(std::move(tensor)), pixels_(Pixels::of(tensor_)), orientation_(orientation) {}
+
+  Header header() const override {
+    return {{pixels_.height, pixels_.width}, pixels_.channels, pixels_.dtype, orientation_};
+  }
+  Region region(const Rect& rect, int /*reduction*/) override {
+    return {pixels_.cropped(rect), std::move(tensor_)};
+  }
+
+ private:
+  Tensor tensor_;
+  Pixels pixels_;
+  int orientation_;
+};
+
+Raster decode_whole(ImageFormat format, Bytes encoded, const image::DecodeOptions& options) {
+  switch (format) {
+    case ImageFormat::png: return decode_png(encoded, options.allow_truncated);
+    case ImageFormat::webp: return decode_webp(encoded);
+    case ImageFormat::tiff: return decode_tiff(encoded);
+    case ImageFormat::jpeg2000: return decode_jpeg2000(encoded);
+    case ImageFormat::gif: return decode_gif(encoded);
+    case ImageFormat::bmp: return decode_bmp(encoded);
+    default: return decode_pnm(encoded);
+  }
+}
+
+}  // namespace
+
+std::unique_ptr<Picture> open_picture(Bytes encoded, const image::DecodeOptions& options) {
+  const std::string_view head(reinterpret_cast<const char*>(encoded.data()), encoded.size());
+  const auto format = image_format(head);
+  if (!format) {
+    fail<DataError>("not a picture that Feedline decodes: it is {}", describe_content(head));
+  }
+  return with_context(to_string(*format), [&] {
+    if (format == ImageFormat::jpeg) return open_jpeg(encoded, options);
+    const Raster raster = decode_whole(*format, encoded, options);
+    return wrap_pixels(to_mode(raster, options.mode), options.orient ? raster.orientation : 1);
+  });
+}
+
+std::unique_ptr<Picture> wrap_pixels(Tensor pixels, int orientation) {
+  return std::make_unique<DecodedPicture>(std::move(pixels), orientation);
+}
+
+}  // namespace feedline::media

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <feedline/image.h>
+
+#include <cstdint>
+#include <vector>
+
+namespace feedline::media {
+
+struct Filter {
+  image::Interpolation interpolation = image::Interpolation::bilinear;
+  bool antialias = true;
+};
+
+/// How one axis of a picture is cropped, resized, cropped again and mirrored.
+struct Axis {
+  /// The stretch of the source that is used.
+  int begin = 0;
+  int length = 0;
+  /// Its length after resizing.
+  int scaled = 0;
+  /// The part of that which is kept.
+  int offset = 0;
+  int count = 0;
+  bool flipped = false;
+
+  static Axis whole(int length) { return {0, length, length, 0, length}; }
+  bool is_resized() const { return scaled != length; }
+};
+
+/// A filter along one axis: output i is a weighted sum of `count` neighbours from first[i] on.
+struct Taps {
+  /// The stretch of the source that the outputs need. `first` is relative to its start.
+  int source_begin = 0;
+  int source_length = 0;
+  int count = 1;
+  std::vector<int> first;
+  /// `count` for each output, summing to 1.
+  std::vector<float> weights;
+
+  int outputs() const { return static_cast<int>(first.size()); }
+  /// Whether the outputs are the source, in order.
+  bool is_copy() const;
+  /// The weights in the kernels' fixed-point form.
+  std::vector<std::int16_t> fixed_weights() const;
+};
+
+/// Pillow's filters. `axis` counts in full-size pixels, and the taps in those of a source that is
+/// shrunk by `reduction`.
+Taps resize_taps(const Axis& axis, const Filter& filter, int reduction = 1);
+
+/// The source is mirrored at its ends, without repeating them.
+Taps gaussian_taps(int length, int kernel_size, double sigma);
+
+/// Keys' cubic, at a distance in pixels. Pillow's `sharpness` is -0.5, and torch's -0.75.
+double cubic(double distance, double sharpness);
+
+}  // namespace feedline::media

@@ -1,0 +1,180 @@
+#include "readers/file/folders.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "readers/file/filters.h"
+#include "storage/file.h"
+#include "storage/path.h"
+
+namespace feedline {
+namespace {
+
+constexpr std::int64_t kMostClasses = 10'000'000;
+
+/// Files that follow one another and belong to one class, or to none.
+struct Run {
+  std::string class_name;
+  std::int64_t count;
+};
+
+class Scan {
+ public:
+  Scan(std::string root, const Options& options)
+      : catalog_{std::move(root)},
+        keep_file_(options["file_filters"].strings(), options["case_sensitive_filter"].boolean()),
+        keep_class_(options["dir_filters"].strings(), options["case_sensitive_filter"].boolean()) {}
+
+  /// A file that was named is taken whatever the filters say.
+  void add_file(const std::string& path) {
+    const std::string_view name = storage::relative_to(catalog_.root, path);
+    catalog_.names.push_back(name);
+    add_run(storage::top_folder(storage::folder_of(name)), 1);
+  }
+
+  void add_folder(const std::string& path) {
+    std::vector<storage::ScannedFolder> folders = storage::scan_tree(
+        path, {[this](const std::string& name) { return keep_or_count(name); }, keep_class_});
+    if (!keep_class_.is_empty()) folders.front().files = {};
+    const bool has_classes =
+        std::any_of(folders.begin() + 1, folders.end(),
+                    [](const auto& folder) { return folder.files.size() > 0; });
+    if (!has_classes) folders.resize(1);
+
+    const std::string_view prefix = storage::relative_to(catalog_.root, path);
+    for (storage::ScannedFolder& folder : folders) {
+      // One of several flat folders is itself a class.
+      const std::string_view class_name = storage::top_folder(has_classes ? folder.path : prefix);
+      if (folder.files.size() > 0 || !class_name.empty()) add_run(class_name, folder.files.size());
+      catalog_.names.append_folder(storage::join(prefix, folder.path), std::move(folder.files));
+    }
+  }
+
+  FileCatalog finish(const Value& chosen_classes) && {
+    if (catalog_.names.size() == 0) fail_for_no_files();
+    refuse_loose_files();
+    const Classes classes =
+        chosen_classes.is_null() ? sorted_classes() : parse_classes(chosen_classes);
+    for (const Run& run : runs_) {
+      const auto found = classes.find(run.class_name);
+      require(found != classes.end() || run.class_name.empty() || run.count == 0,
+              "{}: the folder '{}' is not in classes: add it, or leave it out with dir_filters",
+              catalog_.root, run.class_name);
+      const std::int64_t label = found != classes.end() ? found->second : 0;
+      for (std::int64_t i = 0; i < run.count; ++i) catalog_.labels.push_back(label);
+    }
+    describe(classes);
+    return std::move(catalog_);
+  }
+
+ private:
+  using Classes = std::map<std::string, std::int64_t>;
+
+  bool keep_or_count(const std::string& name) {
+    if (keep_file_(name)) return true;
+    const std::scoped_lock lock(mutex_);
+    ++ignored_[to_lower(storage::extension(name))];
+    return false;
+  }
+
+  void add_run(std::string_view class_name, std::int64_t count) {
+    if (runs_.empty() || runs_.back().class_name != class_name) {
+      runs_.push_back({std::string(class_name), 0});
+    }
+    runs_.back().count += count;
+  }
+
+  [[noreturn]] void fail_for_no_files() const {
+    std::vector<std::string> seen;
+    for (const auto& [ending, count] : ignored_) {
+      seen.push_back(fmt::format("{} {}", count, ending.empty() ? "without an extension" : ending));
+    }
+    if (seen.empty()) fail<DataError>("{}: there are no files to read in it", catalog_.root);
+    seen.resize(std::min<std::size_t>(seen.size(), 12));
+    fail<DataError>("{}: no file passes file_filters; it holds {}", catalog_.root,
+                    fmt::join(seen, ", "));
+  }
+
+  /// Leaving them out would lose samples, and any label for them would be a guess.
+  void refuse_loose_files() const {
+    const auto loose = std::ranges::find(runs_, "", &Run::class_name);
+    if (loose == runs_.end() || runs_.size() == 1) return;
+    std::int64_t index = 0;
+    for (auto run = runs_.begin(); run != loose; ++run) index += run->count;
+    fail<DataError>(
+        "{}: '{}' lies beside the class folders, so it has no label. Move it, pass "
+        "dir_filters='*' to read only the folders, or open a glob of the loose files",
+        catalog_.root, catalog_.names[index]);
+  }
+
+  Classes sorted_classes() const {
+    Classes classes;
+    for (const Run& run : runs_) classes[run.class_name] = 0;
+    classes.erase("");
+    std::int64_t next = 0;
+    for (auto& [name, label] : classes) label = next++;
+    return classes;
+  }
+
+  static Classes parse_classes(const Value& chosen) {
+    Classes classes;
+    with_context("option 'classes'", [&] {
+      if (chosen.is<Value::Map>()) {
+        for (const auto& [name, label] : chosen.map()) classes[name] = label.integer();
+        return;
+      }
+      std::int64_t next = 0;
+      for (const Value& name : chosen.list()) {
+        const bool fresh = name.is_null() || classes.emplace(name.string(), next).second;
+        require(fresh, "{} is there twice", to_json(name));
+        ++next;
+      }
+    });
+    return classes;
+  }
+
+  void describe(const Classes& classes) {
+    Value::List names;
+    Value::Map labels;
+    for (const auto& [name, label] : classes) {
+      labels.append(name, label);
+      if (label < 0 || label >= kMostClasses) continue;
+      if (label >= std::ssize(names)) names.resize(label + 1);
+      if (names[label].is_null()) names[label] = name;
+    }
+    Value::Map ignored;
+    for (const auto& [ending, count] : ignored_) ignored.append(ending, count);
+    catalog_.metadata = {{"classes", names}, {"class_to_idx", labels}, {"ignored_files", ignored}};
+  }
+
+  FileCatalog catalog_;
+  NameFilter keep_file_;
+  NameFilter keep_class_;
+  std::vector<Run> runs_;
+
+  std::mutex mutex_;
+  std::map<std::string, std::int64_t> ignored_;  // By extension.
+};
+
+}  // namespace
+
+FileCatalog scan_folders(const std::vector<std::string>& paths, const Options& options) {
+  const bool one_folder = paths.size() == 1 && storage::status(paths.front()).is_folder;
+  Scan scan(one_folder ? paths.front() : storage::common_folder(paths), options);
+  for (const std::string& path : paths) {
+    if (storage::status(path).is_folder) {
+      scan.add_folder(path);
+    } else {
+      scan.add_file(path);
+    }
+  }
+  return std::move(scan).finish(options["classes"]);
+}
+
+}  // namespace feedline

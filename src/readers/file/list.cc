@@ -1,0 +1,174 @@
+#include "readers/file/list.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "core/error.h"
+#include "core/progress.h"
+#include "core/text.h"
+#include "readers/file/filters.h"
+#include "storage/file.h"
+#include "storage/path.h"
+
+namespace feedline {
+namespace {
+
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+constexpr std::string_view kSeparators = " \t,;";
+
+/// The lines of a text that hold more than separators.
+class Lines {
+ public:
+  explicit Lines(std::string_view text)
+      : rest_(text.starts_with(kByteOrderMark) ? text.substr(kByteOrderMark.size()) : text) {}
+
+  std::optional<std::string_view> next() {
+    while (!rest_.empty()) {
+      const auto end = std::ranges::find_if(rest_, [](char c) { return c == '\n' || c == '\r'; });
+      const std::string_view line = trim({rest_.begin(), end});
+      rest_ = {end, rest_.end()};
+      rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, rest_.size()));
+      ++number_;
+      // Spreadsheets pad short rows with separators.
+      const std::size_t last = line.find_last_not_of(kSeparators);
+      if (last != std::string_view::npos) return line.substr(0, last + 1);
+    }
+    return std::nullopt;
+  }
+  std::int64_t number() const { return number_; }
+
+ private:
+  std::string_view rest_;
+  std::int64_t number_ = 0;
+};
+
+struct Entry {
+  std::string_view name;
+  std::vector<Labels::Number> label;
+  bool mixes_separators = false;
+};
+
+std::string_view unquote(std::string_view text) {
+  const bool quoted = text.size() >= 2 && text.front() == '"' && text.back() == '"';
+  return quoted ? text.substr(1, text.size() - 2) : text;
+}
+
+std::optional<Labels::Number> parse_label(std::string_view word) {
+  if (const auto integer = parse_number<std::int64_t>(word)) return *integer;
+  // An integer too large for int64 must not turn every label into a float.
+  if (word.find_first_not_of("+-0123456789") == std::string_view::npos) return std::nullopt;
+  if (const auto real = parse_number<double>(word)) return *real;
+  return std::nullopt;
+}
+
+/// Labels are taken from the right, so that names may hold spaces and commas.
+Entry parse_entry(std::string_view line) {
+  Entry entry;
+  std::string_view last_gap;
+  while (true) {
+    const std::size_t gap_end = line.find_last_of(kSeparators);
+    if (gap_end == std::string_view::npos) break;
+    const auto number = parse_label(unquote(line.substr(gap_end + 1)));
+    const std::size_t name_end = line.find_last_not_of(kSeparators, gap_end);
+    if (!number || name_end == std::string_view::npos) break;
+
+    const std::string_view gap = trim(line.substr(name_end + 1, gap_end - name_end));
+    entry.mixes_separators |= gap.size() > 1 || (!entry.label.empty() && gap != last_gap);
+    last_gap = gap;
+    entry.label.push_back(*number);
+    line = line.substr(0, name_end + 1);
+  }
+  std::ranges::reverse(entry.label);
+  entry.name = unquote(line);
+  return entry;
+}
+
+class ListReader {
+ public:
+  explicit ListReader(FileCatalog& catalog) : catalog_(catalog) {}
+
+  void add_line(std::string_view line) {
+    const Entry entry = parse_entry(line);
+    if (entry.mixes_separators) {
+      fail<DataError>(
+          "'{:.200}' has an empty cell or mixes separators: use one kind, and a point "
+          "for decimals",
+          line);
+    }
+    const bool is_first = !std::exchange(seen_a_line_, true);
+    if (is_first && is_header(entry)) return;
+
+    if (catalog_.names.size() == 0) {
+      labelled_ = !entry.label.empty();
+      if (!labelled_ && !exists(entry.name)) {
+        fail<DataError>("'{:.200}' is neither a file in {} nor a name followed by numbers", line,
+                        catalog_.root);
+      }
+    }
+    if (entry.label.empty() == labelled_) {
+      fail<DataError>("'{:.200}' {}, unlike the lines before it", line,
+                      labelled_ ? "does not end in a number" : "has a label");
+    }
+    catalog_.names.push_back(with_slashes(entry.name));
+    if (labelled_) {
+      catalog_.labels.push_back(entry.label);
+    } else {
+      catalog_.labels.push_back(0);
+    }
+  }
+
+ private:
+  bool exists(std::string_view name) const {
+    return storage::find_status(storage::join(catalog_.root, with_slashes(name))).has_value();
+  }
+
+  bool is_header(const Entry& entry) const {
+    return entry.label.empty() && !mentions_known_extension(entry.name) && !exists(entry.name);
+  }
+
+  /// Lists written on Windows separate folders with backslashes.
+  std::string with_slashes(std::string_view name) const {
+    std::string path(name);
+    if (name.find('\\') != std::string_view::npos &&
+        !storage::find_status(storage::join(catalog_.root, name))) {
+      std::ranges::replace(path, '\\', '/');
+    }
+    return path;
+  }
+
+  FileCatalog& catalog_;
+  bool seen_a_line_ = false;
+  bool labelled_ = false;
+};
+
+}  // namespace
+
+void read_file_list(const std::string& list_path, FileCatalog& catalog) {
+  const std::string text = storage::File(list_path).contents();
+  if (text.find('\0') != std::string::npos) {
+    fail<DataError>("{}: it holds NUL bytes, as UTF-16 does: save the list as UTF-8", list_path);
+  }
+  Progress progress("Reading the list");
+  ListReader reader(catalog);
+  Lines lines(text);
+  while (const auto line = lines.next()) {
+    with_context([&] { return fmt::format("{}: line {}", list_path, lines.number()); },
+                 [&] { reader.add_line(*line); });
+    progress.advance(1);
+    progress.poll();
+  }
+  if (catalog.names.size() == 0) fail<DataError>("{}: the list names no file", list_path);
+}
+
+bool looks_like_file_list(std::string_view head) {
+  if (head.find('\0') != std::string_view::npos) return false;
+  Lines lines(head);
+  // The first line may be a header.
+  for (int tries = 0; tries < 2; ++tries) {
+    const auto line = lines.next();
+    if (line && has_known_extension(parse_entry(*line).name)) return true;
+  }
+  return false;
+}
+
+}  // namespace feedline

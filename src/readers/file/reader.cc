@@ -1,0 +1,84 @@
+#include "readers/file/reader.h"
+
+#include <atomic>
+
+#include "core/error.h"
+#include "core/parallel.h"
+#include "storage/file.h"
+#include "storage/path.h"
+
+namespace feedline {
+namespace {
+
+class FileReader final : public Reader {
+ public:
+  FileReader(FileCatalog catalog, const std::string& field)
+      : catalog_(std::move(catalog)),
+        schema_{{field, Feature::bytes()}, {"label", catalog_.labels.feature()}} {}
+
+  std::int64_t size() const override { return catalog_.names.size(); }
+  const Schema& schema() const override { return schema_; }
+  Metadata metadata() const override { return catalog_.metadata; }
+  std::string name(std::int64_t index) const override { return catalog_.names[index]; }
+  std::string source(std::int64_t index) const override {
+    return storage::join(catalog_.root, name(index));
+  }
+
+  void read(std::int64_t index, const Context& /*context*/, Row row) const override {
+    if (Slot* bytes = row[0]) {
+      const storage::File file(source(index));
+      file.read(0, with_context(file.path(), [&] { return bytes->allocate({file.size()}); }));
+    }
+    if (Slot* label = row[1]) catalog_.labels.write(index, *label);
+  }
+
+  std::uint64_t fingerprint() const override {
+    Hash hash;
+    const std::string shared = absolute_prefix();
+    for (std::int64_t index = 0; index < size(); ++index) {
+      hash.add(std::string_view(name(index)).substr(shared.size()));
+    }
+    return hash.value();
+  }
+
+  std::optional<std::uint64_t> content_hash() const override {
+    Progress progress("Checking files for changes", size());
+    std::atomic<std::uint64_t> sum = 0;
+    parallel_runs(size(), storage_threads(), progress, [&](auto begin, auto end) {
+      for (auto index = begin; index < end; ++index) {
+        const std::string path = source(index);
+        const storage::Status found = storage::status(path);
+        sum += Hash().add(index).add(path).add(found.size).add(found.modified_ns).value();
+      }
+      progress.advance(end - begin);
+    });
+    Hash hash;
+    catalog_.labels.add_to(hash);
+    return hash.add(sum.load()).value();
+  }
+
+ private:
+  /// The folder that a list of absolute names has in common, which changes when the files move.
+  std::string absolute_prefix() const {
+    std::string folder = size() > 0 && name(0).starts_with('/') ? name(0) : "";
+    for (std::int64_t index = 0; index < size() && !folder.empty(); ++index) {
+      const std::string path = name(index);
+      while (!folder.empty() && !(folder.ends_with('/') && path.starts_with(folder))) {
+        folder.pop_back();
+      }
+    }
+    return folder;
+  }
+
+  FileCatalog catalog_;
+  Schema schema_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Reader> make_file_reader(FileCatalog catalog, const std::string& field) {
+  require(!field.empty() && field != "label", "field must not be empty or 'label'");
+  return std::make_shared<FileReader>(std::move(catalog), field);
+}
+
+}  // namespace feedline

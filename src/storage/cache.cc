@@ -1,0 +1,170 @@
+#include "storage/cache.h"
+
+#include <fcntl.h>
+#include <feedline/config.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <filesystem>
+#include <thread>
+
+#include "core/error.h"
+#include "core/hash.h"
+#include "core/progress.h"
+#include "storage/listing.h"
+#include "storage/path.h"
+
+// An entry is written as KEY.part under an exclusive lock, and renamed to KEY.entry when complete.
+// Readers hold a shared lock. The kernel drops the locks of a killed process, so whatever can be
+// locked exclusively is not in use.
+
+namespace feedline::storage {
+namespace {
+
+using namespace std::chrono_literals;
+using Build = std::function<void(CacheWriter&)>;
+
+constexpr int kEntryVersion = 1;
+constexpr const char* kComplete = ".entry";
+constexpr const char* kPartial = ".part";
+
+bool make_folder(const std::string& path) {
+  std::error_code ignored;
+  std::filesystem::create_directories(path, ignored);
+  return access(path.c_str(), W_OK | X_OK) == 0;
+}
+
+/// Empty if there is none to be had.
+std::string cache_folder(const Value& chosen) {
+  if (!chosen.is_null()) {
+    make_folder(chosen.string());
+    return absolute(chosen.string());
+  }
+  for (const auto& [variable, below] :
+       {std::pair("XDG_CACHE_HOME", "feedline"), std::pair("HOME", ".cache/feedline")}) {
+    const char* base = std::getenv(variable);
+    if (base != nullptr && *base == '/' && make_folder(join(base, below))) return join(base, below);
+  }
+  const char* temporary = std::getenv("TMPDIR");
+  const std::string folder =
+      join(temporary != nullptr ? temporary : "/tmp", fmt::format("feedline-{}", geteuid()));
+  mkdir(folder.c_str(), S_IRWXU);
+  // Anybody could have made it first.
+  struct stat found{};
+  const bool own = lstat(folder.c_str(), &found) == 0 && S_ISDIR(found.st_mode) &&
+                   found.st_uid == geteuid() && (found.st_mode & (S_IRWXG | S_IRWXO)) == 0;
+  return own ? folder : "";
+}
+
+bool is_still_at(const Descriptor& descriptor, const std::string& path) {
+  struct stat held{};
+  struct stat named{};
+  return fstat(descriptor.get(), &held) == 0 && stat(path.c_str(), &named) == 0 &&
+         held.st_ino == named.st_ino;
+}
+
+/// On a file system without locks this succeeds, and only the checksums guard an entry.
+bool try_lock(const Descriptor& descriptor, int kind) {
+  return flock(descriptor.get(), kind | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
+
+std::shared_ptr<const CacheEntry> as_entry(const std::string& path, Descriptor descriptor,
+                                           std::uint64_t key) {
+  if (!descriptor) return nullptr;
+  try_lock(descriptor, LOCK_SH);
+  futimens(descriptor.get(), nullptr);  // Eviction goes by this time.
+  auto entry = std::make_shared<const CacheEntry>(File(path, std::move(descriptor)), key);
+  return *entry ? entry : nullptr;
+}
+
+void evict(const std::string& folder, std::int64_t limit) {
+  std::vector<std::pair<Status, std::string>> files;
+  std::int64_t total = 0;
+  for (const std::string& name : list_folder(folder).files) {
+    // The folder may be one that the user also keeps other things in.
+    if (!name.starts_with("fl-") || !(name.ends_with(kComplete) || name.ends_with(kPartial)))
+      continue;
+    if (const auto found = find_status(join(folder, name))) {
+      files.emplace_back(*found, join(folder, name));
+      total += found->size;
+    }
+  }
+  std::ranges::sort(files, {}, [](const auto& file) { return file.first.modified_ns; });
+  for (const auto& [found, path] : files) {
+    if (total <= limit && !path.ends_with(kPartial)) continue;
+    const Descriptor descriptor(open(path.c_str(), O_RDWR | O_CLOEXEC));
+    if (descriptor && try_lock(descriptor, LOCK_EX) && unlink(path.c_str()) == 0)
+      total -= found.size;
+  }
+}
+
+/// False if the cache's own storage failed.
+bool write_entry(const std::string& path, const Descriptor& descriptor, std::uint64_t key,
+                 const Build& build) {
+  if (ftruncate(descriptor.get(), 0) != 0) return false;
+  CacheWriter writer(descriptor.get(), key);
+  try {
+    build(writer);
+    writer.finish();
+    return true;
+  } catch (const CacheWriteError&) {
+    unlink(path.c_str());
+    return false;
+  } catch (...) {
+    unlink(path.c_str());
+    throw;
+  }
+}
+
+std::shared_ptr<const CacheEntry> private_entry(const std::string& folder, const Build& build) {
+  std::string path = join(folder, "fl-XXXXXX");
+  Descriptor descriptor(mkostemp(path.data(), O_CLOEXEC));
+  if (!descriptor) return nullptr;
+  unlink(path.c_str());
+  if (!write_entry(path, descriptor, 0, build)) return nullptr;
+  return as_entry(path, std::move(descriptor), 0);
+}
+
+std::shared_ptr<const CacheEntry> shared_entry(const std::string& folder, std::uint64_t key,
+                                               std::int64_t limit, const Build& build) {
+  const std::string stem = join(folder, fmt::format("fl-{:016x}", key));
+  const std::string complete = stem + kComplete;
+  const std::string partial = stem + kPartial;
+  const auto existing = [&] {
+    return as_entry(complete, Descriptor(open(complete.c_str(), O_RDONLY | O_CLOEXEC)), key);
+  };
+
+  Progress waiting("Waiting for another process to fill the cache");
+  Descriptor descriptor;
+  for (;; waiting.poll(), std::this_thread::sleep_for(20ms)) {
+    if (auto entry = existing()) return entry;
+    descriptor = Descriptor(open(partial.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+    if (!descriptor) return nullptr;
+    if (try_lock(descriptor, LOCK_EX) && is_still_at(descriptor, partial)) break;
+  }
+  if (auto entry = existing()) {
+    unlink(partial.c_str());
+    return entry;
+  }
+  if (!write_entry(partial, descriptor, key, build)) return nullptr;
+  if (rename(partial.c_str(), complete.c_str()) != 0) unlink(partial.c_str());
+  auto entry = as_entry(complete, std::move(descriptor), key);
+  evict(folder, limit);
+  return entry;
+}
+
+}  // namespace
+
+std::shared_ptr<const CacheEntry> cached(std::optional<std::uint64_t> key, const Build& build) {
+  const Options settings = configure();
+  const std::string folder = cache_folder(settings["cache"]);
+  if (folder.empty()) return nullptr;
+  if (!key) return private_entry(folder, build);
+  return shared_entry(folder, Hash().add(kEntryVersion).add(version()).add(*key).value(),
+                      settings["cache_bytes"].integer(), build);
+}
+
+}  // namespace feedline::storage

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "storage/cache_entry.h"
+
+namespace feedline::storage {
+
+/// The cache's entry for `key`, which must cover everything that the contents depend on. If there
+/// is none, one process runs `build` while the others wait. Without a key the entry is private, and
+/// vanishes with its last user.
+///
+/// Null if the cache cannot be written: the caller then does without. Errors of `build`'s own pass
+/// through. An entry is never evicted while it is open.
+std::shared_ptr<const CacheEntry> cached(std::optional<std::uint64_t> key,
+                                         const std::function<void(CacheWriter&)>& build);
+
+}  // namespace feedline::storage

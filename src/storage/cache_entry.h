@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <span>
+#include <vector>
+
+#include "storage/file.h"
+
+namespace feedline::storage {
+
+// An entry is a run of 4 KiB blocks. Each ends in a checksum over its bytes, its number and the
+// entry's key, so that a damaged, moved or foreign block is noticed. The last holds the length.
+
+/// The cache's own disk is full or failing.
+class CacheWriteError : public std::exception {};
+
+/// Writes an entry from front to back.
+class CacheWriter {
+ public:
+  CacheWriter(int descriptor, std::uint64_t key) : descriptor_(descriptor), key_(key) {}
+
+  void append(std::span<const std::byte> bytes);
+  std::int64_t size() const { return size_; }
+  void finish();
+
+ private:
+  void seal_block();
+  void flush();
+
+  int descriptor_;
+  std::uint64_t key_;
+  std::int64_t size_ = 0;
+  std::int64_t blocks_ = 0;
+  std::vector<std::byte> pending_;
+};
+
+/// Reads an entry, checking each block that it touches. Thread-safe.
+class CacheEntry {
+ public:
+  CacheEntry(File file, std::uint64_t key);
+
+  /// False if the entry is incomplete.
+  explicit operator bool() const { return size_ >= 0; }
+  std::int64_t size() const { return size_; }
+
+  /// False if the entry is damaged, in which case the caller goes back to the source. The entry is
+  /// then removed, so that the next run builds it again.
+  [[nodiscard]] bool read(std::int64_t offset, std::span<std::byte> out) const;
+
+ private:
+  bool read_blocks(std::int64_t offset, std::span<std::byte> out) const;
+
+  File file_;
+  std::uint64_t key_;
+  std::int64_t size_ = -1;
+};
+
+}  // namespace feedline::storage

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace feedline::storage {
+
+/// An absolute `name` is returned as it is.
+std::string join(std::string_view folder, std::string_view name);
+
+/// "a/b" and "c.tar.gz" for "a/b/c.tar.gz".
+std::string_view folder_of(std::string_view path);
+std::string_view base_name(std::string_view path);
+/// "a/b/c.tar" and ".gz" for the same.
+std::string_view without_extension(std::string_view path);
+std::string_view extension(std::string_view path);
+
+/// From the root, without "." or a final slash. Links stay as they are.
+std::string absolute(const std::string& path);
+
+/// The deepest folder that holds all of the absolute `paths`.
+std::string common_folder(const std::vector<std::string>& paths);
+/// `path` lies below `folder`.
+std::string_view relative_to(std::string_view folder, std::string_view path);
+
+}  // namespace feedline::storage

@@ -1,0 +1,146 @@
+#include "storage/patterns.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <ranges>
+
+#include "core/error.h"
+#include "core/progress.h"
+#include "core/text.h"
+#include "storage/file.h"
+#include "storage/listing.h"
+#include "storage/path.h"
+
+namespace feedline::storage {
+namespace {
+
+using Strings = std::vector<std::string>;
+
+constexpr std::size_t kMostExpansions = 1'000'000;
+
+void check_expansions(std::size_t count) {
+  require(count <= kMostExpansions, "the braces give more than {} paths", kMostExpansions);
+}
+
+Strings split(std::string_view text, char separator) {
+  Strings parts;
+  for (const auto part : std::views::split(text, separator)) {
+    parts.emplace_back(part.begin(), part.end());
+  }
+  return parts;
+}
+
+/// Empty if `body` is neither a range nor a list.
+Strings alternatives(std::string_view body) {
+  if (body.find(',') != std::string_view::npos) return split(body, ',');
+  const std::size_t dots = body.find("..");
+  if (dots == std::string_view::npos) return {};
+  const std::string_view from = body.substr(0, dots);
+  const auto first = parse_number<std::int64_t>(from);
+  const auto last = parse_number<std::int64_t>(body.substr(dots + 2));
+  if (!first || !last || *first < 0 || *last < 0) return {};
+
+  const std::int64_t distance = std::abs(*last - *first);
+  check_expansions(static_cast<std::size_t>(distance) + 1);
+  const std::size_t width = from.starts_with('0') ? from.size() : 1;
+  Strings numbers;
+  for (std::int64_t i = 0; i <= distance; ++i) {
+    numbers.push_back(fmt::format("{:0{}}", *first < *last ? *first + i : *first - i, width));
+  }
+  return numbers;
+}
+
+bool is_glob(std::string_view text) { return text.find_first_of("*?[") != std::string_view::npos; }
+
+void match_part(const std::string& folder, const std::string& part, Strings& matches) {
+  const auto found = find_status(folder);
+  if (!found || !found->is_folder) return;
+  if (part == "**") {
+    const ScanFilter folders_only{[](const auto&) { return false; },
+                                  [](const auto&) { return true; }};
+    for (const auto& below : scan_tree(folder, folders_only)) {
+      matches.push_back(join(folder, below.path));
+    }
+  } else if (find_status(join(folder, part))) {
+    matches.push_back(join(folder, part));
+  } else if (is_glob(part)) {
+    const Listing listing = list_folder(folder);
+    for (const Strings* names : {&listing.files, &listing.folders}) {
+      for (const std::string& name : *names) {
+        if (is_hidden(name) && !part.starts_with('.')) continue;
+        if (fnmatch(part.c_str(), name.c_str(), 0) == 0) matches.push_back(join(folder, name));
+      }
+    }
+  }
+}
+
+Strings expand_glob(const std::string& pattern, Progress& progress) {
+  Strings parts = split(absolute(pattern).substr(1), '/');
+  // Everything below a folder is that folder, which the reader then lists once.
+  if (parts.back() == "**") parts.pop_back();
+  Strings matches = {"/"};
+  for (const std::string& part : parts) {
+    Strings below;
+    for (const std::string& folder : matches) {
+      match_part(folder, part, below);
+      progress.poll();
+    }
+    matches = std::move(below);
+  }
+  if (matches.empty()) fail<NotFoundError>("{}: no such file, and nothing matches it", pattern);
+  std::ranges::sort(matches);
+  matches.erase(std::ranges::unique(matches).begin(), matches.end());
+  return matches;
+}
+
+}  // namespace
+
+Strings expand_braces(const std::string& pattern) {
+  Strings results = {""};
+  std::string_view rest = pattern;
+  while (!rest.empty()) {
+    const std::size_t close = std::min(rest.find('}'), rest.size());
+    const std::size_t open = close < rest.size() ? rest.rfind('{', close) : std::string_view::npos;
+    Strings choices;
+    if (open != std::string_view::npos)
+      choices = alternatives(rest.substr(open + 1, close - open - 1));
+    const std::string_view literal = rest.substr(0, choices.empty() ? close + 1 : open);
+    if (choices.empty()) choices = {""};
+
+    check_expansions(results.size() * choices.size());
+    Strings longer;
+    for (const std::string& start : results) {
+      for (const std::string& choice : choices) {
+        longer.push_back(fmt::format("{}{}{}", start, literal, choice));
+      }
+    }
+    results = std::move(longer);
+    rest.remove_prefix(std::min(close + 1, rest.size()));
+  }
+  return results;
+}
+
+Strings expand_patterns(const Strings& patterns) {
+  Progress progress("Finding files");
+  Strings paths;
+  for (const std::string& pattern : patterns) {
+    require(!pattern.empty() && pattern.find('\0') == std::string::npos,
+            "a path must not be empty or hold a NUL byte");
+    for (const std::string& path :
+         find_status(pattern) ? Strings{pattern} : expand_braces(pattern)) {
+      if (is_glob(path) && !find_status(path)) {
+        std::ranges::move(expand_glob(path, progress), std::back_inserter(paths));
+      } else {
+        status(path);
+        paths.push_back(absolute(path));
+      }
+      progress.advance(1);
+      progress.poll();
+    }
+  }
+  return paths;
+}
+
+}  // namespace feedline::storage

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace feedline::storage {
+
+/// Expands braces and then globs, into absolute paths that exist. A pattern that is itself a path
+/// is taken as it is. A glob's matches are sorted and leave out hidden names; none is a
+/// NotFoundError.
+std::vector<std::string> expand_patterns(const std::vector<std::string>& patterns);
+
+/// "a{08..10}" gives a08, a09 and a10; "{a,b}" gives a and b. Other braces stay.
+std::vector<std::string> expand_braces(const std::string& pattern);
+
+}  // namespace feedline::storage

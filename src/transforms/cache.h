@@ -1,0 +1,19 @@
+#pragma once
+
+#include "transforms/view.h"
+
+namespace feedline {
+
+/// A view that keeps its base's samples. A bad sample is not kept: reading it goes to the base,
+/// which raises the error at the time when a loader can skip it.
+class CachedView : public View {
+ public:
+  using View::View;
+
+  std::optional<std::uint64_t> content_hash() const override { return base().content_hash(); }
+};
+
+Dataset cache_in_memory(const Dataset& base);
+Dataset cache_on_disk(const Dataset& base);
+
+}  // namespace feedline

@@ -1,0 +1,54 @@
+#include <feedline/config.h>
+#include <feedline/dataset.h>
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/parallel.h"
+#include "core/row.h"
+#include "core/table.h"
+#include "transforms/cache.h"
+
+namespace feedline {
+
+Sample Dataset::operator[](std::int64_t index) const {
+  index = checked_index(index, size());
+  return read_sample(*reader_, index, {.position = index});
+}
+
+std::string Dataset::source(std::int64_t index) const {
+  index = checked_index(index, size());
+  // The fields of a zipped sample lie in several places.
+  std::vector<std::string> places;
+  std::string all;
+  for (std::size_t field = 0; field < schema().size(); ++field) {
+    std::string place = source_of(*reader_, index, field);
+    if (std::ranges::find(places, place) != places.end()) continue;
+    all += places.empty() ? place : " + " + place;
+    places.push_back(std::move(place));
+  }
+  return all;
+}
+
+Column Dataset::column(std::string_view field) const {
+  const Dataset alone = select({std::string(field)});
+  Table table(alone.schema(), size(), BufferPool::shared());
+  Progress progress("Reading " + std::string(field), size());
+  parallel_runs(size(), usable_cpus(), progress, [&](auto begin, auto end) {
+    Table::Writer writer(table);
+    for (auto index = begin; index < end; ++index) {
+      writer.read(*alone.reader(), index, {.position = index}, index);
+    }
+    progress.advance(end - begin);
+  });
+  return std::move(table.column(0));
+}
+
+Dataset Dataset::cache(Cache where) const {
+  require(
+      !reader_->is_random(),
+      "cannot cache after a random op or a mix, since every epoch would be the same: cache first");
+  return where == Cache::memory ? cache_in_memory(*this) : cache_on_disk(*this);
+}
+
+}  // namespace feedline

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <feedline/image.h>
+#include <feedline/slot.h>
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "media/image/picture.h"
+#include "media/image/resample.h"
+
+namespace feedline {
+
+/// One sample's picture or clip on its way through image ops. Decoding, crops, a resize, flips and
+/// normalising are only noted, and then done together when pixels are needed: just the part of the
+/// file that shows is decoded, and it is filtered once.
+class Canvas {
+ public:
+  using Size = image::Size;
+  using Pixels = media::Pixels;
+
+  /// Pixels, or encoded bytes if `decode` comes next. `input` must outlive the canvas.
+  explicit Canvas(const Tensor& input);
+
+  Size size() const;
+
+  void decode(const image::DecodeOptions& options);
+  /// `rect` lies within the picture.
+  void crop(media::Rect rect);
+  void resize(Size size, const media::Filter& filter);
+  void flip_horizontally() { across().flipped ^= true; }
+  void flip_vertically() { down().flipped ^= true; }
+  /// Only `write` may follow. `options` must outlive the canvas.
+  void normalize(const image::NormalizeOptions& options) { normalize_ = &options; }
+
+  /// Lets `change` alter each frame in place. They are uint8, with 1 or 3 channels.
+  void edit_colors(const std::function<void(const Pixels&)>& change);
+  /// Replaces each frame by one of `size`, which `draw` fills.
+  void redraw(Size size, const std::function<void(const Pixels& from, const Pixels& into)>& draw);
+  /// Throws a DataError unless the pixels are uint8, with 1 or 3 channels.
+  void require_color() const;
+
+  void write(Slot& slot);
+
+ private:
+  // The axes as the user sees them.
+  media::Axis& down() { return transposed_ ? columns_ : rows_; }
+  media::Axis& across() { return transposed_ ? rows_ : columns_; }
+
+  /// Starts afresh on `frames_`, with nothing noted.
+  void reset();
+  void orient(int orientation);
+  Tensor new_frame(Size size) const;
+  int reduction() const;
+  /// Does what has been noted, and returns the frames, which nobody else can see.
+  std::vector<Tensor> take_frames();
+  void set_frames(std::vector<Tensor> frames);
+  /// Whether nothing has been noted but, perhaps, a transposition.
+  bool is_whole() const;
+  /// These two leave a transposition undone.
+  Tensor render_frame(media::Picture& picture) const;
+  void render(media::Picture& picture, const media::Destination& out) const;
+  Shape output_shape(Layout layout) const;
+
+  const Tensor& input_;
+  std::vector<std::unique_ptr<media::Picture>> frames_;
+  media::Picture::Header header_;
+  bool is_clip_ = false;
+  bool has_channel_axis_ = true;
+
+  // In the stored picture, which EXIF orientation may have `transposed_`.
+  media::Axis rows_;
+  media::Axis columns_;
+  bool transposed_ = false;
+  media::Filter filter_;
+  const image::NormalizeOptions* normalize_ = nullptr;
+};
+
+}  // namespace feedline

@@ -1,0 +1,98 @@
+#include "transforms/image/feature.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+
+namespace feedline {
+namespace {
+
+/// None if the channels have no axis, or fixing them would not make the field fixed.
+std::optional<std::size_t> only_open_channel_axis(const Feature& picture) {
+  const auto axis = axes_of(picture.layout, picture.shape.rank()).channels;
+  const bool only = axis && picture.shape[*axis] == kVariable &&
+                    std::ranges::count(picture.shape, kVariable) == 1;
+  return only ? axis : std::nullopt;
+}
+
+}  // namespace
+
+PictureAxes axes_of(Layout layout, std::size_t rank) {
+  if (rank == 2) return {std::nullopt, 0, 1, std::nullopt};
+  switch (layout) {
+    case Layout::chw: return {std::nullopt, 1, 2, 0};
+    case Layout::thwc: return {0, 1, 2, 3};
+    case Layout::tchw: return {0, 2, 3, 1};
+    case Layout::cthw: return {1, 2, 3, 0};
+    default: return {std::nullopt, 0, 1, 2};
+  }
+}
+
+Layout layout_of(Layout layout, bool is_clip) {
+  if (!is_clip) return layout;
+  return layout == Layout::hwc ? Layout::thwc : layout == Layout::chw ? Layout::tchw : layout;
+}
+
+Feature require_picture(const Feature& input) {
+  const std::size_t rank = input.shape.rank();
+  const bool encoded = input.dtype == DType::bytes || (input.dtype == DType::uint8 && rank == 1);
+  require(!encoded, "it needs pixels, not encoded bytes: put decode() first");
+  require(rank >= 2 && rank <= 4 && !is_string(input.dtype),
+          "it needs pixels as HW, HWC or THWC, not {}", to_string(input));
+  Feature picture = input;
+  if (picture.layout == Layout::none) picture.layout = layout_of(Layout::hwc, rank == 4);
+  return picture;
+}
+
+Feature require_interleaved(const Feature& input) {
+  Feature picture = require_picture(input);
+  require(picture.layout == Layout::hwc || picture.layout == Layout::thwc,
+          "it needs the channels last: put it before normalize()");
+  return picture;
+}
+
+Feature require_color(const Feature& input) {
+  Feature picture = require_interleaved(input);
+  const auto axis = axes_of(picture.layout, picture.shape.rank()).channels;
+  const std::int64_t channels = axis ? picture.shape[*axis] : 1;
+  require((picture.dtype == DType::uint8 || picture.dtype == DType::any) &&
+              (channels == 1 || channels == 3 || channels == kVariable),
+          "it needs uint8 pixels with 1 or 3 channels, not {}", to_string(input));
+  return picture;
+}
+
+std::optional<image::Size> size_of(const Feature& picture) {
+  const PictureAxes axes = axes_of(picture.layout, picture.shape.rank());
+  const std::int64_t height = picture.shape[axes.height];
+  const std::int64_t width = picture.shape[axes.width];
+  if (std::min(height, width) <= 0 || std::max(height, width) > INT32_MAX) return std::nullopt;
+  return image::Size(static_cast<int>(height), static_cast<int>(width));
+}
+
+Feature with_size(Feature picture, std::optional<image::Size> size) {
+  const PictureAxes axes = axes_of(picture.layout, picture.shape.rank());
+  picture.shape[axes.height] = size ? size->height : kVariable;
+  picture.shape[axes.width] = size ? size->width : kVariable;
+  return picture;
+}
+
+bool depends_on_files(const Feature& feature) {
+  return feature.layout != Layout::none &&
+         (feature.dtype == DType::any || only_open_channel_axis(feature));
+}
+
+Feature settle_from_files(Feature picture, std::span<const Feature> seen) {
+  const auto agree = [&](const auto& aspect) {
+    return !seen.empty() && std::ranges::all_of(seen, [&](const Feature& one) {
+      return aspect(one) == aspect(seen[0]);
+    });
+  };
+  if (agree([](const Feature& one) { return one.dtype; })) picture.dtype = seen[0].dtype;
+  if (const auto axis = only_open_channel_axis(picture)) {
+    if (agree([&](const Feature& one) { return one.shape[*axis]; }))
+      picture.shape[*axis] = seen[0].shape[*axis];
+  }
+  return picture;
+}
+
+}  // namespace feedline

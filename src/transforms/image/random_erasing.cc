@@ -1,0 +1,122 @@
+#include <algorithm>
+
+#include "media/image/pad.h"
+#include "transforms/image/patch.h"
+
+namespace feedline::image {
+namespace {
+
+/// The patch's pixels, HWC.
+Tensor make_patch(const media::Rect& rect, int channels, DType dtype, const Fill& value,
+                  Random& random) {
+  const Shape shape = {rect.height, rect.width, channels};
+  if (value.empty() && is_float(dtype)) {
+    const Tensor noise = Tensor::empty(DType::float32, shape);
+    for (float& level : noise.span<float>()) level = static_cast<float>(random.normal());
+    return noise.to(dtype);
+  }
+  Tensor patch = Tensor::empty(dtype, shape);
+  const std::span<std::uint8_t> bytes = media::Pixels::of(patch).bytes();
+  if (value.empty()) {
+    for (std::uint8_t& byte : bytes) byte = random.bits();
+  } else {
+    const std::vector<std::uint8_t> pixel = media::fill_pixel(value, channels, dtype);
+    for (auto at = bytes.begin(); at != bytes.end();) at = std::ranges::copy(pixel, at).out;
+  }
+  return patch;
+}
+
+/// An array in any of the pictures' layouts.
+class Frames {
+ public:
+  Frames(const Tensor& like, Layout layout, std::byte* data)
+      : shape_(like.shape()),
+        axes_(axes_of(layout, shape_.rank())),
+        item_bytes_(static_cast<std::int64_t>(item_size(like.dtype()))),
+        data_(data) {}
+
+  Size size() const {
+    return {checked_extent(extent(axes_.height)), checked_extent(extent(axes_.width))};
+  }
+  int channels() const { return checked_extent(extent(axes_.channels)); }
+
+  void paste(const media::Pixels& patch, int top, int left) const {
+    const std::int64_t across = stride(axes_.width);
+    for (std::int64_t frame = 0; frame < extent(axes_.frames); ++frame) {
+      for (std::int64_t channel = 0; channel < patch.channels; ++channel) {
+        std::byte* plane =
+            data_ + (frame * stride(axes_.frames)) + (channel * stride(axes_.channels));
+        for (int y = 0; y < patch.height; ++y) {
+          copy_strided(patch.row(y) + (channel * item_bytes_), patch.pixel_bytes(), patch.width,
+                       plane + ((top + y) * stride(axes_.height)) + (left * across), across);
+        }
+      }
+    }
+  }
+
+ private:
+  std::int64_t extent(std::optional<std::size_t> axis) const { return axis ? shape_[*axis] : 1; }
+
+  std::int64_t stride(std::optional<std::size_t> axis) const {
+    return axis
+               ? Shape(std::span(shape_.begin() + *axis + 1, shape_.end())).elements() * item_bytes_
+               : 0;
+  }
+
+  void copy_strided(const std::uint8_t* from, std::int64_t from_step, int count, std::byte* into,
+                    std::int64_t into_step) const {
+    for (; count > 0; --count, from += from_step, into += into_step) {
+      std::copy_n(reinterpret_cast<const std::byte*>(from), item_bytes_, into);
+    }
+  }
+
+  Shape shape_;
+  PictureAxes axes_;
+  std::int64_t item_bytes_;
+  std::byte* data_;
+};
+
+/// Not an ImageOp: it usually follows `normalize`, whose layouts a Canvas does not take.
+class RandomErasing final : public Op {
+ public:
+  explicit RandomErasing(RandomErasingOptions options)
+      : options_(std::move(options)),
+        patches_(options_.scale, options_.ratio, PatchDistribution::Ratio::height_to_width) {
+    check_probability(options_.p);
+    check_range("scale", options_.scale, 0, 1);
+  }
+
+  std::string describe() const override {
+    return fmt::format("random_erasing(p={}, scale={}, ratio={}, value={})", options_.p,
+                       show(options_.scale), show(options_.ratio),
+                       options_.value.empty() ? "'random'" : show(options_.value));
+  }
+  bool is_random() const override { return true; }
+  Feature output(const Feature& input) const override { return require_picture(input); }
+
+  void apply(const Tensor& input, Random random, Slot& output) const override {
+    const std::span<std::byte> out = output.allocate(input.dtype(), input.shape());
+    std::ranges::copy(input.bytes(), out.begin());
+    if (!random.chance(options_.p)) return;
+
+    const Frames frames(input, require_picture(output.feature()).layout, out.data());
+    const Size size = frames.size();
+    if (const auto rect = patches_.draw(size, {size.height - 1, size.width - 1}, random)) {
+      const Tensor patch =
+          make_patch(*rect, frames.channels(), input.dtype(), options_.value, random);
+      frames.paste(media::Pixels::of(patch), rect->top, rect->left);
+    }
+  }
+
+ private:
+  RandomErasingOptions options_;
+  PatchDistribution patches_;
+};
+
+}  // namespace
+
+OpPtr random_erasing(const RandomErasingOptions& options) {
+  return std::make_shared<RandomErasing>(options);
+}
+
+}  // namespace feedline::image

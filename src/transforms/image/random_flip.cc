@@ -1,0 +1,38 @@
+#include "transforms/image/op.h"
+
+namespace feedline::image {
+namespace {
+
+class RandomFlip final : public ImageOp {
+ public:
+  explicit RandomFlip(const RandomFlipOptions& options) : options_(options) {
+    check_probability(options.p);
+  }
+
+  std::string describe() const override {
+    return fmt::format("random_flip(p={}{})", options_.p,
+                       options_.vertical ? ", vertical=True" : "");
+  }
+  bool is_random() const override { return true; }
+  Feature output(const Feature& input) const override { return require_interleaved(input); }
+
+  void edit(Canvas& canvas, Random random) const override {
+    if (!random.chance(options_.p)) return;
+    if (options_.vertical) {
+      canvas.flip_vertically();
+    } else {
+      canvas.flip_horizontally();
+    }
+  }
+
+ private:
+  RandomFlipOptions options_;
+};
+
+}  // namespace
+
+OpPtr random_flip(const RandomFlipOptions& options) {
+  return std::make_shared<RandomFlip>(options);
+}
+
+}  // namespace feedline::image

@@ -1,0 +1,12 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+add_executable(feedline_tests ${sources})
+target_link_libraries(feedline_tests PRIVATE feedline_objects GTest::gmock_main rapidcheck)
+# The tests compile several times quicker this way, and the library keeps its optimisation.
+target_compile_options(feedline_tests PRIVATE -O0)
+
+add_test(NAME feedline_tests COMMAND feedline_tests --gtest_brief=1)
+set_tests_properties(feedline_tests PROPERTIES
+  ENVIRONMENT "RC_PARAMS=seed=1 max_success=200" WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} TIMEOUT 900)
