@@ -15,14 +15,18 @@ SECONDS = 3
 
 
 def main(photos: str, sheet_path: str) -> None:
-    dataset = fl.open(photos).map("image", fl.image.decode(), fl.image.random_resized_crop(SIDE), fl.image.random_flip())
+    dataset = fl.open(photos).map(
+        "image", fl.image.decode(), fl.image.random_resized_crop(SIDE), fl.image.random_flip()
+    )
     print(f"{len(dataset):,} pictures in {photos}")
 
     with fl.Loader(dataset, ROWS * COLUMNS, shuffle=True, repeat=True, on_error="skip") as loader:
         crops: list[Image.Image] = []
         started = time.perf_counter()
         for batch in loader:
-            crops += map(Image.fromarray, batch["image"][batch.valid][: ROWS * COLUMNS - len(crops)])
+            crops += map(
+                Image.fromarray, batch["image"][batch.valid][: ROWS * COLUMNS - len(crops)]
+            )
             if (seconds := time.perf_counter() - started) > SECONDS:
                 break
         stats = loader.stats()

@@ -14,7 +14,11 @@ import feedline as fl
 def make_network(classes: int) -> nn.Module:
     layers: list[nn.Module] = []
     for inputs, outputs in [(3, 16), (16, 32), (32, 64)]:
-        layers += [nn.Conv2d(inputs, outputs, 3, stride=2, padding=1), nn.BatchNorm2d(outputs), nn.ReLU()]
+        layers += [
+            nn.Conv2d(inputs, outputs, 3, stride=2, padding=1),
+            nn.BatchNorm2d(outputs),
+            nn.ReLU(),
+        ]
     return nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(64, classes))
 
 
@@ -36,7 +40,11 @@ def main() -> None:
         normalize,
     )
     held_out = held_out.map(
-        "image", fl.image.decode(), fl.image.resize(arguments.size), fl.image.center_crop(arguments.size), normalize
+        "image",
+        fl.image.decode(),
+        fl.image.resize(arguments.size),
+        fl.image.center_crop(arguments.size),
+        normalize,
     )
     train_loader = fl.Loader(train, batch_size=32, shuffle=True, output="torch")
     held_out_loader = fl.Loader(held_out, batch_size=128, output="torch")
@@ -56,8 +64,13 @@ def main() -> None:
 
         network.eval()
         with torch.no_grad():
-            right = sum((network(batch["image"]).argmax(1) == batch["label"]).sum().item() for batch in held_out_loader)
-        print(f"epoch {epoch}: loss {total_loss / len(train):.4f}, accuracy {right / len(held_out):.1%}")
+            right = sum(
+                (network(batch["image"]).argmax(1) == batch["label"]).sum().item()
+                for batch in held_out_loader
+            )
+        print(
+            f"epoch {epoch}: loss {total_loss / len(train):.4f}, accuracy {right / len(held_out):.1%}"
+        )
 
 
 if __name__ == "__main__":

@@ -11,6 +11,8 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "media/image/kernels/shorts-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace feedline::media::kernels::HWY_NAMESPACE {
 namespace {
@@ -62,53 +64,14 @@ std::ptrdiff_t scale_vectors(const std::uint8_t* /*levels*/, const float* /*scal
 
 #else
 
-// Wider vectors would gain little here: the rows of a strip's columns are this long.
-constexpr hn::CappedTag<std::uint8_t, kBlockColumns> kBytes;
-constexpr hn::Repartition<std::int16_t, decltype(kBytes)> kShorts;
-constexpr hn::Repartition<std::int32_t, decltype(kBytes)> kInts;
-constexpr std::ptrdiff_t kVectorBytes = hn::MaxLanes(kBytes);
-using ByteVector = hn::Vec<decltype(kBytes)>;
-using ShortVector = hn::Vec<decltype(kShorts)>;
-using IntVector = hn::Vec<decltype(kInts)>;
-
-/// A quarter of a vector's weighted sums. Some targets keep them in two halves until the end.
-struct Sums {
-  IntVector some;
-  IntVector others;
-
-  HWY_INLINE void add(ByteVector widened_pairs, ShortVector weights) {
-    some = hn::ReorderWidenMulAccumulate(kInts, hn::BitCast(kShorts, widened_pairs), weights, some,
-                                         others);
-  }
-  HWY_INLINE IntVector levels() const {
-    return hn::ShiftRight<kWeightBits>(
-        hn::Add(hn::RearrangeToOddPlusEven(some, others), hn::Set(kInts, kHalf)));
-  }
-};
-
-/// Clamps to bytes, and undoes the order in which interleaving split each 16-byte block.
-HWY_INLINE ByteVector pack(IntVector a, IntVector b, IntVector c, IntVector d) {
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
-  return ByteVector{
-      _mm256_packus_epi16(_mm256_packs_epi32(a.raw, b.raw), _mm256_packs_epi32(c.raw, d.raw))};
-#else
-  const hn::Half<decltype(kShorts)> half_shorts;
-  const hn::Half<decltype(kBytes)> half_bytes;
-  const auto low = hn::Combine(kShorts, hn::DemoteTo(half_shorts, b), hn::DemoteTo(half_shorts, a));
-  const auto high =
-      hn::Combine(kShorts, hn::DemoteTo(half_shorts, d), hn::DemoteTo(half_shorts, c));
-  return hn::Combine(kBytes, hn::DemoteTo(half_bytes, high), hn::DemoteTo(half_bytes, low));
-#endif
-}
-
 /// Interleaves two rows at a time, so that one multiply-add applies two taps.
 HWY_INLINE ByteVector blend_vector(const std::uint8_t* rows, std::ptrdiff_t stride, int taps,
                                    const std::int16_t* weights) {
   const ByteVector zero = hn::Zero(kBytes);
-  Sums a{hn::Zero(kInts), hn::Zero(kInts)};
-  Sums b = a;
-  Sums c = a;
-  Sums d = a;
+  IntVector a = hn::Set(kInts, kHalf);
+  IntVector b = a;
+  IntVector c = a;
+  IntVector d = a;
   for (int tap = 0; tap < taps; tap += 2, rows += 2 * stride) {
     std::int32_t pair = 0;
     std::memcpy(&pair, weights + tap, sizeof pair);
@@ -117,12 +80,13 @@ HWY_INLINE ByteVector blend_vector(const std::uint8_t* rows, std::ptrdiff_t stri
     const ByteVector lower = tap + 1 < taps ? hn::LoadU(kBytes, rows + stride) : zero;
     const ByteVector front = hn::InterleaveLower(kBytes, upper, lower);
     const ByteVector back = hn::InterleaveUpper(kBytes, upper, lower);
-    a.add(hn::InterleaveLower(kBytes, front, zero), both);
-    b.add(hn::InterleaveUpper(kBytes, front, zero), both);
-    c.add(hn::InterleaveLower(kBytes, back, zero), both);
-    d.add(hn::InterleaveUpper(kBytes, back, zero), both);
+    a = a + dot_pairs(hn::BitCast(kShorts, hn::InterleaveLower(kBytes, front, zero)), both);
+    b = b + dot_pairs(hn::BitCast(kShorts, hn::InterleaveUpper(kBytes, front, zero)), both);
+    c = c + dot_pairs(hn::BitCast(kShorts, hn::InterleaveLower(kBytes, back, zero)), both);
+    d = d + dot_pairs(hn::BitCast(kShorts, hn::InterleaveUpper(kBytes, back, zero)), both);
   }
-  return pack(a.levels(), b.levels(), c.levels(), d.levels());
+  return pack(pack(hn::ShiftRight<kWeightBits>(a), hn::ShiftRight<kWeightBits>(b)),
+              pack(hn::ShiftRight<kWeightBits>(c), hn::ShiftRight<kWeightBits>(d)));
 }
 
 /// With a known number of taps the inner loop unrolls; 0 stands for any number.

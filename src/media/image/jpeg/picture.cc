@@ -1,18 +1,11 @@
-// jpeglib.h needs FILE, and jerror.h needs jpeglib.h.
-#include <cstdio>
-//
-#include <jpeglib.h>
-//
-#include <jerror.h>
-
 #include <algorithm>
 #include <array>
-#include <csetjmp>
 #include <cstring>
 
 #include "core/error.h"
 #include "core/settings.h"
 #include "media/image/codecs/codecs.h"
+#include "media/image/jpeg/decompressor.h"
 
 namespace feedline::media {
 namespace {
@@ -20,82 +13,10 @@ namespace {
 using image::Mode;
 
 constexpr int kMaxReduction = 8;
-// Each scan of a progressive file passes over the whole picture; real ones have about ten.
-constexpr int kMaxScans = 500;
 constexpr std::array<std::uint8_t, 2> kEndMarker = {0xFF, JPEG_EOI};
-constexpr std::string_view kCutShort =
-    "the file is cut short (decode(allow_truncated=True) takes what is there)";
 
-/// libjpeg's decompressor, with its failures turned into exceptions.
-class Decompressor : public jpeg_decompress_struct {
- public:
-  explicit Decompressor(bool allow_truncated)
-      : jpeg_decompress_struct{}, allow_truncated_(allow_truncated) {
-    err = jpeg_std_error(&errors_);
-    errors_.error_exit = give_up;
-    errors_.emit_message = on_message;
-    client_data = this;
-    call([&] { jpeg_create_decompress(this); });
-    monitor_.progress_monitor = limit_scans;
-    progress = &monitor_;
-  }
-  Decompressor(const Decompressor&) = delete;
-  Decompressor& operator=(const Decompressor&) = delete;
-  ~Decompressor() { jpeg_destroy_decompress(this); }
-
-  bool ran_out() const { return ran_out_; }
-
-  /// libjpeg leaves by longjmp, so `work` must own nothing with a destructor.
-  template <class Work>
-  void call(const Work& work) {
-    if (setjmp(escape_) != 0) throw_last_error();
-    work();
-  }
-
- private:
-  static Decompressor& self(j_common_ptr common) {
-    return *static_cast<Decompressor*>(common->client_data);
-  }
-
-  [[noreturn]] static void give_up(j_common_ptr common) { std::longjmp(self(common).escape_, 1); }
-
-  /// libjpeg only warns of damaged data, and makes up pixels for it.
-  static void on_message(j_common_ptr common, int level) {
-    if (level >= 0) return;
-    switch (common->err->msg_code) {
-      case JWRN_EXTRANEOUS_DATA:
-      case JWRN_JFIF_MAJOR:
-      case JWRN_ADOBE_XFORM:
-      case JWRN_NOT_SEQUENTIAL: return;
-      case JWRN_JPEG_EOF: self(common).ran_out_ = true; break;
-      default: break;
-    }
-    if (!self(common).allow_truncated_ || !self(common).ran_out_) give_up(common);
-  }
-
-  static void limit_scans(j_common_ptr common) {
-    if (self(common).input_scan_number > kMaxScans) give_up(common);
-  }
-
-  [[noreturn]] void throw_last_error() {
-    if (errors_.msg_code == JERR_OUT_OF_MEMORY) throw std::bad_alloc();
-    if (input_scan_number > kMaxScans) fail<DataError>("it has more than {} scans", kMaxScans);
-    if (ran_out_) {
-      fail<DataError>("{}",
-                      input_scan_number > 0 ? kCutShort : "the file is cut short in its header");
-    }
-    std::array<char, JMSG_LENGTH_MAX> message{};
-    errors_.format_message(reinterpret_cast<j_common_ptr>(this), message.data());
-    fail<DataError>("{}", message.data());
-  }
-
-  bool allow_truncated_;
-  bool ran_out_ = false;
-  jpeg_error_mgr errors_{};
-  jpeg_progress_mgr monitor_{};
-  std::jmp_buf escape_{};
-};
-
+/// libjpeg-turbo reads the header. The usual kinds of file are then decoded by our own decoder,
+/// which is faster, and the rest by that library.
 class JpegPicture final : public Picture {
  public:
   JpegPicture(Bytes encoded, const image::DecodeOptions& options)
@@ -106,7 +27,7 @@ class JpegPicture final : public Picture {
       jpeg_read_header(&jpeg_, TRUE);
     });
     check_picture_size(jpeg_.image_height, jpeg_.image_width);
-    if (!options.allow_truncated && !has_end_marker()) fail<DataError>(kCutShort);
+    if (!options.allow_truncated && !has_end_marker()) fail<DataError>(jpeg::kCutShort);
     if (!is_cmyk()) jpeg_.out_color_space = channels() == 1 ? JCS_GRAYSCALE : JCS_RGB;
   }
 
@@ -120,6 +41,11 @@ class JpegPicture final : public Picture {
 
   Region region(const Rect& rect, int reduction) override {
     return with_context("JPEG", [&] {
+      if (const auto baseline = reduction == 1 ? jpeg_.as_baseline() : std::nullopt) {
+        Tensor exact = Tensor::empty(DType::uint8, {rect.height, rect.width, channels()});
+        const Pixels pixels = Pixels::of(exact);
+        if (jpeg::decode_baseline(*baseline, rect, pixels)) return Region{pixels, std::move(exact)};
+      }
       jpeg_.scale_num = 1;
       jpeg_.scale_denom = reduction;
       jpeg_.call([&] { jpeg_start_decompress(&jpeg_); });
@@ -150,7 +76,7 @@ class JpegPicture final : public Picture {
   /// Decoding a crop stops early, and would notice a cut file only now and then. The search starts
   /// after the header, since a thumbnail there has an end marker too.
   bool has_end_marker() const {
-    const Bytes scan(jpeg_.src->next_input_byte, jpeg_.src->bytes_in_buffer);
+    const Bytes scan = jpeg_.rest();
     return (scan.size() >= 2 && std::ranges::equal(scan.last(2), kEndMarker)) ||
            memmem(scan.data(), scan.size(), kEndMarker.data(), kEndMarker.size()) != nullptr;
   }
@@ -188,7 +114,7 @@ class JpegPicture final : public Picture {
     return to_mode(raster, mode_);
   }
 
-  Decompressor jpeg_;
+  jpeg::Decompressor jpeg_;
   Mode mode_;
   bool exact_;
 };

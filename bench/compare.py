@@ -1,0 +1,138 @@
+"""Runs a workload on Feedline and on its peers, side by side, and prints the ratios.
+
+Each contender is a process of its own, in an environment of its own. After a first epoch, which is
+reported separately, they take turns at one epoch a round. A ratio is the median over the rounds.
+"""
+
+import argparse
+import json
+import os
+import platform
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+from contender import Contender, Epoch
+from peers import PEERS, Peer, install
+from photos import copy_photos, default_photos
+from settings import Settings
+
+WORKLOADS = {
+    "train": "shuffled, random resized crop to 224, flip, uint8",
+    "train-float": "the same, normalised to float32 CHW",
+    "val": "shorter side to 256, centre crop to 224, uint8",
+    "scale": "train on one thread and on all",
+    "memory": "Feedline's memory over 100 epochs of train",
+}
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="./run bench",
+        description=__doc__,
+        epilog="\n".join(f"{name:12} {work}" for name, work in WORKLOADS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("workloads", nargs="+", choices=WORKLOADS, metavar="WORKLOAD")
+    parser.add_argument("--photos", type=Path, default=default_photos(), help="a folder of JPEGs")
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
+    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--samples", type=int, default=2000, help="copy the photos up to this many")
+    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--environments", type=Path, required=True, help=argparse.SUPPRESS)
+    return parser.parse_args()
+
+
+def take_turns(contenders: list[Contender], rounds: int) -> dict[str, list[Epoch]]:
+    """Each contender's epochs; the first is the warm-up."""
+    epochs = {contender.name: [contender.run_epoch()] for contender in contenders}
+    for turn in range(rounds):
+        for contender in contenders[:: -1 if turn % 2 else 1]:
+            epochs[contender.name].append(contender.run_epoch())
+    for contender in contenders:
+        contender.close()
+    return epochs
+
+
+def ratios(ours: list[Epoch], theirs: list[Epoch]) -> list[float]:
+    return [a.rate / b.rate for a, b in zip(ours[1:], theirs[1:], strict=True)]
+
+
+def print_table(epochs: dict[str, list[Epoch]], notes: dict[str, str]) -> None:
+    ours = next(iter(epochs.values()))
+    print("| Loader | Images/s | First epoch | CPU ms/image | Peak MB | Feedline's ratio (range) |")
+    print("|---|---|---|---|---|---|")
+    for name, own in epochs.items():
+        rate = statistics.median(epoch.rate for epoch in own[1:])
+        cpu = statistics.median(epoch.cpu_ms_per_sample for epoch in own[1:])
+        each = ratios(ours, own)
+        ratio = f"{statistics.median(each):.2f} ({min(each):.2f} to {max(each):.2f})"
+        print(
+            f"| {name} {notes[name]} | {rate:.0f} | {own[0].rate:.0f} | {cpu:.2f} "
+            f"| {max(epoch.peak_mb for epoch in own):.0f} | {'' if own is ours else ratio} |"
+        )
+
+
+def start_feedline(name: str, settings: Settings) -> Contender:
+    return Contender(name, Path(sys.executable), "with_feedline", settings)
+
+
+def compare(settings: Settings, peers: dict[str, tuple[Peer, Path]], rounds: int) -> None:
+    contenders = [start_feedline("feedline", settings)]
+    for name, (peer, python) in peers.items():
+        contenders.append(Contender(name, python, peer.module, settings))
+    print_table(take_turns(contenders, rounds), {c.name: c.version for c in contenders})
+
+
+def scale(settings: Settings, rounds: int) -> None:
+    contenders = [
+        start_feedline(f"{settings.threads} threads", settings),
+        start_feedline("one thread", settings._replace(threads=1)),
+    ]
+    epochs = take_turns(contenders, rounds)
+    print_table(epochs, dict.fromkeys(epochs, ""))
+    print(f"\n{statistics.median(ratios(*epochs.values())) / settings.threads:.0%} of linear")
+
+
+def memory(settings: Settings) -> None:
+    (epochs,) = take_turns([start_feedline("feedline", settings)], 99).values()
+    print(
+        json.dumps(
+            {f"MB after epoch {n}": round(epochs[n - 1].resident_mb) for n in (1, 10, 50, 100)}
+        )
+    )
+
+
+def processor() -> str:
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    return next((line.split(": ")[1] for line in lines if "model name" in line), platform.machine())
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    peers = {}
+    for name in arguments.peers if set(arguments.workloads) - {"scale", "memory"} else []:
+        if python := install(PEERS[name], arguments.environments):
+            peers[name] = (PEERS[name], python)
+        else:
+            print(f"{name} would not install, and is left out")
+
+    with tempfile.TemporaryDirectory() as folder:
+        samples = copy_photos(arguments.photos, Path(folder), arguments.samples)
+        print(f"{samples} photos, {arguments.threads} threads, {processor()}")
+        for workload in arguments.workloads:
+            print(f"\n{workload}: {WORKLOADS[workload]}\n", flush=True)
+            settings = Settings(
+                folder, samples, arguments.threads, workload != "val", workload == "train-float"
+            )
+            if workload == "scale":
+                scale(settings, arguments.rounds)
+            elif workload == "memory":
+                memory(settings)
+            else:
+                compare(settings, peers, arguments.rounds)
+
+
+if __name__ == "__main__":
+    main()

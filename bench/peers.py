@@ -1,0 +1,62 @@
+"""The other loaders, and how to install them."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Peer(NamedTuple):
+    module: str
+    environment: str
+    pypi: tuple[str, ...]
+    # Preferred where micromamba is present, being far smaller.
+    conda_forge: tuple[str, ...] = ()
+
+
+_TORCH = (
+    "torch",
+    ("torch", "torchvision"),
+    ("python=3.11", "pytorch=*=cpu*", "torchvision=*=cpu*"),
+)
+
+PEERS = {
+    "dali": Peer("with_dali", "dali", ("nvidia-dali-cuda130", "numpy")),
+    "tf.data": Peer("with_tensorflow", "tensorflow", ("tensorflow-cpu",)),
+    "torch+pillow": Peer("with_torch_pillow", *_TORCH),
+    "torch+decode_image": Peer("with_torch_tensors", *_TORCH),
+}
+
+
+def install(peer: Peer, environments: Path) -> Path | None:
+    """The peer's interpreter, or None if it would not install."""
+    folder = environments / f"peer-{peer.environment}"
+    python = folder / "bin" / "python"
+    if (folder / "installed").exists():
+        return python
+
+    print(f"Installing {peer.environment} into {folder}", flush=True)
+    shutil.rmtree(folder, ignore_errors=True)
+    if peer.conda_forge and shutil.which("micromamba"):
+        steps = [
+            [
+                "micromamba",
+                "create",
+                "-qy",
+                "-p",
+                str(folder),
+                "-c",
+                "conda-forge",
+                *peer.conda_forge,
+            ]
+        ]
+    else:
+        steps = [
+            [sys.executable, "-m", "venv", str(folder)],
+            [str(python), "-m", "pip", "install", "-q", *peer.pypi],
+        ]
+    if any(subprocess.run(step, check=False).returncode != 0 for step in steps):
+        return None
+    (folder / "installed").touch()
+    return python

@@ -1,0 +1,46 @@
+#include "media/image/jpeg/scan.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/buffer_pool.h"
+
+namespace feedline::media::jpeg {
+namespace {
+
+constexpr int kMarkerPrefix = 0xFF;
+constexpr int kStuffed = 0x00;
+constexpr int kFirstRestart = 0xD0;
+constexpr int kEndOfImage = 0xD9;
+
+}  // namespace
+
+ScanData::ScanData(Bytes encoded)
+    : memory_(BufferPool::shared().acquire(encoded.size() + kPadding)) {
+  auto* const start = static_cast<std::uint8_t*>(memory_.get());
+  std::uint8_t* out = start;
+  const std::uint8_t* const end = std::to_address(encoded.end());
+  for (const std::uint8_t* next = encoded.data(); next != end;) {
+    const auto* prefix =
+        static_cast<const std::uint8_t*>(std::memchr(next, kMarkerPrefix, end - next));
+    out = std::copy(next, prefix != nullptr ? prefix : end, out);
+    if (prefix == nullptr) break;
+    // A marker may have any number of prefixes.
+    next = std::find_if(prefix + 1, end, [](std::uint8_t byte) { return byte != kMarkerPrefix; });
+    if (next == end) break;
+
+    const int marker = *next++;
+    if (marker == kStuffed) {
+      *out++ = kMarkerPrefix;
+    } else if (marker == kFirstRestart + (segments() % 8)) {
+      bounds_.push_back(out - start);
+    } else {
+      reaches_end_marker_ = marker == kEndOfImage;
+      break;
+    }
+  }
+  bounds_.push_back(out - start);
+  std::fill_n(out, kPadding, 0);
+}
+
+}  // namespace feedline::media::jpeg
