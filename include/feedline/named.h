@@ -72,7 +72,8 @@ class Named {
     }
   }
 
-  bool operator==(const Named&) const = default;
+  // Not defaulted, which would need T to be complete here: a Value holds a Named<Value>.
+  bool operator==(const Named& other) const { return entries_ == other.entries_; }
 
  private:
   std::vector<Entry> entries_;

@@ -24,8 +24,8 @@ class FEEDLINE_API Value {
   Value(double value) : value_(value) {}
   Value(const char* value) : value_(std::string(value)) {}
   Value(std::string value) : value_(std::move(value)) {}
-  Value(List value) : value_(std::move(value)) {}
-  Value(Map value) : value_(std::move(value)) {}
+  Value(List value);
+  Value(Map value);
   template <std::integral T>
   Value(T value) : value_(static_cast<std::int64_t>(value)) {}
   template <class T>

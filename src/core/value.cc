@@ -4,6 +4,10 @@
 
 namespace feedline {
 
+Value::Value(List value) : value_(std::move(value)) {}
+
+Value::Value(Map value) : value_(std::move(value)) {}
+
 template <class T>
 const T& Value::get(std::string_view wanted) const {
   if (const T* held = std::get_if<T>(&value_)) return *held;

@@ -15,6 +15,8 @@ namespace {
 
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr std::string_view kSeparators = " \t,;";
+// A title, a comment or the columns' names may come before the first file.
+constexpr int kMostHeadings = 4;
 
 /// The lines of a text that hold more than separators.
 class Lines {
@@ -95,15 +97,15 @@ class ListReader {
           "for decimals",
           line);
     }
-    const bool is_first = !std::exchange(seen_a_line_, true);
-    if (is_first && is_header(entry)) return;
+    if (catalog_.names.size() == 0 && is_heading(entry) && ++headings_ <= kMostHeadings) return;
 
-    if (catalog_.names.size() == 0) {
-      labelled_ = !entry.label.empty();
-      if (!labelled_ && !exists(entry.name)) {
-        fail<DataError>("'{:.200}' is neither a file in {} nor a name followed by numbers", line,
-                        catalog_.root);
-      }
+    if (catalog_.names.size() == 0) labelled_ = !entry.label.empty();
+    // Looking for every file would take long, but an odd ending hints at a line that was misread.
+    const std::string_view ending = storage::extension(entry.name);
+    if (ending != std::exchange(last_ending_, ending) && !has_known_extension(entry.name) &&
+        !exists(entry.name)) {
+      fail<DataError>("'{:.200}' is neither a file in {} nor such a name followed by numbers", line,
+                      catalog_.root);
     }
     if (entry.label.empty() == labelled_) {
       fail<DataError>("'{:.200}' {}, unlike the lines before it", line,
@@ -122,7 +124,7 @@ class ListReader {
     return storage::find_status(storage::join(catalog_.root, with_slashes(name))).has_value();
   }
 
-  bool is_header(const Entry& entry) const {
+  bool is_heading(const Entry& entry) const {
     return entry.label.empty() && !mentions_known_extension(entry.name) && !exists(entry.name);
   }
 
@@ -137,7 +139,8 @@ class ListReader {
   }
 
   FileCatalog& catalog_;
-  bool seen_a_line_ = false;
+  int headings_ = 0;
+  std::string_view last_ending_ = "none yet";
   bool labelled_ = false;
 };
 
@@ -163,8 +166,7 @@ void read_file_list(const std::string& list_path, FileCatalog& catalog) {
 bool looks_like_file_list(std::string_view head) {
   if (head.find('\0') != std::string_view::npos) return false;
   Lines lines(head);
-  // The first line may be a header.
-  for (int tries = 0; tries < 2; ++tries) {
+  for (int tries = 0; tries <= kMostHeadings; ++tries) {
     const auto line = lines.next();
     if (line && has_known_extension(parse_entry(*line).name)) return true;
   }

@@ -1,6 +1,8 @@
 #include <spng.h>
 
 #include <algorithm>
+#include <optional>
+#include <vector>
 
 #include "core/error.h"
 #include "media/image/codecs/codecs.h"
@@ -12,6 +14,9 @@ namespace {
 
 // For text and profiles, which are compressed and could otherwise inflate without bound.
 constexpr std::size_t kMaxChunkBytes = std::size_t{256} << 20;
+constexpr std::size_t kSignatureBytes = 8;
+constexpr std::size_t kChunkHeaderBytes = 8;
+constexpr std::size_t kChecksumBytes = 4;
 
 void check(int code) {
   if (code == SPNG_EMEM) throw std::bad_alloc();
@@ -40,18 +45,35 @@ void read_palette(spng_ctx* png, Raster& raster) {
   }
 }
 
-/// Walks the chunks itself: libspng gives none after a cut, and refuses the prefix "Exif" that many
-/// writers leave in.
-int find_orientation(Bytes encoded) {
-  constexpr std::uint32_t kExifChunk = 0x65584966;  // "eXIf"
+/// Where the first chunk for which `wanted(type, is_cut_short)` holds has its data.
+template <class Wanted>
+std::optional<std::size_t> find_chunk(Bytes encoded, const Wanted& wanted) {
   Cursor cursor(encoded, std::endian::big);
-  cursor.seek(8);
-  while (cursor.rest().size() >= 8) {
-    const std::size_t length = cursor.number(4);
-    if (cursor.number(4) == kExifChunk) return exif_orientation(cursor.rest());
-    cursor.seek(cursor.position() + length + 4);
+  for (cursor.seek(kSignatureBytes); cursor.rest().size() >= kChunkHeaderBytes;) {
+    const std::size_t length = cursor.number(4) + kChecksumBytes;
+    const std::string_view type(reinterpret_cast<const char*>(cursor.take(4).data()), 4);
+    if (wanted(type, length > cursor.rest().size())) return cursor.position();
+    cursor.seek(cursor.position() + length);
   }
-  return 1;
+  return std::nullopt;
+}
+
+/// libspng gives no chunk after a cut, and refuses the prefix "Exif" that many writers leave in.
+int find_orientation(Bytes encoded) {
+  const auto exif = find_chunk(encoded, [](std::string_view type, bool) { return type == "eXIf"; });
+  return exif ? exif_orientation(encoded.subspan(*exif)) : 1;
+}
+
+/// libspng takes nothing from a chunk that is cut short, so this copy says that it ends there.
+/// Empty if no chunk of pixels is cut.
+std::vector<std::uint8_t> with_cut_chunk_closed(Bytes encoded) {
+  const auto cut = find_chunk(
+      encoded, [](std::string_view type, bool is_cut) { return is_cut && type == "IDAT"; });
+  if (!cut) return {};
+  std::vector<std::uint8_t> copy(encoded.begin(), encoded.end());
+  const std::size_t length = encoded.size() - *cut;
+  for (std::size_t i = 0; i < 4; ++i) copy[*cut - kChunkHeaderBytes + i] = length >> (24 - (8 * i));
+  return copy;
 }
 
 void read_rows(spng_ctx* png, const Pixels& rows, bool allow_truncated) {
@@ -66,6 +88,9 @@ void read_rows(spng_ctx* png, const Pixels& rows, bool allow_truncated) {
 }  // namespace
 
 Raster decode_png(Bytes encoded, bool allow_truncated) {
+  const std::vector<std::uint8_t> closed =
+      allow_truncated ? with_cut_chunk_closed(encoded) : std::vector<std::uint8_t>();
+  if (!closed.empty()) encoded = closed;
   const auto png = own<spng_ctx_free>(spng_ctx_new(0));
   check(spng_set_chunk_limits(png.get(), kMaxChunkBytes, kMaxChunkBytes));
   check(spng_set_png_buffer(png.get(), encoded.data(), encoded.size()));

@@ -30,7 +30,7 @@ class TiffFile {
         nullptr, nullptr, options.get()));
     // Complaints about tags do not matter once the file is open.
     if (tiff_) error_ = {};
-    check(tiff_ != nullptr);
+    check(tiff_ && !lacks_a_tag_);
     opened_ = true;
   }
 
@@ -73,14 +73,16 @@ class TiffFile {
   static int on_warning(TIFF* tiff, void* user, const char* module, const char* format,
                         va_list arguments) {
     const std::string_view from = module != nullptr ? module : "";
-    const bool damaged = from.starts_with("Fax") || from == "JPEGLib";
-    return damaged && static_cast<TiffFile*>(user)->opened_
-               ? on_error(tiff, user, module, format, arguments)
-               : 1;
+    const bool is_decoder = from.starts_with("Fax") || from == "JPEGLib";
+    auto& self = *static_cast<TiffFile*>(user);
+    // A palette or a sample format that is left out would change the pixels.
+    self.lacks_a_tag_ |= std::string_view(format).starts_with("IO error");
+    return is_decoder && self.opened_ ? on_error(tiff, user, module, format, arguments) : 1;
   }
 
   Cursor cursor_;
   bool opened_ = false;
+  bool lacks_a_tag_ = false;
   std::array<char, 256> error_{};
   Handle<TIFF, TIFFClose> tiff_;
 };

@@ -1,0 +1,26 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import feedline as fl
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    folder = Path(os.environ.get("FEEDLINE_TEST_DATA", "../shared/data")).absolute()
+    if not folder.is_dir():
+        pytest.skip(f"there are no real files at {folder}: set FEEDLINE_TEST_DATA")
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def cache_folder(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("cache")
+    monkeypatch.setenv("FEEDLINE_CACHE", str(folder))
+    yield folder
+    fl.configure(**dict.fromkeys(fl.configure()))

@@ -1,0 +1,90 @@
+"""The command and the examples."""
+
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from support import encode, picture, write
+
+ROOT = Path(__file__).parents[2]
+
+
+def run(*command):
+    return subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=300)
+
+
+@pytest.fixture(scope="module")
+def stripes(tmp_path_factory):
+    """Two classes: pictures with upright stripes, and with level ones."""
+    files = {}
+    for i in range(60):
+        pixels = picture(48, 48, i) // 2 + (np.arange(48) // 3 % 2 * 100).astype(np.uint8)[:, None]
+        files[f"upright/{i}.jpg"] = encode(pixels, "JPEG")
+        files[f"level/{i}.jpg"] = encode(pixels.swapaxes(0, 1), "JPEG")
+    return write(tmp_path_factory.mktemp("stripes"), files)
+
+
+def test_info(stripes):
+    assert re.search(
+        r"samples +120\n.*image +uint8 \(None,\)", run("feedline", "info", stripes).stdout, re.S
+    )
+    result = run(
+        "feedline",
+        "info",
+        stripes,
+        "--json",
+        "--file-filters",
+        "1?.JPG",
+        "2.*",
+        "--classes",
+        '["upright", "level"]',
+    )
+    report = json.loads(result.stdout)
+    assert (report["format"], report["samples"]) == ("file", 22)
+    assert report["fields"]["label"] == {"dtype": "int64", "shape": []}
+    assert report["metadata"]["class_to_idx"] == {"upright": 0, "level": 1}
+
+
+def test_bench(stripes):
+    report = json.loads(
+        run("feedline", "bench", stripes, "--seconds=0.01", "--threads=3", "--json").stdout
+    )
+    assert (report["pipeline"], report["threads"]) == ("train", 3) and report["samples"] >= 64
+
+
+def test_exit_statuses(tmp_path):
+    write(tmp_path, {"a.jpg": b""})
+    bad = run("feedline", "bench", tmp_path)
+    assert bad.returncode == 1 and "a.jpg: not a picture" in bad.stderr
+    for wrong in (
+        ["info"],
+        ["info", tmp_path / "x"],
+        ["info", tmp_path, "--nope"],
+        ["bench", tmp_path, "--batch-size=0"],
+        [],
+    ):
+        assert run("feedline", *wrong).returncode == 2
+
+
+def test_the_torch_example_learns(stripes):
+    output = run(sys.executable, ROOT / "examples/train_torch.py", stripes, "--size=32").stdout
+    losses = [float(loss) for loss in re.findall(r"loss ([\d.]+)", output)]
+    assert len(losses) == 10 and losses[-1] < losses[0] / 3
+
+
+def test_the_cpp_example(stripes):
+    assert "epoch 1: 120 samples" in run(ROOT / "build/test/train_loop", stripes).stdout
+
+
+def test_the_demo(stripes, tmp_path):
+    assert (
+        "images/s"
+        in run(sys.executable, ROOT / "examples/demo.py", stripes, tmp_path / "sheet.png").stdout
+    )
+    assert np.asarray(Image.open(tmp_path / "sheet.png"))[-224:, -224:].std() > 10
