@@ -1,4 +1,4 @@
-"""One loader in a process of its own: the side that asks for epochs, and the side that runs them."""
+"""A loader in its own process: the side that asks for epochs, and the side that runs them."""
 
 import contextlib
 import importlib

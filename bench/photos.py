@@ -13,7 +13,7 @@ def default_photos() -> Path:
 
 
 def copy_photos(source: Path, target: Path, at_least: int) -> int:
-    """Makes each class folder a separate copy of the photos, and returns how many files there are."""
+    """Makes each class folder a separate copy of the photos, and returns the number of files."""
     photos = sorted(path for path in source.rglob("*") if path.suffix.lower() in (".jpg", ".jpeg"))
     if not photos:
         raise SystemExit(f"there are no JPEGs in {source}: name a folder with --photos")

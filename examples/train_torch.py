@@ -68,9 +68,8 @@ def main() -> None:
                 (network(batch["image"]).argmax(1) == batch["label"]).sum().item()
                 for batch in held_out_loader
             )
-        print(
-            f"epoch {epoch}: loss {total_loss / len(train):.4f}, accuracy {right / len(held_out):.1%}"
-        )
+        mean_loss, accuracy = total_loss / len(train), right / len(held_out)
+        print(f"epoch {epoch}: loss {mean_loss:.4f}, accuracy {accuracy:.1%}")
 
 
 if __name__ == "__main__":

@@ -19,6 +19,8 @@ namespace {
 // Below this, malloc's per-thread caches are faster than any lock.
 constexpr std::size_t kSmallestPooled = std::size_t{32} << 10;
 constexpr std::size_t kSharedIdleBytesPerCpu = std::size_t{8} << 20;
+// A buffer that is passed over while this many others come back is of a size that is rarely needed.
+constexpr std::size_t kPatience = 1000;
 
 /// Rounds up by a quarter at most, so that pictures of similar sizes share buffers.
 std::size_t capacity_for(std::size_t bytes) {
@@ -101,11 +103,15 @@ void BufferPool::release(Block block) {
   std::vector<Block> surplus;
   {
     const std::scoped_lock lock(fork_safe_mutex<BufferPool>());
+    block.idle_since = ++releases_;
     // One that could never stay goes first, so that it does not push the others out.
     idle_.insert(block.capacity > idle_limit_ ? idle_.begin() : idle_.end(), block);
     idle_bytes_ += block.capacity;
     auto kept = idle_.begin();
-    for (; idle_bytes_ > idle_limit_; ++kept) idle_bytes_ -= kept->capacity;
+    while (kept != idle_.end() &&
+           (idle_bytes_ > idle_limit_ || releases_ - kept->idle_since > kPatience)) {
+      idle_bytes_ -= kept++->capacity;
+    }
     surplus.assign(idle_.begin(), kept);
     idle_.erase(idle_.begin(), kept);
   }

@@ -13,7 +13,8 @@ class BufferPool : public std::enable_shared_from_this<BufferPool> {
   /// Enough for any SIMD load, and for JAX to adopt a buffer without copying it.
   static constexpr std::size_t kAlignment = 64;
 
-  /// Hold it in a shared_ptr. Idle buffers past `idle_limit` bytes go back to the system.
+  /// Hold it in a shared_ptr. Idle buffers go back to the system when they exceed `idle_limit`
+  /// bytes, or have long gone unused.
   explicit BufferPool(std::size_t idle_limit) : idle_limit_(idle_limit) {}
   BufferPool(const BufferPool&) = delete;
   BufferPool& operator=(const BufferPool&) = delete;
@@ -31,6 +32,8 @@ class BufferPool : public std::enable_shared_from_this<BufferPool> {
   struct Block {
     void* memory;
     std::size_t capacity;
+    /// The value of `releases_` when it came back.
+    std::size_t idle_since = 0;
   };
 
   Block reuse(std::size_t bytes);
@@ -39,6 +42,7 @@ class BufferPool : public std::enable_shared_from_this<BufferPool> {
   std::vector<Block> idle_;  // Oldest first.
   std::size_t idle_bytes_ = 0;
   std::size_t idle_limit_;
+  std::size_t releases_ = 0;
 };
 
 /// Exactly sized memory from the heap, aligned like a pool's, for values that stay for long.

@@ -76,6 +76,9 @@ TEST(BufferPool, ReusesBuffersAndCapsWhatIsIdle) {
   pool->acquire(10 * kBytes);
   EXPECT_EQ(pool->idle_bytes(), 2 * kBytes);
 
+  for (int round = 0; round < 2000; ++round) pool->acquire(kBytes / 4);
+  EXPECT_EQ(pool->idle_bytes(), kBytes / 4);
+
   pool.reset();
   static_cast<char*>(kept[0].get())[kBytes - 1] = 1;
 }

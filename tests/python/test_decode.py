@@ -276,7 +276,8 @@ def test_extreme_sizes_work_and_memory_returns(tmp_path):
         before = resident()
         for ops in ([random_resized_crop(224)], [resize(256), center_crop(224)], [resize((8, 8))]):
             for exact in (False, True):
-                (batch,) = fl.Loader(fl.open(sys.argv[1]).map("image", decode(exact=exact), *ops), 5)
+                dataset = fl.open(sys.argv[1]).map("image", decode(exact=exact), *ops)
+                (batch,) = fl.Loader(dataset, 5)
                 assert np.abs(batch["image"].astype(int) - (200, 100, 50)).max() <= 1
         print(resident() - before)
     """

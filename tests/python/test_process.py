@@ -125,7 +125,7 @@ def test_settings_come_from_calls_then_variables(monkeypatch, tmp_path):
 
 @pytest.mark.parametrize("progress", ["1", "0"])
 def test_a_long_step_draws_a_bar_on_a_terminal(progress):
-    code = "import time, feedline as fl; fl.readers.python(range(30)).map(lambda s: time.sleep(0.045) or s)"
+    code = "import time, feedline as fl; fl.open(range(30)).map(lambda s: time.sleep(0.045) or s)"
     ours, theirs = pty.openpty()
     subprocess.run(
         [sys.executable, "-c", code],

@@ -17,9 +17,16 @@ from support import counting, picture, valid_rows
 
 def test_the_schema_is_inferred():
     def item(i):
-        return {"fixed": np.ones((2, 3), ">f4").T, "ragged": np.ones((i, 3), np.int16), "bytes": b"ab",
-                "text": "é", "words": ["a"] * i, "flag": True, "number": 0.5 if i else 1,
-                "half": np.ones(2, ml_dtypes.bfloat16)}  # fmt: skip
+        return {
+            "fixed": np.ones((2, 3), ">f4").T,
+            "ragged": np.ones((i, 3), np.int16),
+            "bytes": b"ab",
+            "text": "é",
+            "words": ["a"] * i,
+            "flag": True,
+            "number": 0.5 if i else 1,
+            "half": np.ones(2, ml_dtypes.bfloat16),
+        }
 
     dataset = fl.open([item(i) for i in range(3)])
     assert dataset.schema == {

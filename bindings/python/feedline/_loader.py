@@ -136,7 +136,7 @@ class Loader:
 
     def _native_sampler(self, sampler: Any) -> _native.Sampler | None:
         if sampler is None or isinstance(sampler, Sampler):
-            return sampler and sampler._native
+            return None if sampler is None else sampler._native
         if not callable(sampler):
             wrong_type("sampler", "fl.weighted(...) or a function from epoch to indices", sampler)
         self._functions.append(lambda epoch: indices("a sampler's result", sampler(epoch)))
@@ -144,7 +144,7 @@ class Loader:
 
     def _native_batch_sampler(self, sampler: Any) -> _native.BatchSampler | None:
         if sampler is None or isinstance(sampler, BatchSampler):
-            return sampler and sampler._native
+            return None if sampler is None else sampler._native
         if not callable(sampler):
             wrong_type(
                 "batch_sampler", "fl.bucketed(...) or a function from epoch to lists", sampler
@@ -167,9 +167,7 @@ class Loader:
     def _next(self, pass_number: int) -> Batch | None:
         with self._lock:
             if pass_number != self._passes:
-                raise Error(
-                    "this iterator is stale: iter() has since been called on its loader again"
-                )
+                raise Error("this iterator is stale: iter() was called on its loader again")
             parts = self._native.next(self._as_numpy)
         if parts is None:
             self._require_open()
@@ -202,7 +200,7 @@ class Loader:
             return self._native.state()
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        """Makes the next `iter` finish the state's epoch, under any batch size or number of ranks."""
+        """Makes the next `iter` finish the state's epoch, with any batch size and ranks."""
         if not isinstance(state, Mapping):
             wrong_type("the state", "what state_dict() returned", state)
         with self._lock:

@@ -82,7 +82,7 @@ def open_object(
     Args:
         source: Its items are dicts of fields, tuples, or single values.
         features: Declares fields. The others are inferred from the first 100 items.
-        fields: Names for a tuple's items, or for a single value. By default "0", "1", ... or "data".
+        fields: Names for a tuple's items or a single value. By default "0", "1", ... or "data".
     """
     if not (hasattr(source, "__len__") and hasattr(source, "__getitem__")):
         wrong_type("the source", "an object with __len__ and __getitem__", source)

@@ -1,4 +1,4 @@
-"""Pickling. An object is stored as the public call that made it, which every release understands."""
+"""Pickling. An object is stored as the public call that made it, which every release knows."""
 
 import operator
 from typing import Any, Generic, Self, TypeVar

@@ -175,7 +175,7 @@ def random_flip(p: float = 0.5, vertical: bool = False) -> _native.Op:
 
 @op
 def pad(padding: _Ints, fill: _Floats = 0, padding_mode: _PaddingMode = "constant") -> _native.Op:
-    """Adds a border: on all sides, (left and right, top and bottom) or (left, top, right, bottom)."""
+    """Adds a border: one width, (left and right, top and bottom) or (left, top, right, bottom)."""
     sides = _ints("padding", padding, 4)
     return _native.pad(sides, _floats("fill", fill), text("padding_mode", padding_mode))
 
