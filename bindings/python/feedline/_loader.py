@@ -235,7 +235,8 @@ class Loader:
 
     def __repr__(self) -> str:
         where = f"epoch {self.epoch}, step {self.step} of {len(self)}"
-        return f"<feedline.Loader: {len(self.dataset):,} samples, batch_size={self.batch_size}, {where}>"
+        what = f"{len(self.dataset):,} samples, batch_size={self.batch_size}"
+        return f"<feedline.Loader: {what}, {where}>"
 
 
 class _Pass(Iterator[Batch]):
