@@ -19,10 +19,13 @@ Value describe(const Feature& feature) {
 /// JSON, with a long list or map cut short.
 std::string abridged(const Value& value) {
   Value head = value;
-  std::size_t count = 0;
-  if (value.is<Value::List>() && (count = value.list().size()) > kItemsShown) {
+  const bool is_list = value.is<Value::List>();
+  const std::size_t count = is_list                  ? value.list().size()
+                            : value.is<Value::Map>() ? value.map().size()
+                                                     : 0;
+  if (count > kItemsShown && is_list) {
     head = Value::List(value.list().begin(), value.list().begin() + kItemsShown);
-  } else if (value.is<Value::Map>() && (count = value.map().size()) > kItemsShown) {
+  } else if (count > kItemsShown) {
     Value::Map first;
     for (std::size_t i = 0; i < kItemsShown; ++i)
       first.append(value.map().at(i).name, value.map().at(i).value);

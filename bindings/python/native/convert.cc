@@ -79,7 +79,7 @@ nb::object to_python(const Value& value) {
       for (const Value& item : held) list.append(to_python(item));
       return list;
     } else if constexpr (std::is_same_v<T, Value::Map>) {
-      const nb::dict dict;
+      nb::dict dict;
       for (const auto& [name, item] : held)
         dict[to_python(std::string_view(name))] = to_python(item);
       return dict;

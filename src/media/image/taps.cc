@@ -148,7 +148,7 @@ std::vector<std::int16_t> Taps::fixed_weights() const {
     int given = 0;
     for (int tap = 0; tap < count; ++tap) {
       sum += weights[(output * count) + tap];
-      const int due = tap == count - 1 ? kOne : static_cast<int>(((sum + 1) * kOne) + 0.5) - kOne;
+      const int due = tap == count - 1 ? kOne : static_cast<int>(std::lrint(sum * kOne));
       fixed[(output * padded) + tap] = static_cast<std::int16_t>(due - given);
       given = due;
     }

@@ -92,6 +92,7 @@ class Scan {
 
   [[noreturn]] void fail_for_no_files() const {
     std::vector<std::string> seen;
+    seen.reserve(ignored_.size());
     for (const auto& [ending, count] : ignored_) {
       seen.push_back(fmt::format("{} {}", count, ending.empty() ? "without an extension" : ending));
     }

@@ -72,7 +72,8 @@ class RegionDecoder {
                         window_.width)
           .attach(reader_, i);
     }
-    for (auto& row : full_chroma_) row.resize((window_.width * mcu_.width) + kRowSlack);
+    for (auto& row : full_chroma_)
+      row.resize((std::ptrdiff_t{window_.width} * mcu_.width) + kRowSlack);
   }
 
   bool run() {
