@@ -22,6 +22,8 @@ add_library(feedline::feedline ALIAS feedline)
 target_link_libraries(feedline PRIVATE feedline_objects feedline_dependencies)
 target_include_directories(feedline PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(feedline PUBLIC cxx_std_20)
+# Calls within the library need no detour through its table of symbols.
+target_link_options(feedline PRIVATE -Wl,-Bsymbolic-functions)
 
 add_subdirectory(cli)
 

@@ -5,14 +5,15 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 pkg_check_modules(MEDIA REQUIRED IMPORTED_TARGET
-  libhwy>=1.0.3 libjpeg spng libwebp libwebpdemux libtiff-4>=4.5 libopenjp2>=2.5)
+  libisal libzstd libhwy>=1.0.3 libjpeg spng libwebp libwebpdemux libtiff-4>=4.5 libopenjp2>=2.5)
 
 add_library(feedline_dependencies INTERFACE)
 target_link_libraries(feedline_dependencies INTERFACE
   Threads::Threads GIF::GIF fmt::fmt nlohmann_json::nlohmann_json PkgConfig::MEDIA)
 target_include_directories(feedline_dependencies SYSTEM INTERFACE
-  ${DLPACK_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
+  ${DLPACK_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR})
 # The kernels keep vectors in arrays and structs, which scalable instruction sets do not allow.
 target_compile_definitions(feedline_dependencies INTERFACE
   "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")

@@ -55,7 +55,11 @@ Value coerce_string(OptionType type, const std::string& text) {
     case OptionType::number: return parse_or_fail<double>(text, "a number");
     case OptionType::byte_count: return parse_byte_count(text);
     case OptionType::strings: return Value::List{text};
-    case OptionType::json: return parse_json(text);
+    case OptionType::json: {
+      // A bare word, such as a column's name, needs no quotes.
+      const bool is_nested = text.starts_with('[') || text.starts_with('{');
+      return is_nested ? parse_json(text) : text;
+    }
     default: return text;
   }
 }

@@ -2,10 +2,18 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "core/error.h"
 #include "core/settings.h"
 
 namespace feedline {
+namespace {
+
+constexpr std::size_t kPrefetchBytes = 1024;
+constexpr std::size_t kCacheLine = 64;
+
+}  // namespace
 
 Tensor allocate_stacked(DType dtype, const Shape& shape, BufferPool& pool) {
   static const std::size_t machine_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
@@ -45,8 +53,12 @@ void Table::Writer::read(const Reader& reader, std::int64_t index, const Context
   for (std::size_t field = 0; field < slots_.size(); ++field) {
     const auto* stacked = std::get_if<Tensor>(&table_.columns_[field]);
     const std::size_t bytes = table_.row_bytes_[field];
-    slots_[field].reset(stacked != nullptr ? stacked->bytes().subspan(row * bytes, bytes)
-                                           : std::span<std::byte>());
+    const std::span<std::byte> memory =
+        stacked != nullptr ? stacked->bytes().subspan(row * bytes, bytes) : std::span<std::byte>();
+    // For a small record, the misses on its row then overlap with the read.
+    for (std::size_t at = 0; at < std::min(bytes, kPrefetchBytes); at += kCacheLine)
+      __builtin_prefetch(&memory[at], 1);
+    slots_[field].reset(memory);
   }
   reader.read(index, context, pointers_);
   for (std::size_t field = 0; field < slots_.size(); ++field) {

@@ -1,11 +1,13 @@
 #include "storage/cache.h"
 
 #include <fcntl.h>
+#include <feedline/cache.h>
 #include <feedline/config.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
@@ -28,6 +30,7 @@ using namespace std::chrono_literals;
 using Build = std::function<void(CacheWriter&)>;
 
 constexpr int kEntryVersion = 1;
+constexpr std::int64_t kEntryOverheadBytes = 8192;
 constexpr const char* kComplete = ".entry";
 constexpr const char* kPartial = ".part";
 
@@ -80,18 +83,23 @@ std::shared_ptr<const CacheEntry> as_entry(const std::string& path, Descriptor d
   return *entry ? entry : nullptr;
 }
 
-void evict(const std::string& folder, std::int64_t limit) {
+/// The folder may be one that the user also keeps other things in.
+std::vector<std::pair<Status, std::string>> own_files(const std::string& folder) {
   std::vector<std::pair<Status, std::string>> files;
-  std::int64_t total = 0;
+  if (folder.empty() || !find_status(folder)) return files;
   for (const std::string& name : list_folder(folder).files) {
-    // The folder may be one that the user also keeps other things in.
     if (!name.starts_with("fl-") || !(name.ends_with(kComplete) || name.ends_with(kPartial)))
       continue;
-    if (const auto found = find_status(join(folder, name))) {
+    if (const auto found = find_status(join(folder, name)))
       files.emplace_back(*found, join(folder, name));
-      total += found->size;
-    }
   }
+  return files;
+}
+
+void evict(const std::string& folder, std::int64_t limit) {
+  std::vector<std::pair<Status, std::string>> files = own_files(folder);
+  std::int64_t total = 0;
+  for (const auto& file : files) total += file.first.size;
   std::ranges::sort(files, {}, [](const auto& file) { return file.first.modified_ns; });
   for (const auto& [found, path] : files) {
     if (total <= limit && !path.ends_with(kPartial)) continue;
@@ -152,7 +160,13 @@ std::shared_ptr<const CacheEntry> shared_entry(const std::string& folder, std::u
   if (!write_entry(partial, descriptor, key, build)) return nullptr;
   if (rename(partial.c_str(), complete.c_str()) != 0) unlink(partial.c_str());
   auto entry = as_entry(complete, std::move(descriptor), key);
-  evict(folder, limit);
+  // Listing the folder after each of many small entries would take quadratic time.
+  static std::atomic<std::int64_t> unchecked_bytes = INT64_MAX / 2;
+  unchecked_bytes += entry ? entry->size() + kEntryOverheadBytes : 0;
+  if (unchecked_bytes > limit / 64) {
+    unchecked_bytes = 0;
+    evict(folder, limit);
+  }
   return entry;
 }
 
@@ -168,3 +182,18 @@ std::shared_ptr<const CacheEntry> cached(std::optional<std::uint64_t> key, const
 }
 
 }  // namespace feedline::storage
+
+namespace feedline {
+
+CacheUsage cache_usage() {
+  CacheUsage usage{storage::cache_folder(configure()["cache"])};
+  for (const auto& file : storage::own_files(usage.folder)) {
+    ++usage.entries;
+    usage.bytes += file.first.size;
+  }
+  return usage;
+}
+
+void clear_cache() { storage::evict(storage::cache_folder(configure()["cache"]), -1); }
+
+}  // namespace feedline

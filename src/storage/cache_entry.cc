@@ -69,7 +69,8 @@ CacheEntry::CacheEntry(File file, std::uint64_t key) : file_(std::move(file)), k
 
 bool CacheEntry::read(std::int64_t offset, std::span<std::byte> out) const {
   if (offset >= 0 && std::ssize(out) <= size_ - offset && read_blocks(offset, out)) return true;
-  unlink(file_.path().c_str());
+  // Once only: after that, its name belongs to the entry that replaces it.
+  if (!removed_.test_and_set()) unlink(file_.path().c_str());
   return false;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
@@ -55,6 +56,7 @@ class CacheEntry {
   File file_;
   std::uint64_t key_;
   std::int64_t size_ = -1;
+  mutable std::atomic_flag removed_;
 };
 
 }  // namespace feedline::storage

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -38,6 +39,8 @@ File::File(std::string path, Descriptor descriptor)
   measure();
 }
 
+void File::keep_access_time() const { fcntl(descriptor_.get(), F_SETFL, O_NOATIME); }
+
 void File::measure() {
   struct stat found{};
   if (fstat(descriptor_.get(), &found) != 0) throw_system_error(path_, errno);
@@ -50,7 +53,8 @@ void File::measure() {
 
 void File::read(std::int64_t offset, std::span<std::byte> out) const {
   while (!out.empty()) {
-    const ssize_t count = pread(descriptor_.get(), out.data(), out.size(), offset);
+    // The C library's pread adds two atomic operations, for thread cancellation.
+    const ssize_t count = syscall(SYS_pread64, descriptor_.get(), out.data(), out.size(), offset);
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) throw_system_error(path_, errno);
     if (count == 0) {

@@ -32,6 +32,9 @@ class File {
   /// When it was opened.
   std::int64_t size() const { return size_; }
 
+  /// Spares each read the upkeep of the access time, if the file is the user's own.
+  void keep_access_time() const;
+
   /// Fills all of `out`.
   void read(std::int64_t offset, std::span<std::byte> out) const;
   /// The first `limit` bytes, or all if there are fewer.

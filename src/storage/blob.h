@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "storage/file.h"
+
+namespace feedline::storage {
+
+/// Bytes that many threads read at once. A dataset may have more blobs than a process may have open
+/// files, so they share a bounded set of descriptors, and open theirs again when needed.
+class Blob {
+ public:
+  Blob() = default;
+  Blob(const Blob&) = delete;
+  Blob& operator=(const Blob&) = delete;
+  virtual ~Blob() = default;
+
+  virtual std::int64_t size() const = 0;
+  /// `out` lies within the blob.
+  virtual void read(std::int64_t offset, std::span<std::byte> out) const = 0;
+};
+
+/// A file that no longer has the size and time of `expected` is an IoError.
+std::shared_ptr<const Blob> file_blob(std::string path, const Status& expected);
+
+using Sink = std::function<void(std::span<const std::byte>)>;
+
+/// What `make` writes, kept in the cache under `key`. It is made again if the entry is evicted or
+/// damaged, so it must own all that it uses. Without a cache, the result is kept in memory.
+std::shared_ptr<const Blob> derived_blob(std::uint64_t key, std::function<void(const Sink&)> make);
+
+}  // namespace feedline::storage

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <feedline/tensor.h>
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "core/hash.h"
+#include "storage/blob.h"
+#include "storage/inflate.h"
+
+namespace feedline::storage {
+
+/// A container's bytes, at any offset: a file, a part of one, or what a compressed one holds. A
+/// cheap handle, which many threads read at once. Small reads that follow one another are merged.
+class Source {
+ public:
+  explicit Source(const std::string& path);
+
+  /// This source inflated, through the cache. Of a stream that is not sound it holds what there is.
+  Source inflated(Compression compression) const;
+  /// Inflated if it is gzip or zstd. Damage, after which no byte can be trusted, is a DataError.
+  Source unpacked() const;
+  Source part(std::int64_t offset, std::int64_t size) const;
+
+  std::int64_t size() const { return size_; }
+  StreamEnd end() const { return end_; }
+  /// Covers the file's path, size and time, and what has been done to it.
+  Hash identity() const { return identity_; }
+
+  /// These throw a DataError, before they take memory, if the bytes run out.
+  void require(std::int64_t offset, std::int64_t count) const;
+  void read(std::int64_t offset, std::span<std::byte> out) const;
+  Tensor bytes(std::int64_t offset, std::int64_t count) const;
+  /// Up to `count` bytes; fewer at the end.
+  std::string peek(std::int64_t offset, std::int64_t count) const;
+
+ private:
+  void set_blob(std::shared_ptr<const Blob> blob);
+
+  std::shared_ptr<const Blob> blob_;
+  std::uint64_t blob_number_ = 0;
+  std::int64_t begin_ = 0;
+  std::int64_t size_ = 0;
+  StreamEnd end_ = StreamEnd::sound;
+  Hash identity_;
+};
+
+}  // namespace feedline::storage
