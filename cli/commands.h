@@ -14,6 +14,13 @@ namespace feedline::cli {
 Value::Map info(const std::string& format, const Dataset& dataset);
 void print_info(const Value::Map& report);
 
+Value::Map cache(bool clear);
+void print_cache(const Value::Map& report);
+
+/// For a dataset that has been opened, and thereby indexed.
+Value::Map index(const std::string& format, const Dataset& dataset);
+void print_index(const Value::Map& report);
+
 struct BenchOptions {
   /// "train", "val" or "raw"; by default "train" if there are encoded pictures.
   std::string pipeline;

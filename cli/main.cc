@@ -84,11 +84,30 @@ int run(int argc, char** argv) {
       add_command(app, "info", "Show a dataset's format, size and fields", request);
   add_bench_options(add_command(app, "bench", "Measure how fast a dataset loads", request),
                     bench_options);
+  const CLI::App& index_command =
+      add_command(app, "index", "Build a dataset's indexes in the cache, ahead of a run", request);
+  bool clear = false;
+  CLI::App& cache_command = *app.add_subcommand("cache", "Show what the cache holds");
+  cache_command.add_flag("--clear", clear, "Remove every entry that is not in use");
+  cache_command.add_flag("--json", request.json, "Print JSON");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? kSuccess : kWrongCall;
   }
+
+  const auto finish = [&](const Value::Map& report, void (*print)(const Value::Map&)) {
+    if (request.json) {
+      fmt::print("{}\n", to_json(report));
+    } else {
+      print(report);
+    }
+    return kSuccess;
+  };
+  if (cache_command.parsed()) return finish(cache(clear), print_cache);
+  // Opening builds every index, unless it is told to put that off.
+  if (index_command.parsed() && request.options.contains("samples_per_shard"))
+    request.options.set("samples_per_shard", {});
 
   std::optional<Dataset> dataset;
   try {
@@ -98,15 +117,9 @@ int run(int argc, char** argv) {
     return report_error(error, kWrongCall);
   }
 
-  const bool is_info = info_command.parsed();
-  const Value::Map report =
-      is_info ? info(request.format, *dataset) : bench(*dataset, bench_options);
-  if (request.json) {
-    fmt::print("{}\n", to_json(report));
-  } else {
-    (is_info ? print_info : print_bench)(report);
-  }
-  return kSuccess;
+  if (info_command.parsed()) return finish(info(request.format, *dataset), print_info);
+  if (index_command.parsed()) return finish(index(request.format, *dataset), print_index);
+  return finish(bench(*dataset, bench_options), print_bench);
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <feedline/array.h>
+#include <feedline/cache.h>
 #include <feedline/config.h>
 #include <feedline/dataset.h>
 #include <feedline/error.h>

@@ -63,9 +63,28 @@ FEEDLINE_API Dataset open_as(std::string_view format, const Paths& paths,
 
 namespace readers {
 
-inline Dataset file(const Paths& paths, const Options& options = {}) {
-  return open_as("file", paths, options);
-}
+/// Opens a format that is named, not detected.
+struct NamedFormat {
+  std::string_view name;
+
+  Dataset operator()(const Paths& paths, const Options& options = {}) const {
+    return open_as(name, paths, options);
+  }
+};
+
+inline constexpr NamedFormat caffe{"caffe"};
+inline constexpr NamedFormat caffe2{"caffe2"};
+inline constexpr NamedFormat csv{"csv"};
+inline constexpr NamedFormat file{"file"};
+inline constexpr NamedFormat fixed_length{"fixed_length"};
+inline constexpr NamedFormat holo{"holo"};
+inline constexpr NamedFormat idx{"idx"};
+inline constexpr NamedFormat libsvm{"libsvm"};
+inline constexpr NamedFormat lmdb{"lmdb"};
+inline constexpr NamedFormat mxnet{"mxnet"};
+inline constexpr NamedFormat numpy{"numpy"};
+inline constexpr NamedFormat tfrecord{"tfrecord"};
+inline constexpr NamedFormat webdataset{"webdataset"};
 
 /// Samples from a function, which many threads call at once. Fields that `features` leaves out are
 /// inferred from the first 100 samples.

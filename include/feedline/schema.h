@@ -23,6 +23,9 @@ struct FEEDLINE_API Feature {
   Layout layout = Layout::none;
   /// How many ops the field has been through. It keys their random draws.
   std::uint32_t ops_applied = 0;
+  /// A sample is float64 (None, 2), a column and a value in each row. A batch is the CSR triple of
+  /// float32 values, int64 columns and int64 row starts, as a list.
+  bool sparse = false;
 
   static Feature bytes() { return {DType::uint8, {kVariable}}; }
   static Feature text() { return {DType::text, {}}; }

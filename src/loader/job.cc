@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "loader/padding.h"
+#include "loader/sparse.h"
 
 namespace feedline {
 namespace {
@@ -145,6 +146,8 @@ Batch Job::assemble() {
       Padded padded = pad_column(column, fill, *recipe_->pool);
       add(name, std::move(padded.values));
       add(name + "_shape", std::move(padded.shapes));
+    } else if (schema.at(field).value.sparse && recipe_->has_batch_axis) {
+      add(name, to_csr(std::get<1>(column), *recipe_->pool));
     } else {
       add(name, std::move(column));
     }

@@ -2,24 +2,17 @@
 
 #include <algorithm>
 
+#include "core/strided.h"
 #include "core/table.h"
 
 namespace feedline {
 namespace {
 
-void fill_with(std::span<std::byte> out, const Tensor& fill) {
-  if (out.empty()) return;
-  std::ranges::copy(fill.bytes(), out.begin());
-  for (std::size_t done = fill.bytes().size(); done < out.size(); done *= 2) {
-    std::copy_n(out.data(), std::min(done, out.size() - done), out.data() + done);
-  }
-}
-
 /// Copies `from` into the corner of `into`, and fills the rest.
 void place(const Tensor& from, const Tensor& into, const Tensor& fill) {
   if (from.shape().rank() <= 1 || from.shape().without_front() == into.shape().without_front()) {
     std::ranges::copy(from.bytes(), into.data());
-    return fill_with(into.bytes().subspan(from.bytes().size()), fill);
+    return fill_with(into.bytes().subspan(from.bytes().size()), fill.bytes());
   }
   std::size_t written = 0;
   for (std::int64_t row = 0; row < from.shape()[0]; ++row) {
@@ -27,7 +20,7 @@ void place(const Tensor& from, const Tensor& into, const Tensor& fill) {
     place(from.row(row), part, fill);
     written += part.bytes().size();
   }
-  fill_with(into.bytes().subspan(written), fill);
+  fill_with(into.bytes().subspan(written), fill.bytes());
 }
 
 }  // namespace

@@ -1,23 +1,32 @@
 #include <feedline/config.h>
 #include <feedline/format.h>
 
+#include <algorithm>
+
 #include "core/error.h"
 #include "core/fork.h"
 #include "core/options.h"
 #include "media/signature.h"
 #include "readers/file/format.h"
+#include "readers/formats.h"
+#include "readers/shard_files.h"
 #include "storage/file.h"
+#include "storage/inflate.h"
 #include "storage/patterns.h"
 
 namespace feedline {
 namespace {
 
 constexpr std::int64_t kProbeBytes = 4096;
+// zstd gives nothing before its first block is complete.
+constexpr std::int64_t kCompressedProbeBytes = std::int64_t{132} << 10;
 
-/// In the order of detection. `file` takes any folder, so it comes last.
+/// In the order of detection. The formats of text have no signature, so they come last.
 std::vector<Format>& registry() {
   static auto* const all = new std::vector<Format>{
-      file_format(),
+      tfrecord_format(), mxnet_format(), webdataset_format(), numpy_format(), holo_format(),
+      idx_format(),      caffe_format(), caffe2_format(),     lmdb_format(),  fixed_length_format(),
+      file_format(),     csv_format(),   libsvm_format(),
   };
   return *all;
 }
@@ -37,18 +46,48 @@ Format find_format(std::string_view name) {
   detail::throw_unknown_name("format", name, format_names(all));
 }
 
-Format detect(const std::vector<std::string>& paths, const Options& options) {
-  if (paths.empty()) {
-    require(!options.empty(), "no path was given");
-    return find_format("file");
+/// A compressed file is judged by what it holds, and as it is only if that is nothing.
+Probe probe_file(const std::string& path) {
+  std::string head = storage::File(path).head(kCompressedProbeBytes);
+  if (const auto compression = storage::sniff_compression(head);
+      compression != storage::Compression::none) {
+    if (std::string held = storage::inflate_head(compression, head); !held.empty())
+      head = std::move(held);
   }
-  Probe probe{paths.front(), storage::status(paths.front()).is_folder, {}};
-  if (!probe.is_folder) probe.head = storage::File(probe.path).head(kProbeBytes);
+  return {path, false, head.substr(0, kProbeBytes)};
+}
+
+std::optional<Format> recognize(const Probe& probe) {
   for (const Format& format : formats()) {
     if (format.detect && format.detect(probe)) return format;
   }
-  fail<DataError>("{}: cannot tell the dataset's format: it is {}. Name one with format=",
-                  probe.path, media::describe_content(probe.head));
+  return std::nullopt;
+}
+
+Format detect(const std::vector<std::string>& paths, const Options& options) {
+  const auto given = [&](const char* name) {
+    return options.contains(name) && !options[name].is_null();
+  };
+  require(!paths.empty() || !options.empty(), "no path was given");
+  // These options leave no doubt, whatever the files hold.
+  if (given("record_bytes")) return find_format("fixed_length");
+  if (paths.empty() || given("file_filters") || given("file_list") || given("files") ||
+      given("labels"))
+    return find_format("file");
+
+  // An empty shard shows nothing.
+  const auto telling = std::ranges::find_if(
+      paths, [](const std::string& path) { return storage::status(path).size > 0; });
+  const std::string& path = telling != paths.end() ? *telling : paths.front();
+  if (!storage::status(path).is_folder) {
+    const Probe probe = probe_file(path);
+    if (auto format = recognize(probe)) return *format;
+    fail<DataError>("{}: cannot tell the dataset's format: it is {}. Name one with format=", path,
+                    media::describe_content(probe.head));
+  }
+  Format by_layout = recognize({path, true, {}}).value_or(find_format("file"));
+  const std::string typical = by_layout.name == "file" ? typical_file(path) : "";
+  return typical.empty() ? by_layout : recognize(probe_file(typical)).value_or(by_layout);
 }
 
 Dataset open_with(const Format& format, const std::vector<std::string>& paths,

@@ -4,6 +4,7 @@
 #include "core/row.h"
 #include "core/schema.h"
 #include "core/stopwatch.h"
+#include "transforms/array/surveying.h"
 #include "transforms/chain.h"
 #include "transforms/image/feature.h"
 #include "transforms/view.h"
@@ -82,15 +83,27 @@ class Map final : public View {
   std::uint64_t key_;
 };
 
+/// `ops`, with those that must first see their input replaced.
+Ops settle(const Dataset& dataset, std::string_view field, Ops ops) {
+  for (auto op = ops.begin(); op != ops.end(); ++op) {
+    const auto* surveying = dynamic_cast<const SurveyingOp*>(op->get());
+    if (surveying == nullptr || surveying->is_settled()) continue;
+    const Dataset input = dataset.select({std::string(field)});
+    *op = surveying->settled_on(op == ops.begin() ? input : input.map(field, Ops(ops.begin(), op)));
+  }
+  return ops;
+}
+
 }  // namespace
 
 Dataset Dataset::map(std::string_view field, const Ops& ops, const MapOptions& options) const {
   const std::string to = options.to.empty() ? std::string(field) : options.to;
+  const Ops settled = settle(*this, field, ops);
   const auto* last = dynamic_cast<const Map*>(reader_.get());
   if (last != nullptr && to == field && !ops.empty()) {
-    if (auto longer = last->extended(field, ops)) return Dataset(std::move(longer));
+    if (auto longer = last->extended(field, settled)) return Dataset(std::move(longer));
   }
-  return Dataset(std::make_shared<Map>(*this, field, to, ops));
+  return Dataset(std::make_shared<Map>(*this, field, to, settled));
 }
 
 }  // namespace feedline

@@ -88,3 +88,18 @@ def test_the_demo(stripes, tmp_path):
         in run(sys.executable, ROOT / "examples/demo.py", stripes, tmp_path / "sheet.png").stdout
     )
     assert np.asarray(Image.open(tmp_path / "sheet.png"))[-224:, -224:].std() > 10
+
+
+def test_index_and_cache(tmp_path):
+    write(tmp_path, {"a.csv": b"1,2\n", "b.csv": b"3,4\n5,6\n"})
+    report = json.loads(run("feedline", "index", tmp_path, "--label=0", "--json").stdout)
+    assert (report["format"], report["samples"], report["cache"]["entries"]) == ("csv", 3, 2)
+    assert "2 entries" in run("feedline", "cache").stdout
+    assert "0 entries" in run("feedline", "cache", "--clear").stdout
+
+
+def test_the_fashion_mnist_example_learns():
+    if not Path("/usr/share/datasets/fashion-mnist").is_dir():
+        pytest.skip("the package dataset-fashion-mnist is not installed")
+    output = run(sys.executable, ROOT / "examples/fashion_mnist.py").stdout
+    assert float(re.findall(r"accuracy ([\d.]+)%", output)[-1]) >= 85

@@ -6,7 +6,7 @@
 ...     step(batch["image"], batch["label"])
 """
 
-from feedline import _native, image, readers
+from feedline import _native, array, image, readers
 from feedline._batch import Batch
 from feedline._combine import concat, mix, zip
 from feedline._config import configure
@@ -44,6 +44,7 @@ __all__ = [
     "Sampler",
     "SkippedSample",
     "StorageError",
+    "array",
     "bucketed",
     "concat",
     "configure",

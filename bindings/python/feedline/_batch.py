@@ -54,9 +54,12 @@ def make_batch(parts: tuple[dict[str, Any], Any, Any], adopt: Callable[[Any], An
     def convert(value: Any) -> Any:
         if adopt is None or isinstance(value, str):
             return value
-        return [convert(item) for item in value] if isinstance(value, list) else adopt(value)
+        return type(value)(map(convert, value)) if isinstance(value, list | tuple) else adopt(value)
 
     fields, index, valid = parts
-    batch = Batch({name: convert(value) for name, value in fields.items()})
-    batch.index, batch.valid = convert(index), convert(valid)
+    if adopt is not None:
+        fields = {name: convert(value) for name, value in fields.items()}
+        index, valid = convert(index), convert(valid)
+    batch = Batch(fields)
+    batch.index, batch.valid = index, valid
     return batch

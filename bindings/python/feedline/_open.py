@@ -9,7 +9,7 @@ from feedline import _native
 from feedline._arguments import checked_keywords, text, wrong_type
 from feedline._dataset import Dataset
 from feedline._errors import OptionError
-from feedline._feature import Feature, native_schema
+from feedline._feature import Feature, dtype_name, native_schema
 from feedline._recipe import Recipe
 from feedline._values import for_native, plain, sample_values
 
@@ -30,7 +30,10 @@ def open(path: Any = None, format: str | None = None, **options: Any) -> Dataset
         return open_object(path, **options)
 
     paths = [_absolute(item) for item in _listed(path)]
-    given = {name: plain(name, value) for name, value in options.items()}
+    given = {name: plain(name, _as_option(name, value)) for name, value in options.items()}
+    for name in {"index_path", "index_paths"} & given.keys():
+        if given[name] is not None:
+            given[name] = [_absolute(item) for item in _listed(given[name])]
     for name in _path_options() & given.keys():
         if given[name] is not None:
             given[name] = _absolute(given[name])
@@ -39,6 +42,21 @@ def open(path: Any = None, format: str | None = None, **options: Any) -> Dataset
         given["file_root"] = str(Path.cwd())
     native = _native.open(paths, "" if format is None else text("format", format), given)
     return Dataset(native, Recipe("open", paths, format, **given))
+
+
+def _as_option(name: str, value: Any) -> Any:
+    if name == "dtypes" and value is not None:
+        return [
+            dtype_name(dtype) for dtype in (value if isinstance(value, list | tuple) else [value])
+        ]
+    if name == "features" and isinstance(value, Mapping):
+        return {
+            field: {"dtype": str(f.dtype), "shape": f.shape, "default": f.default}
+            if isinstance(f, Feature)
+            else f
+            for field, f in value.items()
+        }
+    return value
 
 
 def _is_path(value: object) -> bool:
@@ -54,6 +72,9 @@ def _holds_samples(value: Any) -> bool:
 def _listed(path: Any) -> list[Any]:
     if path is None:
         return []
+    # A set's order differs between processes, and ranks must agree.
+    if isinstance(path, set | frozenset):
+        return sorted(path, key=str)
     return list(path) if isinstance(path, Iterable) and not _is_path(path) else [path]
 
 

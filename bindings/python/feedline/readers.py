@@ -1,6 +1,6 @@
 """A function for each format. `fl.open` finds the format by itself."""
 
-from typing import Any
+from typing import Any, Protocol
 
 from feedline import _native
 from feedline._arguments import describe_options
@@ -8,16 +8,50 @@ from feedline._dataset import Dataset
 from feedline._open import Paths, open
 from feedline._open import open_object as python
 
-__all__ = ["file", "python"]
+__all__ = [
+    "caffe",
+    "caffe2",
+    "csv",
+    "file",
+    "fixed_length",
+    "holo",
+    "idx",
+    "libsvm",
+    "lmdb",
+    "mxnet",
+    "numpy",
+    "python",
+    "tfrecord",
+    "webdataset",
+]
 
 
-def file(path: Paths | None = None, **options: Any) -> Dataset:
-    """One sample per file: class folders, a flat folder, or a list of names and labels.
-
-    The fields are `image`, the file's bytes, and `label`.
-    """
-    return open(path, "file", **options)
+class _Reader(Protocol):
+    def __call__(self, path: Paths | None = None, **options: Any) -> Dataset: ...
 
 
-for _name, (_, _table) in _native.formats().items():
-    globals()[_name].__doc__ = f"{globals()[_name].__doc__}{describe_options(_table)}"
+def _reader(name: str) -> _Reader:
+    def reader(path: Paths | None = None, **options: Any) -> Dataset:
+        return open(path, name, **options)
+
+    summary, table = _FORMATS[name]
+    reader.__name__ = reader.__qualname__ = name
+    reader.__doc__ = f"{summary}\n{describe_options(table)}"
+    return reader
+
+
+_FORMATS = _native.formats()
+
+caffe = _reader("caffe")
+caffe2 = _reader("caffe2")
+csv = _reader("csv")
+file = _reader("file")
+fixed_length = _reader("fixed_length")
+holo = _reader("holo")
+idx = _reader("idx")
+libsvm = _reader("libsvm")
+lmdb = _reader("lmdb")
+mxnet = _reader("mxnet")
+numpy = _reader("numpy")
+tfrecord = _reader("tfrecord")
+webdataset = _reader("webdataset")

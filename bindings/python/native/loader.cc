@@ -76,7 +76,7 @@ LoaderOptions to_options(const nb::dict& given) {
 class PythonLoader : public Loader {
  public:
   PythonLoader(const Dataset& dataset, const nb::dict& options)
-      : Loader(dataset, to_options(options)) {}
+      : Loader(dataset, to_options(options)), schema_(dataset.schema()) {}
   PythonLoader(const PythonLoader&) = delete;
   PythonLoader& operator=(const PythonLoader&) = delete;
   ~PythonLoader() { shut_down(); }
@@ -96,11 +96,17 @@ class PythonLoader : public Loader {
 
     const Arrays arrays = as_numpy ? Arrays::numpy : Arrays::dlpack;
     const nb::dict fields;
-    for (const auto& [name, column] : batch->columns())
-      fields[to_python(std::string_view(name))] = to_python(column, arrays);
+    for (const auto& [name, column] : batch->columns()) {
+      const nb::object value = to_python(column, arrays);
+      const bool is_triple = column.index() == 1 && schema_.contains(name) && schema_[name].sparse;
+      fields[to_python(std::string_view(name))] = is_triple ? nb::tuple(value) : value;
+    }
     return nb::make_tuple(fields, to_python(batch->index(), arrays),
                           to_python(batch->valid(), arrays));
   }
+
+ private:
+  Schema schema_;
 };
 
 nb::object describe_errors(const PythonLoader& loader) {

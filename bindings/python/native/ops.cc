@@ -1,3 +1,4 @@
+#include <feedline/array.h>
 #include <feedline/image.h>
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
@@ -91,6 +92,33 @@ void bind_color(nb::module_& module) {
   });
 }
 
+void bind_array(nb::module_& module) {
+  using Bound = std::optional<std::int64_t>;
+  module.def("view", [](Name dtype, const std::vector<std::int64_t>& shape) {
+    return OpHandle{array::view(parse_dtype(dtype), Shape(shape))};
+  });
+  module.def(
+      "slice",
+      [](Bound start, Bound stop, std::int64_t step, int axis) {
+        return OpHandle{array::slice({start, stop, step, axis})};
+      },
+      nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg());
+  module.def("cast", [](Name dtype) { return OpHandle{array::cast(parse_dtype(dtype))}; });
+  module.def("transpose",
+             [](const std::vector<int>& axes) { return OpHandle{array::transpose(axes)}; });
+  module.def("add", [](double value) { return OpHandle{array::add(value)}; });
+  module.def("lookup", [](const nb::dict& given) {
+    const Sample parts = to_sample(given);
+    const auto part = [&](Name name) { return parts.contains(name) ? parts[name] : Tensor(); };
+    return OpHandle{array::lookup({part("keys"), part("values"), part("default")})};
+  });
+  module.def("decode_npy", [](const nb::dict& declared) {
+    const Schema schema = to_schema(declared);
+    return OpHandle{
+        array::decode_npy(schema.empty() ? std::nullopt : std::optional(schema.at(0).value))};
+  });
+}
+
 }  // namespace
 
 void bind_ops(nb::module_& module) {
@@ -110,6 +138,7 @@ void bind_ops(nb::module_& module) {
       nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
   bind_geometry(module);
   bind_color(module);
+  bind_array(module);
 }
 
 }  // namespace feedline::python

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <feedline/schema.h>
+#include <feedline/slot.h>
+
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+// TensorFlow's Example and SequenceExample messages.
+
+namespace feedline {
+
+/// Finds the features of some records.
+class ExampleSurvey {
+ public:
+  void observe(std::string_view record);
+  /// Sorted by name, since their order differs between records.
+  Schema result(const Schema& declared) const;
+
+ private:
+  Schema seen_;
+};
+
+/// Writes a record's features into a row. Thread-safe.
+class ExampleParser {
+ public:
+  /// `schema` must outlive it.
+  explicit ExampleParser(const Schema& schema);
+
+  void parse(std::string_view record, Row row) const;
+
+ private:
+  /// The number of fields, if none has the name.
+  std::size_t position_of(std::string_view name) const;
+
+  const Schema& schema_;
+  std::unordered_map<std::string_view, std::size_t> positions_;
+};
+
+}  // namespace feedline

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <feedline/option.h>
+#include <feedline/schema.h>
+#include <feedline/slot.h>
+
+#include <string_view>
+
+namespace feedline {
+
+OptionSpec features_option();
+/// The fields that the option `features` declares.
+Schema declared_features(const Options& options);
+
+/// The shape of `feature` that holds `count` elements, or a DataError that names the cure.
+Shape fit_shape(const Feature& feature, std::int64_t count);
+
+/// Writes a byte string as the slot's text, or as the raw elements of its array.
+void write_bytes(std::string_view bytes, Slot& slot);
+
+/// Writes the slot's default, or throws a DataError that names the cure.
+void write_default(Slot& slot);
+
+}  // namespace feedline

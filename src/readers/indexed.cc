@@ -1,0 +1,106 @@
+#include "readers/indexed.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "storage/patterns.h"
+
+namespace feedline {
+
+IndexedShard::IndexedShard(storage::Source source, std::string_view kind, storage::Index::Scan scan,
+                           int columns)
+    : source_(std::move(source)),
+      index_(source_, kind, columns, std::move(scan)),
+      count_(index_.size() + (source_.end() == storage::StreamEnd::sound ? 0 : 1)) {}
+
+std::int64_t IndexedShard::size() const { return chosen_ ? std::ssize(*chosen_) : count_; }
+
+std::string IndexedShard::place(std::int64_t record) const {
+  const std::int64_t number = row_number(record);
+  return fmt::format("record {} at byte {}", number,
+                     number < index_.size() ? *index_[number] : source_.size());
+}
+
+const std::int64_t* IndexedShard::row(std::int64_t record) const {
+  const std::int64_t number = row_number(record);
+  if (number == index_.size()) fail<DataError>("{}", describe(source_.end()));
+  return index_[number];
+}
+
+IndexedShard::Extent IndexedShard::extent(std::int64_t record) const {
+  const std::int64_t* cells = row(record);
+  return {cells[0], cells[1]};
+}
+
+void IndexedShard::keep_range(std::int64_t begin, std::int64_t end) {
+  first_ = begin;
+  count_ = end - begin;
+}
+
+void IndexedShard::select(std::vector<std::int64_t> offsets, const std::string& index_path,
+                          bool inside) {
+  std::ranges::sort(offsets);
+  std::vector<std::int64_t> chosen;
+  std::int64_t number = 0;
+  for (const std::int64_t offset : offsets) {
+    while (number < index_.size() && index_[number][0] + index_[number][1] <= offset) ++number;
+    if (number == index_.size() ||
+        (inside ? *index_[number] > offset : *index_[number] != offset)) {
+      fail<DataError>(
+          "the index {} is stale, or another file's: no record starts at its byte {}. It can be "
+          "left out",
+          index_path, offset);
+    }
+    chosen.push_back(number++);
+  }
+  if (std::ssize(chosen) == number && number < index_.size()) {
+    fail<DataError>("the index {} is stale: it ends after {} of {} records. It can be left out",
+                    index_path, number, index_.size());
+  }
+  if (std::ssize(chosen) == index_.size()) return;
+  std::erase_if(chosen,
+                [&](std::int64_t kept) { return kept < first_ || kept >= first_ + count_; });
+  chosen_ = std::move(chosen);
+}
+
+void read_words(const std::string& path,
+                const std::function<void(const std::vector<std::string_view>&)>& take) {
+  const std::string text = storage::File(path).contents();
+  std::string_view rest = text;
+  if (rest.starts_with("\xEF\xBB\xBF")) rest.remove_prefix(3);
+  std::vector<std::string_view> words;
+  for (std::int64_t number = 1; !rest.empty(); ++number) {
+    const std::size_t end = std::min(rest.find('\n'), rest.size() - 1) + 1;
+    words.clear();
+    for (std::string_view line = trim(rest.substr(0, end)); !line.empty();
+         line = trim(line.substr(words.back().size()))) {
+      words.push_back(line.substr(0, line.find_first_of(kBlanks)));
+    }
+    rest.remove_prefix(end);
+    if (!words.empty())
+      with_context([&] { return fmt::format("{}: line {}", path, number); }, [&] { take(words); });
+  }
+}
+
+std::int64_t word_as_integer(const std::vector<std::string_view>& words, std::size_t position) {
+  const auto number =
+      position < words.size() ? parse_number<std::int64_t>(words[position]) : std::nullopt;
+  if (!number) fail<DataError>("word {} is not an integer", position + 1);
+  return *number;
+}
+
+std::vector<std::string> files_per_shard(const Options& options, std::string_view name,
+                                         std::size_t shards) {
+  if (options[name].is_null()) return {};
+  std::vector<std::string> files = storage::expand_patterns(options[name].strings());
+  require(files.size() == shards, "{} has {} files for {} shards", name, files.size(), shards);
+  return files;
+}
+
+Hash identity_of(const std::vector<std::string>& files) {
+  Hash hash;
+  for (const std::string& file : files) hash.add(storage::Source(file).identity().value());
+  return hash;
+}
+
+}  // namespace feedline

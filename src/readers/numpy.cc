@@ -1,0 +1,228 @@
+#include <algorithm>
+
+#include "media/array/npy.h"
+#include "readers/features.h"
+#include "readers/file/filters.h"
+#include "readers/formats.h"
+#include "readers/indexed.h"
+#include "readers/rows.h"
+#include "readers/shard_files.h"
+#include "storage/path.h"
+#include "storage/zip.h"
+
+namespace feedline {
+namespace {
+
+using Strings = std::vector<std::string>;
+
+bool is_npz(std::string_view head) {
+  return head.starts_with("PK\x03\x04") || head.starts_with("PK\x05\x06");
+}
+
+/// Calls `visit(name, member)` for each array of an .npz.
+template <class Visit>
+void for_each_member(const storage::Source& archive, const Visit& visit) {
+  for (const storage::ZipMember& member : storage::list_zip(archive)) {
+    if (!member.name.ends_with(".npy")) continue;
+    with_context(member.name,
+                 [&] { visit(std::string(storage::without_extension(member.name)), member); });
+  }
+}
+
+std::unique_ptr<RowShard> open_rows(const std::string& path) {
+  std::vector<RowArray> arrays;
+  const auto add = [&](const std::string& field, const storage::Source& source) {
+    arrays.push_back(
+        {field, source, media::read_npy_header(source.size(), [&](auto offset, auto out) {
+           source.read(offset, out);
+         })});
+  };
+  const storage::Source file = storage::Source(path).unpacked();
+  if (is_npz(file.peek(0, 4))) {
+    for_each_member(file, [&](const std::string& name, const storage::ZipMember& member) {
+      add(name, member.open());
+    });
+  } else {
+    add("array", file);
+  }
+  return std::make_unique<RowShard>(std::move(arrays));
+}
+
+/// A sample in each file.
+class ArrayFiles final : public Reader {
+ public:
+  ArrayFiles(Strings files, const Options& options)
+      : files_(std::move(files)),
+        root_(storage::common_folder(files_)),
+        roi_(options),
+        options_hash_(Hash().add(to_json(options)).value()) {
+    const Schema declared = declared_features(options);
+    SchemaInference::survey(size(), [&](std::int64_t index) {
+      for_each_array(index, [&](const std::string& name, const auto& open) {
+        open([&](const media::StoredArray& array, const media::ReadBytes& /*read*/) {
+          observe(name, array);
+        });
+      });
+    });
+    for (const auto& [name, feature] : declared) schema_.set(name, feature);
+  }
+
+  std::int64_t size() const override { return std::ssize(files_); }
+  const Schema& schema() const override { return schema_; }
+  std::string source(std::int64_t index) const override { return files_[index]; }
+  std::string name(std::int64_t index) const override {
+    return std::string(storage::relative_to(root_, files_[index]));
+  }
+
+  void read(std::int64_t index, const Context& /*context*/, Row row) const override {
+    std::vector<bool> written(row.size());
+    for_each_array(index, [&](const std::string& name, const auto& open) {
+      const auto field = schema_.find(name);
+      if (!field || row[*field] == nullptr) return;
+      open([&](const media::StoredArray& array, const media::ReadBytes& read) {
+        write(array, read, *row[*field]);
+      });
+      written[*field] = true;
+    });
+    for (std::size_t field = 0; field < row.size(); ++field) {
+      if (row[field] == nullptr || written[field]) continue;
+      with_context(fmt::format("{}: array '{}'", files_[index], schema_.at(field).name),
+                   [&] { write_default(*row[field]); });
+    }
+  }
+
+  std::uint64_t fingerprint() const override {
+    Hash hash;
+    for (std::int64_t index = 0; index < size(); ++index) hash.add(name(index));
+    return hash.value();
+  }
+
+  std::optional<std::uint64_t> content_hash() const override {
+    return identity_of(files_).add(options_hash_).value();
+  }
+
+ private:
+  using Use = std::function<void(const media::StoredArray&, const media::ReadBytes&)>;
+
+  static void use_array(std::int64_t size, const media::ReadBytes& read, const Use& use) {
+    const media::StoredArray array = media::read_npy_header(size, read);
+    media::require_complete(array, size);
+    use(array, read);
+  }
+
+  /// Calls `visit(name, open)` for each of a file's arrays; `open(use)` then reads its header.
+  template <class Visit>
+  void for_each_array(std::int64_t index, const Visit& visit) const {
+    const storage::File file(files_[index]);
+    with_context(file.path(), [&] {
+      if (!is_npz(file.head(4))) {
+        return visit("array", [&](const Use& use) {
+          use_array(file.size(), [&](auto offset, auto out) { file.read(offset, out); }, use);
+        });
+      }
+      for_each_member(storage::Source(file.path()),
+                      [&](const std::string& name, const storage::ZipMember& member) {
+                        visit(name, [&](const Use& use) {
+                          const std::string contents = member.contents();
+                          use_array(std::ssize(contents), media::reading_from(contents), use);
+                        });
+                      });
+    });
+  }
+
+  void observe(const std::string& name, const media::StoredArray& array) {
+    Feature feature{array.dtype, roi_.resolve(array.shape).shape};
+    if (schema_.contains(name)) {
+      Feature earlier = schema_[name];
+      if (earlier.dtype != feature.dtype) earlier.dtype = feature.dtype = DType::any;
+      feature = unite(earlier, feature).value_or(schema_[name]);
+    }
+    schema_.set(name, feature);
+  }
+
+  void write(const media::StoredArray& array, const media::ReadBytes& read, Slot& slot) const {
+    const media::Region region = roi_.resolve(array.shape);
+    if (slot.feature().dtype == array.dtype || slot.feature().dtype == DType::any) {
+      return media::read_region(array, region, read, roi_.allocate(array.dtype, region, slot));
+    }
+    const Schema::Entry as_stored{"array", {array.dtype, region.shape}};
+    Slot between(as_stored);
+    write(array, read, between);
+    slot.set(between.take());
+  }
+
+  Strings files_;
+  std::string root_;
+  Roi roi_;
+  std::uint64_t options_hash_;
+  Schema schema_;
+};
+
+Strings listed_names(const std::string& list_path) {
+  Strings names;
+  read_words(list_path, [&](const std::vector<std::string_view>& words) {
+    names.emplace_back(words.front().data(), std::to_address(words.back().end()));
+  });
+  return names;
+}
+
+Strings find_files(Strings paths, const Options& options) {
+  if (!options["file_root"].is_null())
+    paths.push_back(storage::absolute(options["file_root"].string()));
+  const Value& list = options["file_list"];
+  Strings files;
+  if (!options["files"].is_null() || !list.is_null()) {
+    require(paths.size() <= 1 && (options["files"].is_null() || list.is_null()),
+            "give files or file_list, and at most one folder");
+    const std::string root =
+        !paths.empty()   ? paths[0]
+        : list.is_null() ? storage::absolute("")
+                         : std::string(storage::folder_of(storage::absolute(list.string())));
+    files = list.is_null() ? options["files"].strings() : listed_names(list.string());
+    for (std::string& name : files) name = storage::join(root, name);
+  } else if (options["file_filter"].is_null()) {
+    files = shard_files(paths, {".npy", ".npz"});
+  } else {
+    const NameFilter filter({options["file_filter"].string()}, true);
+    files = shard_files(paths, filter);
+  }
+  require(!files.empty(), "no file was named");
+  return files;
+}
+
+}  // namespace
+
+Format numpy_format() {
+  using enum OptionType;
+  OptionTable options = {
+      {"rows", boolean, false, "The first axis counts the samples. Otherwise each file is one."},
+      {"file_root", path, {}, "The folder to scan, or the base of relative names."},
+      {"file_list", path, {}, "A text file with a name on each line."},
+      {"files", strings, {}, "The files' names, in place of scanning."},
+      {"file_filter",
+       string,
+       {},
+       "A glob on the names of scanned files. By default, .npy and .npz."},
+      features_option(),
+      samples_per_shard_option()};
+  std::ranges::copy(Roi::options(), std::back_inserter(options));
+  return {
+      .name = "numpy",
+      .summary = "NumPy's files: the field array, or for .npz a field for each member.",
+      .options = options,
+      .detect =
+          [](const Probe& probe) {
+            return media::is_npy(probe.head) || has_ending(probe.path, {".npy", ".npz"});
+          },
+      .open = [](const Strings& paths, const Options& given) -> std::shared_ptr<const Reader> {
+        const bool by_rows = given["rows"].boolean();
+        require(given[by_rows ? "features" : "samples_per_shard"].is_null(),
+                "features goes without rows=True, and samples_per_shard with it");
+        if (by_rows)
+          return make_row_reader("numpy", find_files(paths, given), given, open_rows, Roi(given));
+        return std::make_shared<ArrayFiles>(find_files(paths, given), given);
+      },
+  };
+}
+
+}  // namespace feedline

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <feedline/dataset.h>
+
+namespace feedline {
+
+/// An op that must see some of its input before it can say what it makes of it.
+class SurveyingOp : public Op {
+ public:
+  virtual bool is_settled() const = 0;
+  /// The op that takes its place. `input` has just the one field that it will get.
+  virtual OpPtr settled_on(const Dataset& input) const = 0;
+};
+
+}  // namespace feedline

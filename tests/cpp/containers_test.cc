@@ -1,0 +1,98 @@
+// Real containers on many threads, whole and damaged. The sanitizers do most of the checking.
+
+#include <sys/resource.h>
+
+#include <algorithm>
+
+#include "storage/file.h"
+#include "support.h"
+
+namespace feedline::testing {
+namespace {
+
+struct Container {
+  const char* format;
+  const char* path;
+  Options options{};
+};
+
+std::vector<Container> containers() {
+  return {
+      {"tfrecord", "tfrecord/datumaro/tf_detection_api_dataset/train.tfrecord"},
+      {"tfrecord", "tfrecord/tfx/penguin/data/Split-eval/data_tfrecord-00000-of-00001.gz"},
+      {"webdataset", "webdataset/webdataset/compressed.tar"},
+      {"webdataset", "webdataset/webdataset/sample.tgz"},
+      {"lmdb", "lmdb/mmocr/imgs.lmdb/data.mdb"},
+      {"numpy", "npy/npyz/compressed.npz"},
+      {"numpy", "npy/npyz/uncompressed.npz"},
+      {"numpy", "npy/npyz/f-order.npy", {{"rows", true}, {"roi_start", Value::List{1, 1}}}},
+      {"numpy", "npy/ndarray_npy/example_c64_big_endian_standard.npy"},
+      {"idx", "fixed/mnist/t10k-labels-idx1-ubyte.gz"},
+      {"csv", "csv/tfx/csv_empty/data.csv", {{"columns", Value::List{"A", "B"}}, {"label", -1}}},
+      {"libsvm", "libsvm/tfio/sample", {{"sparse", true}}}};
+}
+
+class Containers : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    if (test_data().empty()) GTEST_SKIP() << "FEEDLINE_TEST_DATA is absent";
+    configure({{"cache", cache.path()}, {"max_sample_bytes", "16MiB"}});
+  }
+  void TearDown() override { configure({{"cache", {}}, {"max_sample_bytes", {}}}); }
+
+  TemporaryFolder cache;
+  TemporaryFolder folder;
+};
+
+TEST_F(Containers, GiveTheSameSamplesToManyThreadsThroughFewDescriptors) {
+  rlimit usual{};
+  getrlimit(RLIMIT_NOFILE, &usual);
+  const rlimit few{80, usual.rlim_max};
+  setrlimit(RLIMIT_NOFILE, &few);
+  for (const Container& container : containers()) {
+    SCOPED_TRACE(container.path);
+    const std::string contents = storage::File(test_data() / container.path).contents();
+    std::vector<std::string> copies(12);
+    for (std::size_t i = 0; i < copies.size(); ++i)
+      copies[i] = folder.write(container.path + std::to_string(i), contents);
+    const Dataset one = open_as(container.format, copies[0], container.options);
+    Loader loader(open_as(container.format, copies, container.options),
+                  {.shuffle = Shuffle::full, .num_threads = 6});
+    for (std::int64_t step = 0; step < std::min<std::int64_t>(loader.size(), 200); ++step) {
+      const Batch batch = *loader.next();  // NOLINT(bugprone-unchecked-optional-access)
+      for (const auto& [name, value] : one[batch.index().item<std::int64_t>() % one.size()])
+        EXPECT_TRUE(batch[name] == value);
+    }
+  }
+  setrlimit(RLIMIT_NOFILE, &usual);
+}
+
+TEST_F(Containers, GiveSamplesOrErrorsThatNameThemWhenDamaged) {
+  configure({{"cache", "/dev/null/nowhere"}});
+  int errors = 0;
+  for (const Container& container : containers()) {
+    const std::string contents = storage::File(test_data() / container.path).contents();
+    for_seeds(40, [&](Random& random) {
+      std::string damaged = contents.substr(
+          0, random.chance(0.3) ? random.below(std::ssize(contents)) + 1 : contents.size());
+      damaged[random.below(std::min(std::ssize(damaged), random.chance(0.5) ? 160 : INT64_MAX))] =
+          static_cast<char>(random.bits());
+      try {
+        const Dataset dataset =
+            open_as(container.format, folder.write("damaged", damaged), container.options);
+        for (std::int64_t index = dataset.size();
+             index > std::max<std::int64_t>(0, dataset.size() - 30);)
+          dataset[--index];
+      } catch (const DataError& error) {
+        EXPECT_THAT(error.what(), ::testing::HasSubstr("/damaged: ")) << container.path;
+        ++errors;
+      } catch (const OptionError& error) {
+        EXPECT_THAT(error.what(), ::testing::HasSubstr("column")) << container.path;
+      }
+    });
+  }
+  EXPECT_GT(errors, 200);
+}
+
+}  // namespace
+}  // namespace feedline::testing
