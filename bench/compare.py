@@ -14,8 +14,9 @@ import tempfile
 from pathlib import Path
 
 from contender import Contender, Epoch
+from datasets import default_photos, make_dataset
 from peers import PEERS, Peer, install
-from photos import copy_photos, default_photos
+from reopen import reopen
 from settings import Settings
 
 WORKLOADS = {
@@ -24,6 +25,13 @@ WORKLOADS = {
     "val": "shorter side to 256, centre crop to 224, uint8",
     "scale": "train on one thread and on all",
     "memory": "Feedline's memory over 100 epochs of train",
+    "tfrecord": "Fashion-MNIST as Examples, shuffled and parsed",
+    "fixed": "Fashion-MNIST's image file as fixed-length records, shuffled",
+    "fixed-cached": "the same, cached in memory",
+    "npy": "1,000 files of float32 (3, 224, 224), shuffled",
+    "tar": "the photos with their labels in one tar, shuffled, as bytes",
+    "holo": "2 GB of 512x320 frames, in order",
+    "reopen": "open indexed records, restore a state, take a batch",
 }
 
 
@@ -61,7 +69,9 @@ def ratios(ours: list[Epoch], theirs: list[Epoch]) -> list[float]:
 
 def print_table(epochs: dict[str, list[Epoch]], notes: dict[str, str]) -> None:
     ours = next(iter(epochs.values()))
-    print("| Loader | Images/s | First epoch | CPU ms/image | Peak MB | Feedline's ratio (range) |")
+    print(
+        "| Loader | Samples/s | First epoch | CPU ms/sample | Peak MB | Feedline's ratio (range) |"
+    )
     print("|---|---|---|---|---|---|")
     for name, own in epochs.items():
         rate = statistics.median(epoch.rate for epoch in own[1:])
@@ -69,7 +79,7 @@ def print_table(epochs: dict[str, list[Epoch]], notes: dict[str, str]) -> None:
         each = ratios(ours, own)
         ratio = f"{statistics.median(each):.2f} ({min(each):.2f} to {max(each):.2f})"
         print(
-            f"| {name} {notes[name]} | {rate:.0f} | {own[0].rate:.0f} | {cpu:.2f} "
+            f"| {name} {notes[name]} | {rate:.0f} | {own[0].rate:.0f} | {cpu:.3g} "
             f"| {max(epoch.peak_mb for epoch in own):.0f} | {'' if own is ours else ratio} |"
         )
 
@@ -109,29 +119,43 @@ def processor() -> str:
     return next((line.split(": ")[1] for line in lines if "model name" in line), platform.machine())
 
 
-def main() -> None:
-    arguments = parse_arguments()
+def install_peers(
+    names: list[str], workload: str, environments: Path
+) -> dict[str, tuple[Peer, Path]]:
     peers = {}
-    for name in arguments.peers if set(arguments.workloads) - {"scale", "memory"} else []:
-        if python := install(PEERS[name], arguments.environments):
+    for name in (name for name in names if workload in PEERS[name].workloads):
+        if python := install(PEERS[name], environments):
             peers[name] = (PEERS[name], python)
         else:
             print(f"{name} would not install, and is left out")
+    return peers
 
-    with tempfile.TemporaryDirectory() as folder:
-        samples = copy_photos(arguments.photos, Path(folder), arguments.samples)
-        print(f"{samples} photos, {arguments.threads} threads, {processor()}")
-        for workload in arguments.workloads:
-            print(f"\n{workload}: {WORKLOADS[workload]}\n", flush=True)
-            settings = Settings(
-                folder, samples, arguments.threads, workload != "val", workload == "train-float"
-            )
-            if workload == "scale":
-                scale(settings, arguments.rounds)
-            elif workload == "memory":
-                memory(settings)
-            else:
-                compare(settings, peers, arguments.rounds)
+
+def run(workload: str, folder: Path, arguments: argparse.Namespace) -> None:
+    if workload == "reopen":
+        reopen(folder)
+        return
+    work = "train" if workload in ("scale", "memory") else workload
+    samples = make_dataset(work, folder, arguments.photos, arguments.samples)
+    settings = Settings(str(folder), samples, arguments.threads, work)
+    if workload == "scale":
+        scale(settings, arguments.rounds)
+    elif workload == "memory":
+        memory(settings)
+    else:
+        compare(
+            settings, install_peers(arguments.peers, work, arguments.environments), arguments.rounds
+        )
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    print(f"{arguments.threads} threads, {processor()}")
+    for workload in arguments.workloads:
+        print(f"\n{workload}: {WORKLOADS[workload]}\n", flush=True)
+        with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as cache:
+            os.environ["FEEDLINE_CACHE"] = cache
+            run(workload, Path(folder), arguments)
 
 
 if __name__ == "__main__":

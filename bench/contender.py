@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from settings import BATCH_SIZE, CROP, Settings
+from settings import BATCH_SIZE, CROP, PHOTO_WORKLOADS, Settings
 
 
 class Epoch(NamedTuple):
@@ -96,11 +96,12 @@ def serve(module_name: str, settings: Settings) -> None:
         samples = 0
         started = time.perf_counter()
         for images, labels in epoch():
-            assert sorted(images.shape[1:]) == [3, CROP, CROP] and len(labels) == BATCH_SIZE
-            assert images.dtype == ("float32" if settings.normalize else "uint8")
+            if settings.workload in PHOTO_WORKLOADS:
+                assert sorted(images.shape[1:]) == [3, CROP, CROP] and len(labels) == BATCH_SIZE
+                assert images.dtype == ("float32" if settings.normalize else "uint8")
             samples += len(images)
         seconds = time.perf_counter() - started
-        assert samples == settings.samples
+        assert 0 <= samples - settings.samples < settings.batch_size
         print(json.dumps(seconds), flush=True)
 
 

@@ -6,10 +6,13 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+from settings import PHOTO_WORKLOADS
+
 
 class Peer(NamedTuple):
     module: str
     environment: str
+    workloads: tuple[str, ...]
     pypi: tuple[str, ...]
     # Preferred where micromamba is present, being far smaller.
     conda_forge: tuple[str, ...] = ()
@@ -17,13 +20,26 @@ class Peer(NamedTuple):
 
 _TORCH = (
     "torch",
+    PHOTO_WORKLOADS,
     ("torch", "torchvision"),
     ("python=3.11", "pytorch=*=cpu*", "torchvision=*=cpu*"),
 )
 
 PEERS = {
-    "dali": Peer("with_dali", "dali", ("nvidia-dali-cuda130", "numpy")),
-    "tf.data": Peer("with_tensorflow", "tensorflow", ("tensorflow-cpu",)),
+    "dali": Peer(
+        "with_dali",
+        "dali",
+        (*PHOTO_WORKLOADS, "tfrecord", "npy", "tar"),
+        ("nvidia-dali-cuda130", "numpy"),
+    ),
+    "tf.data": Peer(
+        "with_tensorflow",
+        "tensorflow",
+        (*PHOTO_WORKLOADS, "tfrecord", "fixed"),
+        ("tensorflow-cpu",),
+    ),
+    "webdataset": Peer("with_webdataset", "webdataset", ("tar",), ("webdataset",)),
+    "numpy": Peer("with_numpy", "webdataset", ("fixed-cached", "npy", "holo"), ("webdataset",)),
     "torch+pillow": Peer("with_torch_pillow", *_TORCH),
     "torch+decode_image": Peer("with_torch_tensors", *_TORCH),
 }

@@ -1,5 +1,6 @@
 """What every contender is asked to do."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 BATCH_SIZE = 50
@@ -7,11 +8,28 @@ CROP = 224
 SHORTER_SIDE = 256
 MEAN = (0.485, 0.456, 0.406)
 STD = (0.229, 0.224, 0.225)
+PHOTO_WORKLOADS = ("train", "train-float", "val")
+FASHION = Path("/usr/share/datasets/fashion-mnist")
+HOLO_FRAME = (320, 512)
 
 
 class Settings(NamedTuple):
     folder: str
     samples: int
     threads: int
-    train: bool
-    normalize: bool
+    workload: str
+
+    @property
+    def train(self) -> bool:
+        return self.workload != "val"
+
+    @property
+    def normalize(self) -> bool:
+        return self.workload == "train-float"
+
+    @property
+    def batch_size(self) -> int:
+        return 256 if self.workload in ("tfrecord", "fixed", "fixed-cached", "holo") else BATCH_SIZE
+
+    def files(self, pattern: str = "*") -> list[str]:
+        return sorted(map(str, Path(self.folder).glob(pattern)))

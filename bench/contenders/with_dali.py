@@ -1,16 +1,42 @@
-"""DALI's ResNet example, on the CPU: it decodes only the crop."""
+"""DALI on the CPU. For photos it is its ResNet example, which decodes only the crop."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from nvidia import dali
-from nvidia.dali import fn, types
+from nvidia.dali import fn, tfrecord, types
 
 from contenders import RunEpoch
-from settings import BATCH_SIZE, CROP, MEAN, SHORTER_SIDE, STD, Settings
+from settings import CROP, MEAN, PHOTO_WORKLOADS, SHORTER_SIDE, STD, Settings
 
 VERSION = dali.__version__
+
+
+def records_graph(settings: Settings) -> tuple[Any, ...]:
+    if settings.workload == "npy":
+        return (
+            fn.readers.numpy(
+                file_root=settings.folder, shuffle_after_epoch=True, dont_use_mmap=True
+            ),
+        )
+    if settings.workload == "tar":
+        return tuple(
+            fn.readers.webdataset(
+                paths=settings.files(), ext=["jpg", "cls"], random_shuffle=True, dont_use_mmap=True
+            )
+        )
+    features = {
+        "image": tfrecord.FixedLenFeature((), tfrecord.string, ""),
+        "label": tfrecord.FixedLenFeature((), tfrecord.int64, 0),
+    }
+    record = fn.readers.tfrecord(
+        path=settings.files("*.tfrecord"),
+        index_path=settings.files("*.idx"),
+        features=features,
+        random_shuffle=True,
+    )
+    return record["image"], record["label"]
 
 
 def graph(settings: Settings) -> tuple[Any, Any]:
@@ -32,15 +58,25 @@ def graph(settings: Settings) -> tuple[Any, Any]:
     return fn.crop_mirror_normalize(images, mean=mean, std=std, mirror=mirror), labels
 
 
+def as_arrays(batch: Any) -> Any:
+    return (
+        np.asarray(batch.as_tensor()) if batch.is_dense_tensor() else [np.asarray(x) for x in batch]
+    )
+
+
 def make_epoch(settings: Settings) -> RunEpoch:
-    pipeline = dali.Pipeline(batch_size=BATCH_SIZE, num_threads=settings.threads, device_id=None)
+    pipeline = dali.Pipeline(
+        batch_size=settings.batch_size, num_threads=settings.threads, device_id=None
+    )
     with pipeline:
-        pipeline.set_outputs(*graph(settings))
+        pipeline.set_outputs(
+            *(graph if settings.workload in PHOTO_WORKLOADS else records_graph)(settings)
+        )
     pipeline.build()
 
     def epoch() -> Iterator[tuple[Any, Any]]:
-        for _ in range(settings.samples // BATCH_SIZE):
-            images, labels = pipeline.run()
-            yield np.asarray(images.as_tensor()), np.asarray(labels.as_tensor())
+        for _ in range(0, settings.samples, settings.batch_size):
+            first, *others = pipeline.run()
+            yield as_arrays(first), as_arrays(others[0]) if others else None
 
     return epoch

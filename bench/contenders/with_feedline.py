@@ -1,11 +1,30 @@
 import feedline as fl
 from contenders import RunEpoch
-from settings import BATCH_SIZE, CROP, MEAN, SHORTER_SIDE, STD, Settings
+from settings import BATCH_SIZE, CROP, MEAN, PHOTO_WORKLOADS, SHORTER_SIDE, STD, Settings
 
 VERSION = fl.__version__
 
 
+def open_records(settings: Settings) -> fl.Dataset:
+    if settings.workload == "tfrecord":
+        return fl.open(settings.folder, features={"image": fl.Feature("uint8", 784)})
+    if settings.workload.startswith("fixed"):
+        records = fl.open(settings.folder, record_bytes=784, header_bytes=16)
+        return records.cache() if settings.workload == "fixed-cached" else records
+    return fl.open(settings.folder)
+
+
 def make_epoch(settings: Settings) -> RunEpoch:
+    if settings.workload not in PHOTO_WORKLOADS:
+        shuffle = settings.workload != "holo"
+        records = fl.Loader(
+            open_records(settings),
+            settings.batch_size,
+            shuffle=shuffle,
+            num_threads=settings.threads,
+        )
+        first = next(iter(records.dataset.schema))
+        return lambda: ((batch[first], None) for batch in records)
     if settings.train:
         ops = [fl.image.random_resized_crop(CROP), fl.image.random_flip()]
     else:

@@ -6,7 +6,7 @@ from typing import Any
 import tensorflow as tf
 
 from contenders import RunEpoch
-from settings import BATCH_SIZE, CROP, MEAN, SHORTER_SIDE, STD, Settings
+from settings import BATCH_SIZE, CROP, MEAN, PHOTO_WORKLOADS, SHORTER_SIDE, STD, Settings
 
 VERSION = tf.__version__
 
@@ -29,7 +29,7 @@ def central_window(shape: Any) -> Any:
     return tf.stack([(shape[0] - side) // 2, (shape[1] - side) // 2, side, side])
 
 
-def make_epoch(settings: Settings) -> RunEpoch:
+def photos(settings: Settings) -> Any:
     def load(path: Any, label: Any) -> tuple[Any, Any]:
         encoded = tf.io.read_file(path)
         window = (random_window if settings.train else central_window)(
@@ -53,12 +53,42 @@ def make_epoch(settings: Settings) -> RunEpoch:
     )
     if settings.train:
         dataset = dataset.shuffle(len(files))
+    return dataset.map(load, num_parallel_calls=2 * settings.threads).batch(BATCH_SIZE)
+
+
+def records(settings: Settings) -> Any:
+    """Parsed a batch at a time, which is the quickest."""
+    features = {
+        "image": tf.io.FixedLenFeature((), tf.string),
+        "label": tf.io.FixedLenFeature((), tf.int64),
+    }
+
+    def parse(batch: Any) -> tuple[Any, Any]:
+        parsed = (
+            tf.io.parse_example(batch, features)
+            if settings.workload == "tfrecord"
+            else {"image": batch, "label": 0}
+        )
+        return tf.io.decode_raw(parsed["image"], tf.uint8), parsed["label"]
+
+    if settings.workload == "tfrecord":
+        dataset = tf.data.TFRecordDataset(settings.files("*.tfrecord"))
+    else:
+        dataset = tf.data.FixedLengthRecordDataset(settings.files(), 784, header_bytes=16)
+    return (
+        dataset.shuffle(10_000)
+        .batch(settings.batch_size)
+        .map(parse, num_parallel_calls=settings.threads)
+    )
+
+
+def make_epoch(settings: Settings) -> RunEpoch:
     options = tf.data.Options()
     options.deterministic = False
     # Its tuning thread delays the end of a short epoch by up to a second.
     options.autotune.enabled = False
     options.threading.private_threadpool_size = settings.threads
     options.threading.max_intra_op_parallelism = 1
-    dataset = dataset.map(load, num_parallel_calls=2 * settings.threads).batch(BATCH_SIZE)
+    dataset = (photos if settings.workload in PHOTO_WORKLOADS else records)(settings)
     dataset = dataset.prefetch(2).with_options(options)
     return lambda: dataset.as_numpy_iterator()

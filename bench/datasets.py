@@ -1,0 +1,112 @@
+"""The benchmarks' datasets."""
+
+import gzip
+import io
+import math
+import os
+import shutil
+import struct
+import tarfile
+from pathlib import Path
+
+import crc32c
+import numpy as np
+
+from settings import BATCH_SIZE, FASHION, HOLO_FRAME
+
+
+def default_photos() -> Path:
+    return Path(os.environ.get("FEEDLINE_TEST_DATA", "../shared/data")) / "photos"
+
+
+def copy_photos(source: Path, target: Path, at_least: int) -> int:
+    """Makes each class folder a separate copy of the photos, and returns the number of files."""
+    photos = sorted(path for path in source.rglob("*") if path.suffix.lower() in (".jpg", ".jpeg"))
+    if not photos:
+        raise SystemExit(f"there are no JPEGs in {source}: name a folder with --photos")
+    # Whole batches, since DALI's epochs have no end of their own.
+    count = math.ceil(at_least / BATCH_SIZE) * BATCH_SIZE
+    for number in range(count):
+        copy, index = divmod(number, len(photos))
+        (target / str(copy)).mkdir(exist_ok=True)
+        shutil.copyfile(photos[index], target / str(copy) / f"{index:07}.jpg")
+    return count
+
+
+def fashion(kind: str) -> bytes:
+    return gzip.decompress(next(FASHION.glob(f"train-{kind}-*")).read_bytes())
+
+
+def framed(payload: bytes) -> bytes:
+    """A TFRecord."""
+
+    def checked(part: bytes) -> bytes:
+        crc = crc32c.crc32c(part)
+        return part + struct.pack("<I", ((crc >> 15 | crc << 17) + 0xA282EAD8) % 2**32)
+
+    return checked(struct.pack("<Q", len(payload))) + checked(payload)
+
+
+def example(image: bytes, label: int) -> bytes:
+    def field(tag: int, body: bytes) -> bytes:
+        size = [len(body)] if len(body) < 128 else [len(body) % 128 + 128, len(body) // 128]
+        return bytes([tag * 8 + 2, *size]) + body
+
+    def feature(name: bytes, kind: int, value: bytes) -> bytes:
+        return field(1, field(1, name) + field(2, field(kind, field(1, value))))
+
+    return field(1, feature(b"image", 1, image) + feature(b"label", 3, bytes([label])))
+
+
+def write_tfrecord(folder: Path) -> int:
+    images, labels = fashion("images")[16:], fashion("labels")[8:]
+    records = [framed(example(images[i * 784 : (i + 1) * 784], n)) for i, n in enumerate(labels)]
+    (folder / "data.tfrecord").write_bytes(b"".join(records))
+    size = len(records[0])
+    (folder / "data.idx").write_text("".join(f"{i * size} {size}\n" for i in range(len(records))))
+    return len(records)
+
+
+def write_tar(folder: Path, photos: Path, at_least: int) -> int:
+    copies = folder / "copies"
+    copies.mkdir()
+    count = copy_photos(photos, copies, at_least)
+    with tarfile.open(folder / "data.tar", "w", format=tarfile.USTAR_FORMAT) as archive:
+        for number, photo in enumerate(sorted(copies.glob("*/*"))):
+            for ending, contents in ("jpg", photo.read_bytes()), ("cls", b"%d" % (number % 1000)):
+                member = tarfile.TarInfo(f"{number:07}.{ending}")
+                member.size = len(contents)
+                archive.addfile(member, io.BytesIO(contents))
+    shutil.rmtree(copies)
+    return count
+
+
+def write_holo(folder: Path, blocks: int = 48) -> int:
+    block = np.random.default_rng(0).integers(0, 256, (256, *HOLO_FRAME), dtype=np.uint8)
+    count, (height, width) = blocks * len(block), HOLO_FRAME
+    with (folder / "data.holo").open("wb") as file:
+        file.write(
+            struct.pack("<4sHHIIIQ36x", b"HOLO", 7, 8, width, height, count, blocks * block.nbytes)
+        )
+        file.writelines([block.tobytes()] * blocks)
+    return count
+
+
+def make_dataset(workload: str, folder: Path, photos: Path, at_least: int) -> int:
+    """Returns the number of samples."""
+    if workload == "tfrecord":
+        count = write_tfrecord(folder)
+    elif workload.startswith("fixed"):
+        count = (folder / "images").write_bytes(fashion("images")) // 784
+    elif workload == "npy":
+        count = 1000
+        for number in range(count):
+            np.save(folder / f"{number:04}.npy", np.full((3, 224, 224), number, np.float32))
+    elif workload == "tar":
+        count = write_tar(folder, photos, at_least)
+    elif workload == "holo":
+        count = write_holo(folder)
+    else:
+        count = copy_photos(photos, folder, at_least)
+    os.sync()
+    return count
