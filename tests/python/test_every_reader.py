@@ -265,3 +265,12 @@ def test_pictures_win_over_the_files_beside_them(tmp_path):
     for name, contents in {"cat/a.jpg": b"x", "all.tar": tar_of([1, 2]), "a.csv": b"1,2\n"}.items():
         (tmp_path / name).write_bytes(contents)
     assert list(fl.open(tmp_path).schema) == ["image", "label"]
+
+
+def test_zstd(tmp_path):
+    frame = bytes.fromhex("28b52ffd0458610000612c620a312c320a332c340ae1b3cb2e")
+    (tmp_path / "a").write_bytes(frame)
+    assert fl.open(tmp_path / "a").column("data").tolist() == [[1, 2], [3, 4]]
+    (tmp_path / "a").write_bytes(frame[:-1])
+    with pytest.raises(fl.DataError, match="cut short"):
+        fl.readers.csv(tmp_path / "a").column("data")
