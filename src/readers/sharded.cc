@@ -6,7 +6,7 @@
 
 #include "core/hash.h"
 #include "core/parallel.h"
-#include "storage/file.h"
+#include "readers/indexed.h"
 #include "storage/path.h"
 
 namespace feedline {
@@ -110,12 +110,7 @@ std::uint64_t ShardedReader::fingerprint() const {
 }
 
 std::optional<std::uint64_t> ShardedReader::content_hash() const {
-  Hash hash;
-  for (const std::string& file : paths_) {
-    const storage::Status found = storage::status(file);
-    hash.add(file).add(found.size).add(found.modified_ns);
-  }
-  return hash.add(options_hash_).add(side_files_.value()).value();
+  return identity_of(paths_).add(options_hash_).add(side_files_.value()).value();
 }
 
 }  // namespace feedline

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "core/bytes.h"
 #include "core/error.h"
 #include "core/permutation.h"
 
@@ -23,7 +24,7 @@ std::vector<Indices> strata(const Dataset& dataset, const std::string& field) {
   std::vector<Indices> groups;
   for (std::int64_t index = 0; index < dataset.size(); ++index) {
     const Tensor value = stacked != nullptr ? stacked->row(index) : std::get<1>(column)[index];
-    const std::string_view key(reinterpret_cast<const char*>(value.data()), value.bytes().size());
+    const std::string_view key = as_text(value.bytes());
     const auto [entry, is_new] = positions.emplace(key, groups.size());
     if (is_new) groups.emplace_back();
     groups[entry->second].push_back(index);

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/strided.h"
 #include "media/image/pad.h"
 #include "transforms/image/patch.h"
 
@@ -21,7 +22,7 @@ Tensor make_patch(const media::Rect& rect, int channels, DType dtype, const Fill
     for (std::uint8_t& byte : bytes) byte = random.bits();
   } else {
     const std::vector<std::uint8_t> pixel = media::fill_pixel(value, channels, dtype);
-    for (auto at = bytes.begin(); at != bytes.end();) at = std::ranges::copy(pixel, at).out;
+    fill_with(patch.bytes(), std::as_bytes(std::span(pixel)));
   }
   return patch;
 }
@@ -32,7 +33,7 @@ class Frames {
   Frames(const Tensor& like, Layout layout, std::byte* data)
       : shape_(like.shape()),
         axes_(axes_of(layout, shape_.rank())),
-        item_bytes_(static_cast<std::int64_t>(item_size(like.dtype()))),
+        item_bytes_(item_size(like.dtype())),
         data_(data) {}
 
   Size size() const {
@@ -40,39 +41,26 @@ class Frames {
   }
   int channels() const { return checked_extent(extent(axes_.channels)); }
 
-  void paste(const media::Pixels& patch, int top, int left) const {
+  /// `patch` is HWC, and goes onto every frame.
+  void paste(const Tensor& patch, int top, int left) const {
+    const std::int64_t down = stride(axes_.height);
     const std::int64_t across = stride(axes_.width);
-    for (std::int64_t frame = 0; frame < extent(axes_.frames); ++frame) {
-      for (std::int64_t channel = 0; channel < patch.channels; ++channel) {
-        std::byte* plane =
-            data_ + (frame * stride(axes_.frames)) + (channel * stride(axes_.channels));
-        for (int y = 0; y < patch.height; ++y) {
-          copy_strided(patch.row(y) + (channel * item_bytes_), patch.pixel_bytes(), patch.width,
-                       plane + ((top + y) * stride(axes_.height)) + (left * across), across);
-        }
-      }
-    }
+    copy_strided(patch.shape().with_front(extent(axes_.frames)), item_bytes_, patch.data(),
+                 dense_strides(patch.shape(), item_bytes_).with_front(0),
+                 data_ + (top * down) + (left * across),
+                 {stride(axes_.frames), down, across, stride(axes_.channels)});
   }
 
  private:
   std::int64_t extent(std::optional<std::size_t> axis) const { return axis ? shape_[*axis] : 1; }
 
   std::int64_t stride(std::optional<std::size_t> axis) const {
-    return axis
-               ? Shape(std::span(shape_.begin() + *axis + 1, shape_.end())).elements() * item_bytes_
-               : 0;
-  }
-
-  void copy_strided(const std::uint8_t* from, std::int64_t from_step, int count, std::byte* into,
-                    std::int64_t into_step) const {
-    for (; count > 0; --count, from += from_step, into += into_step) {
-      std::copy_n(reinterpret_cast<const std::byte*>(from), item_bytes_, into);
-    }
+    return axis ? dense_strides(shape_, item_bytes_)[*axis] : 0;
   }
 
   Shape shape_;
   PictureAxes axes_;
-  std::int64_t item_bytes_;
+  std::size_t item_bytes_;
   std::byte* data_;
 };
 
@@ -104,7 +92,7 @@ class RandomErasing final : public Op {
     if (const auto rect = patches_.draw(size, {size.height - 1, size.width - 1}, random)) {
       const Tensor patch =
           make_patch(*rect, frames.channels(), input.dtype(), options_.value, random);
-      frames.paste(media::Pixels::of(patch), rect->top, rect->left);
+      frames.paste(patch, rect->top, rect->left);
     }
   }
 
