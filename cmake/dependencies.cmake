@@ -7,7 +7,8 @@ find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 pkg_check_modules(MEDIA REQUIRED IMPORTED_TARGET
-  libisal libzstd libhwy>=1.0.3 libjpeg spng libwebp libwebpdemux libtiff-4>=4.5 libopenjp2>=2.5)
+  libisal libzstd libhwy>=1.0.3 libjpeg spng libwebp libwebpdemux libtiff-4>=4.5 libopenjp2>=2.5
+  liburing simdjson sndfile soxr)
 
 add_library(feedline_dependencies INTERFACE)
 target_link_libraries(feedline_dependencies INTERFACE

@@ -11,6 +11,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace feedline {
@@ -18,6 +19,18 @@ namespace feedline {
 struct MapOptions {
   /// Writes the result to this field, and keeps the source field.
   std::string to{};
+
+  /// Fields that move with the picture. An object whose box is cropped away leaves every field that
+  /// is `per_object`.
+  std::string boxes{};
+  /// (H, W) or (H, W, C), or one (H, W) for each object. They resize by nearest neighbour.
+  std::vector<std::string> masks{};
+  /// The last axis is x, y and perhaps a visibility.
+  std::vector<std::string> keypoints{};
+  /// Keypoints that change places in a mirror, such as the two eyes.
+  std::vector<std::pair<int, int>> flip_pairs{};
+  /// What a mask holds where the picture is padded.
+  double mask_fill = 0;
 };
 
 struct SplitOptions {
@@ -26,7 +39,7 @@ struct SplitOptions {
   std::string stratify{};
 };
 
-enum class Cache : std::uint8_t { memory, disk };
+enum class Cache : std::uint8_t { memory, disk, cuda };
 enum class Match : std::uint8_t { position, stem };
 
 /// A cheap, immutable handle to a reader. Thread-safe. Views share their source and read nothing

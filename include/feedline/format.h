@@ -74,6 +74,7 @@ struct NamedFormat {
 
 inline constexpr NamedFormat caffe{"caffe"};
 inline constexpr NamedFormat caffe2{"caffe2"};
+inline constexpr NamedFormat coco{"coco"};
 inline constexpr NamedFormat csv{"csv"};
 inline constexpr NamedFormat file{"file"};
 inline constexpr NamedFormat fixed_length{"fixed_length"};
@@ -82,8 +83,12 @@ inline constexpr NamedFormat idx{"idx"};
 inline constexpr NamedFormat libsvm{"libsvm"};
 inline constexpr NamedFormat lmdb{"lmdb"};
 inline constexpr NamedFormat mxnet{"mxnet"};
+inline constexpr NamedFormat nemo_asr{"nemo_asr"};
 inline constexpr NamedFormat numpy{"numpy"};
+inline constexpr NamedFormat sequence{"sequence"};
 inline constexpr NamedFormat tfrecord{"tfrecord"};
+inline constexpr NamedFormat video{"video"};
+inline constexpr NamedFormat video_resize{"video_resize"};
 inline constexpr NamedFormat webdataset{"webdataset"};
 
 /// Samples from a function, which many threads call at once. Fields that `features` leaves out are

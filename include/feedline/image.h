@@ -56,6 +56,7 @@ struct DecodeOptions {
   bool allow_truncated = false;
   /// Declares every picture's size, so that batches are stacked.
   std::optional<Size> shape{};
+  Device device{};
 };
 /// JPEG, PNG, WebP, TIFF, JPEG 2000, GIF, BMP or PNM, found by content. A list gives a clip.
 FEEDLINE_API OpPtr decode(const DecodeOptions& options = {});

@@ -22,6 +22,8 @@ struct Context {
   Random random() const { return Random(seed).fork(epoch).fork(position); }
 };
 
+class ReadPlan;
+
 /// Random access to samples. A format implements the first three functions, and knows nothing of
 /// shuffling, ranks, batches or threads. All of them may be called from many threads at once.
 class FEEDLINE_API Reader {
@@ -29,6 +31,9 @@ class FEEDLINE_API Reader {
   struct Location {
     const Reader* reader;
     std::int64_t index;
+    std::size_t field = 0;
+    /// A cache on the way answers in that reader's place.
+    bool is_cached = false;
   };
 
   Reader() = default;
@@ -57,6 +62,9 @@ class FEEDLINE_API Reader {
   virtual bool is_random() const;
   /// For readers built on others: the format's own reader behind a field of a sample.
   virtual Location locate(std::int64_t index, std::size_t field, std::int64_t epoch) const;
+  /// For a format's own reader: notes what a field of a sample needs from storage, so that it can
+  /// be asked for early.
+  virtual void plan_reads(std::int64_t index, std::size_t field, ReadPlan& plan) const;
 };
 
 }  // namespace feedline

@@ -14,6 +14,10 @@ namespace feedline {
 /// The order of a picture's or a clip's axes. Decoded pixels are HWC or THWC.
 enum class Layout : std::uint8_t { none, hwc, chw, thwc, tchw, cthw };
 
+/// What a box's four numbers are: a corner and the size, or two corners. They count pixels, or with
+/// `_ratio` fractions of the picture's size.
+enum class BoxFormat : std::uint8_t { none, xywh, xyxy, xywh_ratio, xyxy_ratio };
+
 /// What every sample holds in one field.
 struct FEEDLINE_API Feature {
   DType dtype = DType::uint8;
@@ -26,6 +30,15 @@ struct FEEDLINE_API Feature {
   /// A sample is float64 (None, 2), a column and a value in each row. A batch is the CSR triple of
   /// float32 values, int64 columns and int64 row starts, as a list.
   bool sparse = false;
+  BoxFormat box_format = BoxFormat::none;
+  /// Has a row for each object, which leaves when the object is cropped away.
+  bool per_object = false;
+  /// Each row starts with the number of the object that it belongs to.
+  bool refers_to_objects = false;
+  /// Of decoded audio, in hertz; 0 if it differs between samples.
+  int sample_rate = 0;
+  /// Where the values lie.
+  Device device{};
 
   static Feature bytes() { return {DType::uint8, {kVariable}}; }
   static Feature text() { return {DType::text, {}}; }

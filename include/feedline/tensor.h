@@ -32,7 +32,7 @@ class FEEDLINE_API Tensor {
   Tensor() = default;
   /// Views `data`, and keeps `owner` alive. Without an owner the caller keeps `data` alive.
   Tensor(DType dtype, const Shape& shape, std::span<std::byte> data,
-         std::shared_ptr<void> owner = nullptr);
+         std::shared_ptr<void> owner = nullptr, Device device = {});
 
   /// Uninitialised. Past the `max_sample_bytes` setting this is a DataError.
   static Tensor empty(DType dtype, const Shape& shape);

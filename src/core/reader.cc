@@ -18,9 +18,11 @@ std::optional<std::uint64_t> Reader::content_hash() const { return std::nullopt;
 
 bool Reader::is_random() const { return false; }
 
-Reader::Location Reader::locate(std::int64_t index, std::size_t /*field*/,
+Reader::Location Reader::locate(std::int64_t index, std::size_t field,
                                 std::int64_t /*epoch*/) const {
-  return {this, index};
+  return {this, index, field};
 }
+
+void Reader::plan_reads(std::int64_t /*index*/, std::size_t /*field*/, ReadPlan& /*plan*/) const {}
 
 }  // namespace feedline

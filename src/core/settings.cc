@@ -57,6 +57,8 @@ const OptionTable& setting_table() {
       {"cache", path, {}, "The cache's folder. By default, feedline in the XDG cache folder."},
       {"cache_bytes", byte_count, std::int64_t{32} << 30,
        "Past this size, the entries that were used longest ago are evicted."},
+      {"jpeg_index_bytes", byte_count, std::int64_t{4} << 30,
+       "The most that the JPEG seek index may take of the cache; 0 turns it off."},
       {"progress", boolean, true, "Show a bar on a terminal for steps longer than a second."},
   };
   return *table;
@@ -73,7 +75,9 @@ Options configure(const Options& changes) {
   for (const char* limit : {"max_pixels", "max_sample_bytes"}) {
     require(settings[limit].integer() > 0, "{} must be positive", limit);
   }
-  require(settings["cache_bytes"].integer() >= 0, "cache_bytes must not be negative");
+  for (const char* bound : {"cache_bytes", "jpeg_index_bytes"}) {
+    require(settings[bound].integer() >= 0, "{} must not be negative", bound);
+  }
 
   *chosen = std::move(wanted);
   max_pixels = settings["max_pixels"].integer();

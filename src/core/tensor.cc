@@ -26,8 +26,8 @@ void fill(const Tensor& tensor, const void* source) {
 }  // namespace
 
 Tensor::Tensor(DType dtype, const Shape& shape, std::span<std::byte> data,
-               std::shared_ptr<void> owner)
-    : owner_(std::move(owner)), data_(data), shape_(shape), dtype_(dtype) {}
+               std::shared_ptr<void> owner, Device device)
+    : owner_(std::move(owner)), data_(data), shape_(shape), dtype_(dtype), device_(device) {}
 
 Tensor Tensor::empty(DType dtype, const Shape& shape) {
   if (item_size(dtype) == 0 || !shape.is_fixed()) {
@@ -80,7 +80,8 @@ Tensor Tensor::row(std::int64_t position) const {
     fail<IndexError>("no row {} in {} {}", position, to_string(dtype_), to_string(shape_));
   }
   const std::size_t row_bytes = data_.size() / shape_[0];
-  return {dtype_, shape_.without_front(), data_.subspan(position * row_bytes, row_bytes), owner_};
+  return {dtype_, shape_.without_front(), data_.subspan(position * row_bytes, row_bytes), owner_,
+          device_};
 }
 
 Tensor Tensor::reshaped(const Shape& shape) const {
@@ -88,7 +89,7 @@ Tensor Tensor::reshaped(const Shape& shape) const {
     fail<OptionError>("cannot view {} {} as {}", to_string(dtype_), to_string(shape_),
                       to_string(shape));
   }
-  return {dtype_, shape, data_, owner_};
+  return {dtype_, shape, data_, owner_, device_};
 }
 
 Tensor Tensor::clone() const {
