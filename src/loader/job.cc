@@ -1,15 +1,18 @@
 #include "loader/job.h"
 
 #include <algorithm>
+#include <array>
 
 #include "core/error.h"
 #include "loader/padding.h"
+#include "loader/reads.h"
 #include "loader/sparse.h"
 
 namespace feedline {
 namespace {
 
 constexpr std::int64_t kMostStandInTries = 10'000;
+constexpr std::size_t kFewestToGather = 8;
 
 std::size_t bytes_in(const Column& column) {
   if (const auto* stacked = std::get_if<Tensor>(&column)) return stacked->bytes().size();
@@ -31,6 +34,14 @@ Tensor fill_for(const std::string& name, const Feature& feature, double value) {
   } catch (const DataError& error) {
     fail<OptionError>("cannot pad field '{}': {}", name, error.what());
   }
+}
+
+void plan_gathering(const Reader& reader, std::span<const Draw> draws, ReadPlan& reads) {
+  reads.clear();
+  // Workers take many rows at a time only where samples are tiny.
+  if (draws.size() < kFewestToGather) return;
+  plan_reads(reader, draws.first(1), reads);
+  if (!reads.stretches().empty()) plan_reads(reader, draws.subspan(1), reads);
 }
 
 }  // namespace
@@ -64,19 +75,29 @@ Job::Job(std::shared_ptr<const BatchRecipe> recipe, std::shared_ptr<const EpochP
       valid_(allocate_stacked(DType::boolean, {rows_}, *recipe_->pool)),
       first_failure_(rows_) {}
 
-void Job::fill(std::int64_t begin, std::int64_t end) noexcept {
+void Job::fill(std::int64_t begin, std::int64_t end, storage::Gatherer& gatherer) noexcept {
   std::int64_t row = begin;
   try {
     Table::Writer writer(table_);
-    for (; row < end && row < first_failure_.load(std::memory_order_relaxed); ++row)
-      fill_row(writer, row);
+    std::array<Draw, storage::Gatherer::kMostReads> draws;
+    ReadPlan reads;
+    while (row < end) {
+      const std::span group = std::span(draws).first(std::min(end - row, std::ssize(draws)));
+      for (std::int64_t next = row; Draw & draw : group) draw = plan_->draw(step_, next++);
+      plan_gathering(*recipe_->dataset.reader(), group, reads);
+      const storage::Gatherer::Loan loan = gatherer.gather(reads);
+      for (const Draw& draw : group) {
+        if (row >= first_failure_.load(std::memory_order_relaxed)) return;
+        fill_row(writer, draw, row);
+        ++row;
+      }
+    }
   } catch (...) {
     fail_at(row);
   }
 }
 
-void Job::fill_row(Table::Writer& writer, std::int64_t row) {
-  Draw draw = plan_->draw(step_, row);
+void Job::fill_row(Table::Writer& writer, Draw draw, std::int64_t row) {
   try {
     writer.read(*recipe_->dataset.reader(), draw.index, draw.context, row);
   } catch (const DataError& error) {

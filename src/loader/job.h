@@ -10,6 +10,7 @@
 
 #include "core/table.h"
 #include "loader/epoch_plan.h"
+#include "storage/gatherer.h"
 
 namespace feedline {
 
@@ -38,7 +39,7 @@ class Job {
   std::int64_t rows() const { return rows_; }
 
   /// These two keep any error for `take`.
-  void fill(std::int64_t begin, std::int64_t end) noexcept;
+  void fill(std::int64_t begin, std::int64_t end, storage::Gatherer& gatherer) noexcept;
   void finish() noexcept;
   /// Makes `fill` return after the sample that it is at. Thread-safe.
   void cancel() { first_failure_ = -1; }
@@ -49,7 +50,7 @@ class Job {
   std::size_t bytes() const { return bytes_; }
 
  private:
-  void fill_row(Table::Writer& writer, std::int64_t row);
+  void fill_row(Table::Writer& writer, Draw draw, std::int64_t row);
   /// Returns the sample that it read in place of the bad one.
   std::int64_t read_stand_in(Table::Writer& writer, const Draw& bad, std::int64_t row);
   void fail_at(std::int64_t row);

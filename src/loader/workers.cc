@@ -35,12 +35,13 @@ bool wait(std::condition_variable& changed, std::unique_lock<std::mutex>& lock,
 class Workers::Queue {
  public:
   void work() {
+    storage::Gatherer gatherer;
     std::int64_t run_length = 1;
     while (const std::optional<Run> run = claim(run_length)) {
       Job& job = *run->entry->job;
       time_in_transforms = {};
       const Clock::time_point started = Clock::now();
-      job.fill(run->begin, run->end);
+      job.fill(run->begin, run->end, gatherer);
       const std::int64_t rows = run->end - run->begin;
       const bool is_last = run->entry->unfilled.fetch_sub(rows) == rows;
       if (is_last) job.finish();

@@ -21,6 +21,11 @@ std::string IndexedShard::place(std::int64_t record) const {
                      number < index_.size() ? *index_[number] : source_.size());
 }
 
+void IndexedShard::plan_reads(std::int64_t record, std::size_t /*field*/, ReadPlan& plan) const {
+  const Extent bytes = extent(record);
+  source_.plan(bytes.offset, bytes.size, plan);
+}
+
 const std::int64_t* IndexedShard::row(std::int64_t record) const {
   const std::int64_t number = row_number(record);
   if (number == index_.size()) fail<DataError>("{}", describe(source_.end()));

@@ -25,6 +25,7 @@ class IndexedShard : public Shard {
 
   std::int64_t size() const override;
   std::string place(std::int64_t record) const override;
+  void plan_reads(std::int64_t record, std::size_t field, ReadPlan& plan) const override;
 
   const storage::Source& source() const { return source_; }
   Extent extent(std::int64_t record) const;

@@ -50,6 +50,10 @@ class RowReader final : public Sharded<RowShard> {
     }
   }
 
+  void plan_reads(std::int64_t index, std::size_t field, ReadPlan& plan) const override {
+    if (roi_.is_everything()) Sharded::plan_reads(index, field, plan);
+  }
+
   Roi roi_;
 };
 
@@ -88,6 +92,12 @@ std::string RowShard::place(std::int64_t record) const {
   if (arrays_.size() > 1 || arrays_[0].array.fortran_order) return fmt::format("record {}", record);
   return fmt::format("record {} at byte {}", record,
                      arrays_[0].array.offset + (record * layouts_[0].hop));
+}
+
+void RowShard::plan_reads(std::int64_t record, std::size_t field, ReadPlan& plan) const {
+  if (field >= arrays_.size() || arrays_[field].array.fortran_order) return;
+  const RowArray& rows = arrays_[field];
+  rows.source.plan(rows.array.offset + (record * layouts_[field].hop), layouts_[field].bytes, plan);
 }
 
 void RowShard::read(std::size_t field, std::int64_t record, const Roi& roi, Slot& slot) const {

@@ -102,6 +102,11 @@ std::string ShardedReader::name(std::int64_t index) const {
   return shard(record.shard).key(record.number);
 }
 
+void ShardedReader::plan_reads(std::int64_t index, std::size_t field, ReadPlan& plan) const {
+  const Record record = find(index);
+  shard(record.shard).plan_reads(record.number, field, plan);
+}
+
 std::uint64_t ShardedReader::fingerprint() const {
   const std::string root = storage::common_folder(paths_);
   Hash hash;

@@ -30,6 +30,9 @@ class Shard {
   virtual std::string place(std::int64_t record) const = 0;
   /// A record's key, if it has one.
   virtual std::string key(std::int64_t /*record*/) const { return {}; }
+  /// As Reader::plan_reads.
+  virtual void plan_reads(std::int64_t /*record*/, std::size_t /*field*/,
+                          ReadPlan& /*plan*/) const {}
 };
 
 OptionSpec samples_per_shard_option();
@@ -47,6 +50,7 @@ class ShardedReader : public Reader {
   std::string name(std::int64_t index) const final;
   std::uint64_t fingerprint() const final;
   std::optional<std::uint64_t> content_hash() const final;
+  void plan_reads(std::int64_t index, std::size_t field, ReadPlan& plan) const override;
 
  protected:
   /// It owns all that it uses.

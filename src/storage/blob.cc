@@ -24,6 +24,10 @@ class FileBlob final : public Blob {
     lanes_.with<File>([&] { return open(); }, [&](const File& file) { file.read(offset, out); });
   }
 
+  void with_file(const std::function<void(const File&)>& use) const override {
+    lanes_.with<File>([&] { return open(); }, use);
+  }
+
  private:
   std::shared_ptr<const File> open() const {
     auto file = std::make_shared<const File>(path_);

@@ -23,6 +23,8 @@ class Blob {
   virtual std::int64_t size() const = 0;
   /// `out` lies within the blob.
   virtual void read(std::int64_t offset, std::span<std::byte> out) const = 0;
+  /// Lends `use` the open file that holds just these bytes, if there is one.
+  virtual void with_file(const std::function<void(const File&)>& /*use*/) const {}
 };
 
 /// A file that no longer has the size and time of `expected` is an IoError.

@@ -29,6 +29,7 @@ class File {
   File(std::string path, Descriptor descriptor);
 
   const std::string& path() const { return path_; }
+  int descriptor() const { return descriptor_.get(); }
   /// When it was opened.
   std::int64_t size() const { return size_; }
 

@@ -8,13 +8,12 @@
 #include "core/bytes.h"
 #include "core/error.h"
 #include "core/progress.h"
+#include "storage/gatherer.h"
 
 namespace feedline::storage {
 namespace {
 
 constexpr std::int64_t kWindowBytes = std::int64_t{64} << 10;
-// Up to here, copying bytes that are not wanted costs less than another system call.
-constexpr std::int64_t kNearBytes = 4096;
 constexpr std::int64_t kSmallestInflateLimit = std::int64_t{64} << 20;
 
 /// What a thread has read ahead. It grows for as long as the reads follow one another.
@@ -23,8 +22,8 @@ class ReadAhead {
   void read(const Blob& blob, std::uint64_t blob_number, std::int64_t offset,
             std::span<std::byte> out) {
     const std::int64_t count = std::ssize(out);
-    const bool follows =
-        blob_number == blob_number_ && offset >= last_begin_ && offset <= last_end_ + kNearBytes;
+    const bool follows = blob_number == blob_number_ && offset >= last_begin_ &&
+                         offset <= last_end_ + ReadPlan::kNearBytes;
     if (blob_number != blob_number_) filled_ = 0;
     if (!follows) streak_begin_ = offset;
     blob_number_ = blob_number;
@@ -34,7 +33,7 @@ class ReadAhead {
     if (offset < begin_ || offset + count > begin_ + filled_) {
       const std::int64_t ahead =
           std::min({2 * (offset - streak_begin_), kWindowBytes, blob.size() - offset});
-      if (ahead <= count || count > kNearBytes) return blob.read(offset, out);
+      if (ahead <= count || count > ReadPlan::kNearBytes) return blob.read(offset, out);
       window_.resize(kWindowBytes);
       filled_ = 0;
       blob.read(offset, std::span(window_).first(ahead));
@@ -132,8 +131,8 @@ void Source::require(std::int64_t offset, std::int64_t count) const {
 
 void Source::read(std::int64_t offset, std::span<std::byte> out) const {
   require(offset, std::ssize(out));
+  if (out.empty() || Gatherer::serve(*blob_, begin_ + offset, out)) return;
   thread_local ReadAhead ahead;
-  if (out.empty()) return;
   if (ahead.in_use) return blob_->read(begin_ + offset, out);
   ahead.in_use = true;
   const std::unique_ptr<bool, void (*)(bool*)> release(&ahead.in_use,
@@ -146,6 +145,11 @@ Tensor Source::bytes(std::int64_t offset, std::int64_t count) const {
   Tensor result = Tensor::empty(DType::uint8, {count});
   read(offset, result.bytes());
   return result;
+}
+
+void Source::plan(std::int64_t offset, std::int64_t count, ReadPlan& reads) const {
+  if (offset >= 0 && count > 0 && count <= size_ - offset)
+    reads.add(*blob_, begin_ + offset, count);
 }
 
 std::string Source::peek(std::int64_t offset, std::int64_t count) const {

@@ -10,6 +10,10 @@
 #include "storage/blob.h"
 #include "storage/inflate.h"
 
+namespace feedline {
+class ReadPlan;
+}
+
 namespace feedline::storage {
 
 /// A container's bytes, at any offset: a file, a part of one, or what a compressed one holds. A
@@ -35,6 +39,8 @@ class Source {
   Tensor bytes(std::int64_t offset, std::int64_t count) const;
   /// Up to `count` bytes; fewer at the end.
   std::string peek(std::int64_t offset, std::int64_t count) const;
+  /// Notes that these bytes will be read.
+  void plan(std::int64_t offset, std::int64_t count, ReadPlan& reads) const;
 
  private:
   void set_blob(std::shared_ptr<const Blob> blob);

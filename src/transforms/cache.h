@@ -11,6 +11,11 @@ class CachedView : public View {
   using View::View;
 
   std::optional<std::uint64_t> content_hash() const override { return base().content_hash(); }
+  Location locate(std::int64_t index, std::size_t field, std::int64_t epoch) const override {
+    Location location = base().locate(index, field, epoch);
+    location.is_cached = true;
+    return location;
+  }
 };
 
 Dataset cache_in_memory(const Dataset& base);

@@ -1,0 +1,21 @@
+#include "loader/reads.h"
+
+#include <feedline/error.h>
+
+namespace feedline {
+
+void plan_reads(const Reader& reader, std::span<const Draw> draws, ReadPlan& plan) {
+  const std::size_t fields = reader.schema().size();
+  for (const Draw& draw : draws) {
+    try {
+      for (std::size_t field = 0; field < fields; ++field) {
+        const Reader::Location found = reader.locate(draw.index, field, draw.context.epoch);
+        if (!found.is_cached) found.reader->plan_reads(found.index, found.field, plan);
+      }
+    } catch (const Error&) {
+      continue;
+    }
+  }
+}
+
+}  // namespace feedline
