@@ -308,3 +308,20 @@ def test_real_tars_equal_tarfile(data):
         assert [
             value for sample in fl.open(path) for value in plain(sample).values()
         ] == expected, path
+
+
+@pytest.mark.parametrize("shards", [1, 5, 40])
+def test_small_records_read_in_groups_are_the_right_ones(tmp_path, shards):
+    records = np.random.default_rng(0).integers(0, 256, (20_000, 100), dtype=np.uint8)
+    for number, part in enumerate(np.split(records, shards)):
+        (tmp_path / f"{number:02}").write_bytes(part.tobytes())
+    dataset = fl.open(tmp_path, record_bytes=100)
+    loader = fl.Loader(
+        fl.zip(dataset, dataset[::-1].rename({"record": "other"})), 500, shuffle=True
+    )
+    for batch in loader:
+        assert np.array_equal(batch["record"], records[batch.index])
+        assert np.array_equal(batch["other"], records[::-1][batch.index])
+    (tmp_path / "00").write_bytes(b"shrunk")
+    with pytest.raises(OSError, match=r"00: record \d+"):
+        list(loader)
