@@ -13,8 +13,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+from coco_open import coco_open
 from contender import Contender, Epoch
-from datasets import default_photos, make_dataset
+from datasets import default_photos, find_photos, make_dataset
 from peers import PEERS, Peer, install
 from reopen import reopen
 from settings import Settings
@@ -32,6 +33,7 @@ WORKLOADS = {
     "tar": "the photos with their labels in one tar, shuffled, as bytes",
     "holo": "2 GB of 512x320 frames, in order",
     "reopen": "open indexed records, restore a state, take a batch",
+    "coco-open": "open 150 MB of annotations with polygons, take a batch",
 }
 
 
@@ -134,6 +136,10 @@ def install_peers(
 def run(workload: str, folder: Path, arguments: argparse.Namespace) -> None:
     if workload == "reopen":
         reopen(folder)
+        return
+    if workload == "coco-open":
+        _, python = install_peers(["dali"], workload, arguments.environments)["dali"]
+        coco_open(folder, find_photos(arguments.photos)[0], python, arguments.rounds)
         return
     work = "train" if workload in ("scale", "memory") else workload
     samples = make_dataset(work, folder, arguments.photos, arguments.samples)

@@ -22,6 +22,12 @@ class Epoch(NamedTuple):
     peak_mb: float
 
 
+def megabytes(file: Path, prefix: str) -> float:
+    """The sum of some lines of a file under /proc."""
+    lines = file.read_text().splitlines()
+    return sum(int(line.split()[1]) for line in lines if line.startswith(prefix)) / 1024
+
+
 class Contender:
     """Its processes are frozen between its turns, so that their prefetching slows nobody else."""
 
@@ -73,11 +79,6 @@ class Contender:
 
     def _memory_mb(self) -> tuple[float, float]:
         """Now and at the peak. Of a worker process, only its private pages count."""
-
-        def megabytes(file: Path, prefix: str) -> float:
-            lines = file.read_text().splitlines()
-            return sum(int(line.split()[1]) for line in lines if line.startswith(prefix)) / 1024
-
         main = Path(f"/proc/{self._process.pid}")
         workers = sum(
             megabytes(f / "smaps_rollup", "Private_") for f, _ in self._family() if f != main

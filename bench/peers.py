@@ -29,7 +29,7 @@ PEERS = {
     "dali": Peer(
         "with_dali",
         "dali",
-        (*PHOTO_WORKLOADS, "tfrecord", "npy", "tar"),
+        (*PHOTO_WORKLOADS, "tfrecord", "npy", "tar", "coco-open"),
         ("nvidia-dali-cuda130", "numpy"),
     ),
     "tf.data": Peer(

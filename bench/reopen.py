@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import feedline as fl
+from contender import megabytes
 from datasets import example, framed
 
 
@@ -18,11 +19,9 @@ def take_a_batch(path: str, state: str) -> None:
         loader.load_state_dict(json.loads(state))
     list(itertools.islice(loader, 1))
     seconds = time.perf_counter() - started
-    peak = next(
-        line for line in Path("/proc/self/status").read_text().splitlines() if "VmHWM" in line
-    )
+    peak = megabytes(Path("/proc/self/status"), "VmHWM")
     middle = {**loader.state_dict(), "position": len(loader.dataset) // 2}
-    print(json.dumps([seconds, int(peak.split()[1]) / 1024, middle]))
+    print(json.dumps([seconds, peak, middle]))
 
 
 def reopen(folder: Path) -> None:
@@ -32,9 +31,9 @@ def reopen(folder: Path) -> None:
         path.write_bytes(framed(example(b"pixels", 1)) * count)
         for index in ("built", "cached"):
             output = subprocess.check_output([sys.executable, __file__, path, state])
-            seconds, megabytes, middle = json.loads(output)
+            seconds, peak, middle = json.loads(output)
             state = json.dumps(middle)
-            print(f"| {count:,} | {index} | {seconds:.3f} | {megabytes:.0f} |")
+            print(f"| {count:,} | {index} | {seconds:.3f} | {peak:.0f} |")
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@
 
 namespace feedline {
 
-enum class Shuffle : std::uint8_t { none, full };
+enum class Shuffle : std::uint8_t { none, full, blocks };
 enum class LastBatch : std::uint8_t { partial, pad, drop };
 enum class OnError : std::uint8_t { raise, skip };
 
@@ -55,6 +55,8 @@ struct LoaderOptions {
   std::optional<int> prefetch{};
   /// Hears of the first skipped sample. By default it is printed to standard error.
   std::function<void(const std::string&)> warn{};
+  /// Where batches lie. Text stays on the host.
+  Device device{};
 };
 
 /// Totals since the loader was made. The workers' times are summed over threads.

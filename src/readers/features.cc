@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "core/boxes.h"
 #include "core/bytes.h"
+#include "core/choose.h"
 #include "core/error.h"
 #include "core/strided.h"
 
@@ -56,6 +58,11 @@ Feature parse_feature(const Value::Map& parts) try {
   if (feature.dtype == DType::bytes && feature.shape.rank() == 0) feature = Feature::bytes();
   require(feature.dtype != DType::any && (!is_string(feature.dtype) || feature.shape.rank() <= 1),
           "{} cannot be declared", to_string(feature));
+  if (parts.contains("box_format") && !parts["box_format"].is_null()) {
+    feature.box_format =
+        choose<BoxFormat>("box_format", parts["box_format"].string(), kBoxFormatNames);
+  }
+  feature.per_object = parts.contains("per_object") && parts["per_object"].boolean();
   if (parts.contains("default") && !parts["default"].is_null())
     feature.default_value = parse_default(parts["default"], feature);
   return feature;

@@ -6,6 +6,7 @@ namespace feedline {
 
 Format caffe_format();
 Format caffe2_format();
+Format coco_format();
 Format csv_format();
 Format fixed_length_format();
 Format holo_format();

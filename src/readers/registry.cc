@@ -24,9 +24,10 @@ constexpr std::int64_t kCompressedProbeBytes = std::int64_t{132} << 10;
 /// In the order of detection. The formats of text have no signature, so they come last.
 std::vector<Format>& registry() {
   static auto* const all = new std::vector<Format>{
-      tfrecord_format(), mxnet_format(), webdataset_format(), numpy_format(), holo_format(),
-      idx_format(),      caffe_format(), caffe2_format(),     lmdb_format(),  fixed_length_format(),
-      file_format(),     csv_format(),   libsvm_format(),
+      tfrecord_format(), mxnet_format(),        webdataset_format(), numpy_format(),
+      holo_format(),     idx_format(),          caffe_format(),      caffe2_format(),
+      lmdb_format(),     fixed_length_format(), coco_format(),       file_format(),
+      csv_format(),      libsvm_format(),
   };
   return *all;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/choose.h"
 #include "core/error.h"
 #include "core/strided.h"
 
@@ -41,11 +42,8 @@ Roi::Roi(const Options& options) : fill_(options["fill_value"].number()) {
   require(end_.values.empty() || shape_.values.empty(),
           "give the region's end or its shape, not both");
 
-  const std::vector<std::string> policies = {"error", "pad", "trim_to_shape"};
-  const std::string& policy = options["out_of_bounds_policy"].string();
-  const auto found = std::ranges::find(policies, policy);
-  if (found == policies.end()) detail::throw_unknown_name("out_of_bounds_policy", policy, policies);
-  policy_ = static_cast<Policy>(found - policies.begin());
+  policy_ = choose<Policy>("out_of_bounds_policy", options["out_of_bounds_policy"].string(),
+                           {"error", "pad", "trim_to_shape"});
 }
 
 Roi::Bound Roi::parse_bound(const Options& options, const std::string& name) {

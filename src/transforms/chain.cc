@@ -6,6 +6,20 @@
 #include "transforms/image/op.h"
 
 namespace feedline {
+namespace {
+
+void run_alone(const Op& op, const Tensor& input, Random random, Slot& output, Trail* trail) {
+  if (trail == nullptr) return op.apply(input, random, output);
+  if (const auto* trailing = dynamic_cast<const TrailingOp*>(&op))
+    return trailing->apply_with(input, random, output, trail);
+  op.apply(input, random, output);
+  require(
+      input.shape().rank() < 2 || output.view().shape() == input.shape(),
+      "annotations cannot follow {}, which changes the picture's shape: give it a map of its own",
+      op.describe());
+}
+
+}  // namespace
 
 Op::~Op() = default;
 
@@ -31,21 +45,27 @@ Chain::Chain(const Schema::Entry& input, Ops ops) : ops_(std::move(ops)) {
   }
 }
 
-void Chain::apply(const Tensor& input, const Random& random, Slot& output) const {
+void Chain::apply(const Tensor& input, const Random& random, Slot& output,
+                  const Tracing& tracing) const {
   Tensor value = input;
   for (const Stage& stage : std::span(stages_).first(stages_.size() - 1)) {
     Slot between(stage.output);
-    run(stage, value, random, between);
+    run(stage, value, random, between, tracing);
     value = between.take();
   }
-  run(stages_.back(), value, random, output);
+  run(stages_.back(), value, random, output, tracing);
 }
 
-void Chain::run(const Stage& stage, const Tensor& input, const Random& random, Slot& output) const {
-  if (stage.fused.empty()) return ops_[stage.first]->apply(input, random.fork(stage.place), output);
+void Chain::run(const Stage& stage, const Tensor& input, const Random& random, Slot& output,
+                const Tracing& tracing) const {
+  if (stage.fused.empty())
+    return run_alone(*ops_[stage.first], input, random.fork(stage.place), output,
+                     tracing.of(stage.first));
   Canvas canvas(input);
-  std::uint32_t place = stage.place;
-  for (const ImageOp* op : stage.fused) op->edit(canvas, random.fork(place++));
+  for (std::size_t i = 0; i < stage.fused.size(); ++i) {
+    canvas.leave_trail(tracing.of(stage.first + i));
+    stage.fused[i]->edit(canvas, random.fork(stage.place + i));
+  }
   canvas.write(output);
 }
 

@@ -4,6 +4,7 @@
 #include "core/row.h"
 #include "core/schema.h"
 #include "core/stopwatch.h"
+#include "transforms/annotations/annotations.h"
 #include "transforms/array/surveying.h"
 #include "transforms/chain.h"
 #include "transforms/image/feature.h"
@@ -12,35 +13,54 @@
 namespace feedline {
 namespace {
 
+/// Annotations, and the ops [first, end) that they follow.
+struct Joint {
+  Annotations annotations;
+  std::size_t first;
+  std::size_t end;
+};
+
 class Map final : public View {
  public:
-  Map(const Dataset& base, std::string_view field, const std::string& to, Ops ops)
+  Map(const Dataset& base, std::string_view field, const std::string& to, Ops ops,
+      std::optional<Joint> joint)
       : View(base),
         schema_(base.schema()),
         input_(schema_.position(field)),
         output_(to == field ? input_ : schema_.size()),
         chain_(with_context(fmt::format("field '{}'", field),
                             [&] { return Chain({to, schema_[field]}, std::move(ops)); })),
+        joint_(std::move(joint)),
         key_(Hash().add(to).value()) {
     require(to == field || !schema_.contains(to), "there already is a field '{}'", to);
     schema_.set(to, chain_.output());
-    if (depends_on_files(chain_.output())) schema_.set(to, survey_output());
+    if (joint_) declare_moved(*joint_);
+    for (std::size_t position = 0; position < schema_.size(); ++position) {
+      const auto& [name, feature] = schema_.at(position);
+      const bool has_changed = position == output_ || feature.shape != base.schema()[name].shape;
+      if (has_changed && depends_on_files(feature)) schema_.set(name, survey(position));
+    }
   }
 
-  /// The same map with more ops, which are planned together with its own. Null for another field.
-  std::shared_ptr<const Map> extended(std::string_view field, const Ops& more) const {
-    if (field != schema_.at(output_).name) return nullptr;
+  /// The same map with more ops, which are planned together with its own. Null if they cannot be.
+  std::shared_ptr<const Map> extended(std::string_view field, const Ops& more,
+                                      std::optional<Joint> joint) const {
+    if (field != schema_.at(output_).name || (joint && (joint_ || input_ != output_)))
+      return nullptr;
     Ops all = chain_.ops();
     all.insert(all.end(), more.begin(), more.end());
+    if (joint) joint = {joint->annotations, chain_.ops().size(), all.size()};
     return std::make_shared<Map>(base_dataset(), schema_.at(input_).name, std::string(field),
-                                 std::move(all));
+                                 std::move(all), joint ? joint : joint_);
   }
 
   const Schema& schema() const override { return schema_; }
   bool is_random() const override { return any_random(chain_.ops()) || base().is_random(); }
 
   std::optional<std::uint64_t> content_hash() const override {
-    return derived_content_hash(Hash().add(input_).add(output_).add(describe(chain_.ops())));
+    Hash hash = Hash().add(input_).add(output_).add(describe(chain_.ops()));
+    if (joint_) joint_->annotations.add_to(hash.add(joint_->first).add(joint_->end));
+    return derived_content_hash(hash);
   }
 
   Location locate(std::int64_t index, std::size_t field, std::int64_t epoch) const override {
@@ -49,37 +69,57 @@ class Map final : public View {
 
   void read(std::int64_t index, const Context& context, Row row) const override {
     const Row inherited = row.first(base().schema().size());
-    if (row[output_] == nullptr) return base().read(index, context, inherited);
+    const bool wants_annotations = joint_ && joint_->annotations.any_wanted(row);
+    if (row[output_] == nullptr && !wants_annotations)
+      return base().read(index, context, inherited);
 
     Slot own_input(base().schema().at(input_));
     RowBuilder inner(inherited.size());
     for (std::size_t field = 0; field < inherited.size(); ++field) inner[field] = inherited[field];
     if (input_ == output_ || inner[input_] == nullptr) inner[input_] = &own_input;
+    std::vector<Slot> unmoved;
+    if (wants_annotations) unmoved = joint_->annotations.intercept(base().schema(), inner);
     base().read(index, context, inner.row());
 
     const Stopwatch stopwatch(time_in_transforms);
-    with_context(
-        [&] { return source_of(base(), index, input_, context.epoch); },
-        [&] { chain_.apply(inner[input_]->view(), context.random().fork(key_), *row[output_]); });
+    with_context([&] { return source_of(base(), index, input_, context.epoch); },
+                 [&] {
+                   const Tensor input = inner[input_]->view();
+                   const Random random = context.random().fork(key_);
+                   if (!wants_annotations)
+                     return chain_.apply(input, random, *row[output_], {nullptr});
+                   Trail trail;
+                   Slot unwanted(schema_.at(output_));
+                   chain_.apply(input, random, row[output_] != nullptr ? *row[output_] : unwanted,
+                                {&trail, joint_->first, joint_->end});
+                   joint_->annotations.move(unmoved, trail, row);
+                 });
   }
 
  private:
-  Feature survey_output() const {
+  void declare_moved(const Joint& joint) {
+    Ops followed = chain_.ops();
+    followed.resize(joint.end);
+    joint.annotations.declare(Chain(base().schema().at(input_), followed).output(), schema_);
+  }
+
+  Feature survey(std::size_t field) const {
     std::vector<Feature> seen;
     SchemaInference::survey(size(), [&](std::int64_t index) {
-      Slot slot(schema_.at(output_));
+      Slot slot(schema_.at(field));
       RowBuilder row(schema_.size());
-      row[output_] = &slot;
+      row[field] = &slot;
       read(index, {.position = index}, row.row());
       seen.push_back({slot.view().dtype(), slot.view().shape()});
     });
-    return settle_from_files(chain_.output(), seen);
+    return settle_from_files(schema_.at(field).value, seen);
   }
 
   Schema schema_;
   std::size_t input_;
   std::size_t output_;
   Chain chain_;
+  std::optional<Joint> joint_;
   std::uint64_t key_;
 };
 
@@ -99,11 +139,16 @@ Ops settle(const Dataset& dataset, std::string_view field, Ops ops) {
 Dataset Dataset::map(std::string_view field, const Ops& ops, const MapOptions& options) const {
   const std::string to = options.to.empty() ? std::string(field) : options.to;
   const Ops settled = settle(*this, field, ops);
+  std::optional<Joint> joint;
+  if (moves_annotations(options)) {
+    require(to == field, "annotations move in place, so the picture must too: leave out to=");
+    joint = {Annotations(schema(), schema().position(field), options), 0, ops.size()};
+  }
   const auto* last = dynamic_cast<const Map*>(reader_.get());
   if (last != nullptr && to == field && !ops.empty()) {
-    if (auto longer = last->extended(field, settled)) return Dataset(std::move(longer));
+    if (auto longer = last->extended(field, settled, joint)) return Dataset(std::move(longer));
   }
-  return Dataset(std::make_shared<Map>(*this, field, to, settled));
+  return Dataset(std::make_shared<Map>(*this, field, to, settled, joint));
 }
 
 }  // namespace feedline

@@ -51,14 +51,14 @@ class RandomImageOps final : public RandomApply<ImageOp> {
   }
 };
 
-class RandomOps final : public RandomApply<Op> {
+class RandomOps final : public RandomApply<TrailingOp> {
  public:
   using RandomApply::RandomApply;
 
-  void apply(const Tensor& input, Random random, Slot& output) const override {
+  void apply_with(const Tensor& input, Random random, Slot& output, Trail* trail) const override {
     if (!applies(random)) return output.set(input);
     const Feature actual{input.dtype(), input.shape(), {}, output.feature().layout};
-    Chain({"", actual}, ops()).apply(input, random, output);
+    Chain({"", actual}, ops()).apply(input, random, output, {trail});
   }
 };
 

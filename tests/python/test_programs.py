@@ -103,3 +103,9 @@ def test_the_fashion_mnist_example_learns():
         pytest.skip("the package dataset-fashion-mnist is not installed")
     output = run(sys.executable, ROOT / "examples/fashion_mnist.py").stdout
     assert float(re.findall(r"accuracy ([\d.]+)%", output)[-1]) >= 85
+
+
+def test_the_detection_example(data):
+    annotations = data / "coco/mmpose/test_coco.json"
+    output = run(sys.executable, ROOT / "examples/detection.py", annotations).stdout
+    assert output.startswith("(4, 3, 512, 512)") and "person" in output

@@ -11,10 +11,17 @@ from numpy.typing import NDArray
 from feedline import _native
 from feedline._arguments import checked_keywords, integer, number, seed_bits, text, wrong_type
 from feedline._errors import SampleIndexError
-from feedline._feature import Feature, native_schema
+from feedline._feature import Feature, native_schema, python_schema
 from feedline._op import Op, flatten
 from feedline._recipe import MadeFromRecipe, Recipe
 from feedline._values import for_native, indices, sample_values
+
+Fields = str | Sequence[str] | None
+
+
+def _field_names(argument: str, fields: Fields) -> list[str]:
+    names = fields if isinstance(fields, list | tuple) else [] if fields is None else [fields]
+    return [text(argument, name) for name in names]
 
 
 class Dataset(MadeFromRecipe[_native.Dataset]):
@@ -65,7 +72,7 @@ class Dataset(MadeFromRecipe[_native.Dataset]):
     @property
     def schema(self) -> dict[str, Feature]:
         """Each field's type and shape."""
-        return {name: Feature(*parts) for name, parts in self._native.schema().items()}
+        return python_schema(self._native.schema())
 
     @property
     def metadata(self) -> dict[str, Any]:
@@ -119,7 +126,18 @@ class Dataset(MadeFromRecipe[_native.Dataset]):
         )
 
     @overload
-    def map(self, field: str, /, *ops: Op | Sequence[Op], to: str | None = None) -> Dataset: ...
+    def map(
+        self,
+        field: str,
+        /,
+        *ops: Op | Sequence[Op],
+        to: str | None = None,
+        boxes: str | None = None,
+        masks: Fields = (),
+        keypoints: Fields = (),
+        flip_pairs: Sequence[Sequence[int]] | None = None,
+        mask_fill: float = 0,
+    ) -> Dataset: ...
     @overload
     def map(
         self,
@@ -133,6 +151,9 @@ class Dataset(MadeFromRecipe[_native.Dataset]):
 
         `map(field, *ops, to=None)` applies native ops to a field. With `to`, the result is a new
         field and the source stays, so that two views of one picture draw apart and share one read.
+        `boxes`, `masks` and `keypoints` name fields that move with the picture; the last two take
+        several. `flip_pairs` are keypoints that change places in a mirror, and `mask_fill` is what
+        a mask is padded with. An object that is cropped away leaves every per-object field.
 
         `map(function, schema=None, rng=False)` calls a function from dict to dict, on the loader's
         threads. With `rng=True` it also gets a NumPy generator, keyed like a native op. Fields that
@@ -143,11 +164,35 @@ class Dataset(MadeFromRecipe[_native.Dataset]):
         return self._map_ops(text("the field", what), *args, **kwargs)
 
     @checked_keywords
-    def _map_ops(self, field: str, *ops: Op | Sequence[Op], to: str | None = None) -> Dataset:
+    def _map_ops(
+        self,
+        field: str,
+        *ops: Op | Sequence[Op],
+        to: str | None = None,
+        boxes: str | None = None,
+        masks: Fields = (),
+        keypoints: Fields = (),
+        flip_pairs: Sequence[Sequence[int]] | None = None,
+        mask_fill: float = 0,
+    ) -> Dataset:
         flat = flatten(ops)
         target = "" if to is None else text("to", to)
-        native = self._native.map_ops(field, [op._native for op in flat], target)
-        return Dataset(native, Recipe("Dataset.map", self, field, *flat, to=to))
+        if any(np.shape(pair) != (2,) for pair in ([] if flip_pairs is None else flip_pairs)):
+            wrong_type("flip_pairs", "a list of pairs", flip_pairs)
+        moved = {
+            "boxes": "" if boxes is None else text("boxes", boxes),
+            "masks": _field_names("masks", masks),
+            "keypoints": _field_names("keypoints", keypoints),
+            "flip_pairs": []
+            if flip_pairs is None
+            else [
+                (integer("a keypoint", a, 32), integer("a keypoint", b, 32)) for a, b in flip_pairs
+            ],
+            "mask_fill": number("mask_fill", mask_fill),
+        }
+        native = self._native.map_ops(field, [op._native for op in flat], target, *moved.values())
+        given = {name: value for name, value in moved.items() if value}
+        return Dataset(native, Recipe("Dataset.map", self, field, *flat, to=to, **given))
 
     @checked_keywords
     def _map_function(

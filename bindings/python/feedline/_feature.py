@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from feedline._arguments import integer, wrong_type
+from feedline._arguments import integer, text, wrong_type
 from feedline._errors import OptionError
 from feedline._values import field_value
 
@@ -33,10 +33,18 @@ class Feature:
             samples disagree). One byte string is a uint8 vector, which `Feature("bytes")` gives.
         shape: `None` is an extent that varies. A field without any is stacked in a batch.
         default: The value of samples that lack the field.
+        box_format: For boxes: "xywh" or "xyxy" in pixels, or with "_ratio" in fractions.
+        per_object: It has a row for each object, which leaves when its box is cropped away.
     """
 
     def __init__(
-        self, dtype: Any, shape: int | Sequence[int | None] = (), default: Any = None
+        self,
+        dtype: Any,
+        shape: int | Sequence[int | None] = (),
+        default: Any = None,
+        *,
+        box_format: str | None = None,
+        per_object: bool = False,
     ) -> None:
         name = dtype_name(dtype)
         extents = tuple(shape) if isinstance(shape, Sequence) else (shape,)
@@ -45,6 +53,8 @@ class Feature:
         self.dtype: Any = name if name in _WITHOUT_NUMPY_TYPE else np.dtype(name)
         self.shape = tuple(None if n in (None, -1) else integer("an extent", n) for n in extents)
         self.default = default
+        self.box_format = box_format
+        self.per_object = bool(per_object)
         if any(n is not None and n < 0 for n in self.shape):
             raise OptionError(f"the shape {self.shape} has a negative extent")
 
@@ -52,17 +62,26 @@ class Feature:
         if not isinstance(other, Feature):
             return NotImplemented
         same_form = (str(self.dtype), self.shape) == (str(other.dtype), other.shape)
-        return same_form and np.array_equal(self.default, other.default)
+        return (
+            same_form
+            and self._marks() == other._marks()
+            and np.array_equal(self.default, other.default)
+        )
 
     def __hash__(self) -> int:
         return hash((str(self.dtype), self.shape))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Feature, (str(self.dtype), self.shape, self.default)
+        return Feature, (str(self.dtype), self.shape, self.default), self._marks()
 
     def __repr__(self) -> str:
         default = "" if self.default is None else f", default={self.default!r}"
-        return f"Feature({str(self.dtype)!r}, {self.shape}{default})"
+        marks = "".join(f", {name}={value!r}" for name, value in self._marks().items())
+        return f"Feature({str(self.dtype)!r}, {self.shape}{default}{marks})"
+
+    def _marks(self) -> dict[str, Any]:
+        marks = {"box_format": self.box_format, "per_object": self.per_object}
+        return {name: value for name, value in marks.items() if value}
 
 
 def native_schema(features: Mapping[str, Feature] | None) -> dict[str, Any]:
@@ -74,5 +93,13 @@ def native_schema(features: Mapping[str, Feature] | None) -> dict[str, Any]:
         if isinstance(default, int | float | np.number):
             default = np.full([n or 0 for n in feature.shape], default)
         value = None if default is None else field_value(name, default)
-        schema[name] = (str(feature.dtype), feature.shape, value)
+        boxes = text("box_format", feature.box_format or "none")
+        schema[name] = (str(feature.dtype), feature.shape, value, boxes, feature.per_object)
     return schema
+
+
+def python_schema(native: Mapping[str, Any]) -> dict[str, Feature]:
+    return {
+        name: Feature(*form, box_format=None if boxes == "none" else boxes, per_object=per_object)
+        for name, (*form, boxes, per_object) in native.items()
+    }

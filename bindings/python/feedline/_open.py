@@ -51,9 +51,7 @@ def _as_option(name: str, value: Any) -> Any:
         ]
     if name == "features" and isinstance(value, Mapping):
         return {
-            field: {"dtype": str(f.dtype), "shape": f.shape, "default": f.default}
-            if isinstance(f, Feature)
-            else f
+            field: {**vars(f), "dtype": str(f.dtype)} if isinstance(f, Feature) else f
             for field, f in value.items()
         }
     return value

@@ -11,6 +11,7 @@ from feedline._open import open_object as python
 __all__ = [
     "caffe",
     "caffe2",
+    "coco",
     "csv",
     "file",
     "fixed_length",
@@ -44,6 +45,7 @@ _FORMATS = _native.formats()
 
 caffe = _reader("caffe")
 caffe2 = _reader("caffe2")
+coco = _reader("coco")
 csv = _reader("csv")
 file = _reader("file")
 fixed_length = _reader("fixed_length")

@@ -4,6 +4,8 @@
 
 #include <array>
 
+#include "core/boxes.h"
+
 namespace feedline::python {
 namespace {
 
@@ -179,9 +181,10 @@ nb::dict schema_to_python(const Schema& schema) {
     nb::list shape;
     for (const std::int64_t extent : feature.shape)
       shape.append(extent == kVariable ? nb::none() : nb::cast(extent));
-    dict[to_python(std::string_view(name))] =
-        nb::make_tuple(to_python(to_string(feature.dtype)), shape,
-                       feature.default_value ? to_python(feature.default_value) : nb::none());
+    dict[to_python(std::string_view(name))] = nb::make_tuple(
+        to_python(to_string(feature.dtype)), shape,
+        feature.default_value ? to_python(feature.default_value) : nb::none(),
+        kBoxFormatNames[static_cast<std::size_t>(feature.box_format)], feature.per_object);
   }
   return dict;
 }
@@ -193,6 +196,8 @@ Schema to_schema(nb::handle dict) {
     for (const nb::handle extent : parts[1])
       feature.shape.push_back(extent.is_none() ? kVariable : nb::cast<std::int64_t>(extent));
     if (!parts[2].is_none()) feature.default_value = to_tensor(parts[2]);
+    feature.box_format = choose<BoxFormat>("box_format", to_text(parts[3]), kBoxFormatNames);
+    feature.per_object = nb::cast<bool>(parts[4]);
     schema.append(to_text(name), feature);
   }
   return schema;

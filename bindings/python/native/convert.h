@@ -15,6 +15,8 @@
 // Values between C++ and Python. All of it needs the GIL, and takes only the forms that the
 // package's Python code has already brought values into.
 
+#include "core/choose.h"
+
 namespace feedline::python {
 
 namespace nb = nanobind;
@@ -46,15 +48,6 @@ using Vector = nb::ndarray<const T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 template <class T>
 std::vector<T> to_vector(const Vector<T>& array) {
   return {array.data(), array.data() + array.size()};
-}
-
-/// The enumerator at the position of `name` in `names`.
-template <class Enum>
-Enum choose(std::string_view kind, std::string_view name,
-            std::initializer_list<const char*> names) {
-  const auto* found = std::find(names.begin(), names.end(), name);
-  if (found == names.end()) detail::throw_unknown_name(kind, name, {names.begin(), names.end()});
-  return static_cast<Enum>(found - names.begin());
 }
 
 }  // namespace feedline::python

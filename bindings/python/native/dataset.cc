@@ -1,5 +1,6 @@
 #include <feedline/format.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
@@ -13,6 +14,7 @@ namespace feedline::python {
 namespace {
 
 using Name = std::string_view;
+using Names = std::vector<std::string>;
 using Released = nb::call_guard<ReleaseGil>;
 
 Dataset open_dataset(const nb::list& paths, Name format, const nb::dict& options) {
@@ -74,7 +76,12 @@ void bind_views(nb::class_<Dataset>& dataset) {
       .def(
           "map_ops",
           [](const Dataset& self, Name field, const std::vector<OpHandle>& ops,
-             const std::string& to) { return self.map(field, unwrap(ops), {to}); },
+             const std::string& to, const std::string& boxes, const Names& masks,
+             const Names& keypoints, const std::vector<std::pair<int, int>>& flip_pairs,
+             double mask_fill) {
+            return self.map(field, unwrap(ops),
+                            {to, boxes, masks, keypoints, flip_pairs, mask_fill});
+          },
           Released())
       .def("map_function", map_function);
 }

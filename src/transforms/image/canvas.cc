@@ -72,6 +72,15 @@ Canvas::Size Canvas::size() const {
   return transposed_ ? Size(columns_.count, rows_.count) : Size(rows_.count, columns_.count);
 }
 
+void Canvas::leave_trail(Trail* trail) {
+  trail_ = trail;
+  if (trail != nullptr && !trail->start && !frames_.empty()) trail->start = size();
+}
+
+void Canvas::note(const Move& move) {
+  if (trail_ != nullptr) trail_->moves.push_back(move);
+}
+
 void Canvas::decode(const image::DecodeOptions& options) {
   const auto open = [&](const auto& bytes) {
     return media::open_picture({reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size()},
@@ -91,6 +100,7 @@ void Canvas::decode(const image::DecodeOptions& options) {
   }
   if (frames_.empty()) fail<DataError>("the clip has no frames");
   reset();
+  leave_trail(trail_);
   orient(header_.orientation);
 }
 
@@ -106,6 +116,7 @@ void Canvas::reset() {
 
 void Canvas::orient(int orientation) {
   transposed_ = orientation >= 5;
+  if (transposed_) note({Move::Kind::transpose, size()});
   const int mirrors = (orientation - 1) % 4;
   if (mirrors == 1 || mirrors == 2) flip_horizontally();
   if (mirrors == 2 || mirrors == 3) flip_vertically();
@@ -114,6 +125,17 @@ void Canvas::orient(int orientation) {
 void Canvas::crop(media::Rect rect) {
   crop_axis(down(), rect.top, rect.height);
   crop_axis(across(), rect.left, rect.width);
+  note({Move::Kind::shift, size(), -rect.top, -rect.left});
+}
+
+void Canvas::flip_horizontally() {
+  across().flipped ^= true;
+  note({Move::Kind::flip_across, size()});
+}
+
+void Canvas::flip_vertically() {
+  down().flipped ^= true;
+  note({Move::Kind::flip_down, size()});
 }
 
 void Canvas::resize(Size size, const media::Filter& filter) {
@@ -127,6 +149,7 @@ void Canvas::resize(Size size, const media::Filter& filter) {
   resize_axis(down(), size.height);
   resize_axis(across(), size.width);
   filter_ = filter;
+  note({Move::Kind::resize, size});
 }
 
 void Canvas::require_color() const {

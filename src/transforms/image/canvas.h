@@ -9,6 +9,7 @@
 
 #include "media/image/picture.h"
 #include "media/image/resample.h"
+#include "transforms/image/trail.h"
 
 namespace feedline {
 
@@ -25,12 +26,17 @@ class Canvas {
 
   Size size() const;
 
+  /// From now on, moves are added to `trail`, unless it is null.
+  void leave_trail(Trail* trail);
+  /// For an op that moves pixels in `redraw`.
+  void note(const Move& move);
+
   void decode(const image::DecodeOptions& options);
   /// `rect` lies within the picture.
   void crop(media::Rect rect);
   void resize(Size size, const media::Filter& filter);
-  void flip_horizontally() { across().flipped ^= true; }
-  void flip_vertically() { down().flipped ^= true; }
+  void flip_horizontally();
+  void flip_vertically();
   /// Only `write` may follow. `options` must outlive the canvas.
   void normalize(const image::NormalizeOptions& options) { normalize_ = &options; }
 
@@ -75,6 +81,7 @@ class Canvas {
   bool transposed_ = false;
   media::Filter filter_;
   const image::NormalizeOptions* normalize_ = nullptr;
+  Trail* trail_ = nullptr;
 };
 
 }  // namespace feedline

@@ -49,6 +49,7 @@ void pad_canvas(Canvas& canvas, const Padding& padding, const Fill& fill, Paddin
   canvas.redraw(result, [&](const media::Pixels& from, const media::Pixels& into) {
     media::pad(from, padding.top - cut.top, padding.left - cut.left, mode, fill, into);
   });
+  canvas.note({Move::Kind::shift, result, padding.top - cut.top, padding.left - cut.left, mode});
 }
 
 OpPtr pad(const PadOptions& options) { return std::make_shared<Pad>(options); }

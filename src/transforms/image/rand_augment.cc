@@ -79,6 +79,7 @@ class RandAugment final : public ImageOp {
       canvas.redraw(size, [&](const Pixels& from, const Pixels& into) {
         media::warp(from, map, options_.interpolation, options_.fill, into);
       });
+      canvas.note({.kind = Move::Kind::warp, .size = size, .warp = map});
     };
     const auto adjust = [&](auto function, auto argument) {
       canvas.edit_colors([&](const Pixels& pixels) { function(pixels, argument); });

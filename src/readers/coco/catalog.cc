@@ -1,0 +1,183 @@
+#include "readers/coco/catalog.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "core/bytes.h"
+#include "core/error.h"
+#include "readers/coco/classes.h"
+#include "readers/coco/document.h"
+
+namespace feedline::coco {
+namespace {
+
+using Annotation = Document::Annotation;
+
+template <class T>
+std::string_view text_of(const std::vector<T>& items) {
+  return as_text(std::as_bytes(std::span(items)));
+}
+
+Extent append(std::string& to, std::string_view bytes) {
+  to += bytes;
+  return {std::ssize(to) - std::ssize(bytes), std::ssize(bytes)};
+}
+
+/// Joins a document's annotations to their images, and writes the catalog.
+class Writer {
+ public:
+  Writer(const Document& document, const Selection& selection, const storage::Sink& sink)
+      : document_(document),
+        selection_(selection),
+        sink_(sink),
+        classes_(document.categories, selection.remaps_classes),
+        contents_(document.images.size()) {}
+
+  void write() {
+    list_images();
+    for (const Annotation& annotation : document_.annotations) {
+      with_context(
+          [&] {
+            return name_element("annotations", annotation.position, annotation.id.to_string());
+          },
+          [&] { assign(annotation); });
+    }
+    std::vector<Image> images;
+    std::string names;
+    for (const auto& [id, position] : positions_.in_order()) {
+      const Contents& contents = contents_[position];
+      const Document::Image& given = document_.images[position];
+      summary_.ids_are_integers &= id.text.empty() ? 1 : 0;
+      if (!selection_.empty_images && contents.objects.empty() && contents.captions.empty())
+        continue;
+      std::string file_name(given.file_name);
+      std::ranges::replace(file_name, '\\', '/');
+      images.push_back({append(names, id.to_string()), append(names, file_name), given.height,
+                        given.width, emit(record_of(contents)), std::ssize(contents.objects),
+                        std::ssize(contents.captions)});
+    }
+    summary_.images = emit(text_of(images));
+    summary_.names = emit(names);
+    summary_.metadata = emit(to_json(classes_.metadata()));
+    sink_(std::as_bytes(std::span(&summary_, 1)));
+  }
+
+ private:
+  struct Contents {
+    std::vector<std::pair<const Annotation*, Object>> objects;
+    std::vector<std::string_view> captions;
+  };
+
+  void list_images() {
+    for (std::int64_t position = 0; position < std::ssize(document_.images); ++position) {
+      const Document::Image& image = document_.images[position];
+      if (positions_.add(image.id, position)) continue;
+      const Document::Image& earlier = document_.images[*positions_.find(image.id)];
+      if (earlier.file_name != image.file_name) {
+        fail<DataError>("{}: {} has the same id",
+                        name_element("images", position, image.id.to_string()), earlier.file_name);
+      }
+    }
+    for (const Document::Category& category : document_.categories)
+      summary_.keypoints = std::max(summary_.keypoints, std::ssize(category.keypoints));
+  }
+
+  void assign(const Annotation& annotation) {
+    const std::int64_t* position = positions_.find(annotation.image);
+    if (position == nullptr && selection_.orphans_are_skipped) return;
+    if (position == nullptr) {
+      fail<DataError>("its image {} is not listed: add it to \"images\", or pass skip_orphans=True",
+                      annotation.image.to_string());
+    }
+    if (annotation.caption) {
+      summary_.has_captions = 1;
+      contents_[*position].captions.push_back(*annotation.caption);
+    }
+    if (annotation.caption && !annotation.box) return;
+    if (!annotation.box)
+      fail<DataError>("it has no bbox, so it labels a whole picture and not an object");
+    if (annotation.is_panoptic && selection_.segmentations) {
+      fail<DataError>(
+          "it is panoptic, so its masks lie in PNG files: open their folder, and fl.zip it with "
+          "this");
+    }
+    const Object object{*annotation.box,
+                        classes_.label(annotation.category),
+                        annotation.is_crowd ? 1 : 0,
+                        annotation.position,
+                        {},
+                        {},
+                        {}};
+    summary_.keypoints = std::max(summary_.keypoints, std::ssize(annotation.keypoints) / 3);
+    const bool is_large = std::min(object.box[2], object.box[3]) >= selection_.size_threshold;
+    if (is_large && (selection_.crowds || !annotation.is_crowd))
+      contents_[*position].objects.emplace_back(&annotation, object);
+  }
+
+  std::string record_of(const Contents& contents) const {
+    std::string record(
+        (contents.objects.size() * sizeof(Object)) + (contents.captions.size() * sizeof(Extent)),
+        '\0');
+    std::size_t written = 0;
+    const auto put = [&](const auto& item) {
+      std::memcpy(&record[written], &item, sizeof item);
+      written += sizeof item;
+    };
+    for (auto [annotation, object] : contents.objects) {
+      object.id = append(record, annotation->id.to_string());
+      object.keypoints = append(record, text_of(annotation->keypoints));
+      if (selection_.segmentations) object.segmentation = append(record, annotation->segmentation);
+      put(object);
+    }
+    for (const std::string_view caption : contents.captions) put(append(record, caption));
+    return record;
+  }
+
+  Extent emit(std::string_view bytes) {
+    sink_(as_bytes(bytes));
+    return {std::exchange(emitted_, emitted_ + std::ssize(bytes)), std::ssize(bytes)};
+  }
+
+  const Document& document_;
+  const Selection& selection_;
+  const storage::Sink& sink_;
+  Classes classes_;
+  ById<std::int64_t> positions_;
+  std::vector<Contents> contents_;
+  Summary summary_;
+  std::int64_t emitted_ = 0;
+};
+
+}  // namespace
+
+Catalog::Catalog(const std::string& path, const Selection& selection) {
+  const storage::Source file(path);
+  Hash key =
+      file.identity().add("coco 1").add(std::bit_cast<std::uint64_t>(selection.size_threshold));
+  for (const bool choice : {selection.crowds, selection.empty_images, selection.orphans_are_skipped,
+                            selection.remaps_classes, selection.segmentations, selection.keypoints})
+    key.add(choice);
+  identity_ = key.value();
+  blob_ = storage::derived_blob(identity_, [file, selection](const storage::Sink& sink) {
+    with_document(file.unpacked(), selection.keypoints,
+                  [&](const Document& document) { Writer(document, selection, sink).write(); });
+  });
+
+  summary_ = load<Summary>(read({blob_->size() - std::int64_t{sizeof(Summary)}, sizeof(Summary)}));
+  images_.resize(summary_.images.size / sizeof(Image));
+  blob_->read(summary_.images.offset, std::as_writable_bytes(std::span(images_)));
+  names_ = read(summary_.names);
+  metadata_ = parse_json(read(summary_.metadata)).map();
+}
+
+std::string Catalog::read(Extent extent) const {
+  std::string bytes(extent.size, '\0');
+  if (extent.size > 0) blob_->read(extent.offset, std::as_writable_bytes(std::span(bytes)));
+  return bytes;
+}
+
+std::string name_element(std::string_view array, std::int64_t position, std::string_view id) {
+  return fmt::format("{}[{}]{}", array, position, id.empty() ? "" : fmt::format(" (id {})", id));
+}
+
+}  // namespace feedline::coco
