@@ -14,7 +14,7 @@ import numpy as np
 from contender import megabytes
 from settings import BATCH_SIZE
 
-IMAGES = 40_000
+IMAGES = 39_000
 OBJECTS_PER_IMAGE = 7
 
 
