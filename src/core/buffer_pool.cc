@@ -18,6 +18,8 @@ namespace {
 
 // Below this, malloc's per-thread caches are faster than any lock.
 constexpr std::size_t kSmallestPooled = std::size_t{32} << 10;
+// From here on, huge pages save many faults and waste little.
+constexpr std::size_t kSmallestHuge = std::size_t{64} << 20;
 constexpr std::size_t kSharedIdleBytesPerCpu = std::size_t{8} << 20;
 // A buffer that is passed over while this many others come back is of a size that is rarely needed.
 constexpr std::size_t kPatience = 1000;
@@ -41,6 +43,7 @@ void mark_usable([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t usa
 void* map_pages(std::size_t bytes) {
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) throw std::bad_alloc();
+  if (bytes >= kSmallestHuge) madvise(memory, bytes, MADV_HUGEPAGE);
   return memory;
 }
 

@@ -126,7 +126,7 @@ class Writer {
     for (auto [annotation, object] : contents.objects) {
       object.id = append(record, annotation->id.to_string());
       object.keypoints = append(record, text_of(annotation->keypoints));
-      if (selection_.segmentations) object.segmentation = append(record, annotation->segmentation);
+      object.segmentation = {annotation->segmentation_offset, annotation->segmentation_size};
       put(object);
     }
     for (const std::string_view caption : contents.captions) put(append(record, caption));
@@ -150,16 +150,16 @@ class Writer {
 
 }  // namespace
 
-Catalog::Catalog(const std::string& path, const Selection& selection) {
-  const storage::Source file(path);
+Catalog::Catalog(const std::string& path, const Selection& selection)
+    : file_(storage::Source(path).unpacked()) {
   Hash key =
-      file.identity().add("coco 1").add(std::bit_cast<std::uint64_t>(selection.size_threshold));
+      file_.identity().add("coco 1").add(std::bit_cast<std::uint64_t>(selection.size_threshold));
   for (const bool choice : {selection.crowds, selection.empty_images, selection.orphans_are_skipped,
                             selection.remaps_classes, selection.segmentations, selection.keypoints})
     key.add(choice);
   identity_ = key.value();
-  blob_ = storage::derived_blob(identity_, [file, selection](const storage::Sink& sink) {
-    with_document(file.unpacked(), selection.keypoints,
+  blob_ = storage::derived_blob(identity_, [file = file_, selection](const storage::Sink& sink) {
+    with_document(file, selection.keypoints,
                   [&](const Document& document) { Writer(document, selection, sink).write(); });
   });
 

@@ -41,7 +41,7 @@ struct Object {
   /// Its place in the file, for errors.
   std::int64_t position = 0;
   Extent id;
-  /// JSON, which is parsed only when its sample is read.
+  /// In the annotation file. Shapes are most of it, so they are parsed only with their sample.
   Extent segmentation;
   /// float32.
   Extent keypoints;
@@ -84,10 +84,14 @@ class Catalog {
   std::string_view id(const Image& image) const { return image.id.in(names_); }
   std::string_view file_name(const Image& image) const { return image.file_name.in(names_); }
   std::string record(const Image& image) const { return read(image.record); }
+  std::string segmentation(const Object& object) const {
+    return file_.peek(object.segmentation.offset, object.segmentation.size);
+  }
 
  private:
   std::string read(Extent extent) const;
 
+  storage::Source file_;
   std::uint64_t identity_;
   std::shared_ptr<const storage::Blob> blob_;
   Summary summary_;

@@ -3,8 +3,9 @@
 #include <feedline/value.h>
 
 #include <algorithm>
-#include <map>
+#include <unordered_map>
 
+#include "core/hash.h"
 #include "readers/coco/document.h"
 
 namespace feedline::coco {
@@ -18,16 +19,28 @@ class ById {
 
   const T* find(const Id& id) const {
     auto found = items_.find(id);
-    if (found != items_.end()) return &found->second;
-    found = items_.lower_bound({id.number, {}});
-    return id.number && found != items_.end() && found->first.number == id.number ? &found->second
-                                                                                  : nullptr;
+    if (found == items_.end() && id.number) {
+      const std::string quoted = id.text.empty() ? id.to_string() : "";
+      found = items_.find({id.number, quoted});
+    }
+    return found != items_.end() ? &found->second : nullptr;
   }
 
-  const std::map<Id, T>& in_order() const { return items_; }
+  std::vector<std::pair<Id, T>> in_order() const {
+    std::vector<std::pair<Id, T>> all(items_.begin(), items_.end());
+    std::sort(all.begin(), all.end(),
+              [](const auto& a, const auto& b) { return a.first < b.first; });
+    return all;
+  }
 
  private:
-  std::map<Id, T> items_;
+  struct HashOfId {
+    std::size_t operator()(const Id& id) const {
+      return id.number ? Hash().add(*id.number).value() : Hash().add(id.text).value();
+    }
+  };
+
+  std::unordered_map<Id, T, HashOfId> items_;
 };
 
 /// The label of each category: 1 plus its position in the file, or without `remaps` its id.

@@ -87,7 +87,7 @@ std::string_view raw_json(Json value) {
 
 class Parser {
  public:
-  explicit Parser(bool with_keypoints) : with_keypoints_(with_keypoints) {}
+  Parser(const char* file, bool with_keypoints) : file_(file), with_keypoints_(with_keypoints) {}
 
   Document parse(simdjson::ondemand::document& root) && {
     bool has_images = false;
@@ -167,7 +167,8 @@ class Parser {
     const Id image = annotation.image;
     if (!image) fail<DataError>("it has no image_id");
     if (!annotation.is_panoptic) document_.annotations.push_back(std::move(annotation));
-    for (auto& added : std::span(document_.annotations).subspan(first)) added.image = image;
+    for (std::size_t i = first; i < document_.annotations.size(); ++i)
+      document_.annotations[i].image = image;
   }
 
   void read_member(std::string_view key, Json value, Document::Annotation& annotation) {
@@ -175,7 +176,11 @@ class Parser {
     if (key == "image_id") annotation.image = parse_id(value);
     if (key == "category_id") annotation.category = parse_id(value);
     if (key == "bbox") annotation.box = parse_box(value);
-    if (key == "segmentation") annotation.segmentation = raw_json(value);
+    if (key == "segmentation") {
+      const std::string_view json = raw_json(value);
+      annotation.segmentation_offset = json.data() - file_;
+      annotation.segmentation_size = std::ssize(json);
+    }
     if (key == "caption") annotation.caption = value.get_string().value();
     if (key == "iscrowd")
       annotation.is_crowd =
@@ -188,6 +193,7 @@ class Parser {
     }
   }
 
+  const char* file_;
   bool with_keypoints_;
   Document document_;
   Progress progress_{"Parsing annotations"};
@@ -250,7 +256,7 @@ void with_document(const storage::Source& file, bool with_keypoints,
   use(as_data_error([&] {
     simdjson::ondemand::document root =
         parser.iterate(text, text.size() + simdjson::SIMDJSON_PADDING);
-    return Parser(with_keypoints).parse(root);
+    return Parser(as_text(padded.bytes()).data(), with_keypoints).parse(root);
   }));
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <array>
-#include <compare>
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <optional>
 #include <string>
@@ -49,14 +49,16 @@ struct Document {
     bool is_crowd = false;
     /// A segment of a panoptic annotation.
     bool is_panoptic = false;
-    std::string_view segmentation{};
+    /// Where it lies in the file.
+    std::int64_t segmentation_offset = 0;
+    std::int64_t segmentation_size = 0;
     std::optional<std::string_view> caption{};
     std::vector<float> keypoints{};
   };
 
   std::vector<Image> images;
   std::vector<Category> categories;
-  std::vector<Annotation> annotations;
+  std::deque<Annotation> annotations;
 };
 
 /// Calls `use` with the parsed file. Errors name the element.

@@ -20,7 +20,7 @@ T* zeroed(Slot& slot, const Shape& shape) {
 }  // namespace
 
 Record::Record(const Catalog& catalog, const Image& image)
-    : image_(image), bytes_(catalog.record(image)) {
+    : catalog_(catalog), image_(image), bytes_(catalog.record(image)) {
   objects_.reserve(image.objects);
   for (std::int64_t i = 0; i < image.objects; ++i)
     objects_.push_back(load<Object>(bytes_, i * sizeof(Object)));
@@ -48,7 +48,7 @@ void Record::for_each_shape(const Use& use) {
         },
         [&] {
           if (i == shapes_.size())
-            shapes_.push_back(parse_segmentation(object.segmentation.in(bytes_)));
+            shapes_.push_back(parse_segmentation(catalog_.segmentation(object)));
           use(i, shapes_[i]);
         });
   }

@@ -31,6 +31,7 @@ class Record {
   template <class Use>
   void for_each_shape(const Use& use);
 
+  const Catalog& catalog_;
   const Image& image_;
   std::string bytes_;
   std::vector<Object> objects_;
