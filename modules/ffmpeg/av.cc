@@ -1,0 +1,54 @@
+#include "av.h"
+
+#include <array>
+#include <cstdio>
+#include <utility>
+
+namespace feedline::media::ffmpeg {
+namespace {
+
+thread_local Log* listening = nullptr;
+
+}  // namespace
+
+Log::Log(const AVFormatContext* format) : outer_(std::exchange(listening, this)), format_(format) {}
+
+Log::~Log() { listening = outer_; }
+
+void Log::install() { av_log_set_callback(receive); }
+
+void Log::receive(void* speaker, int level, const char* format, va_list arguments) {
+  Log* log = listening;
+  if (log == nullptr) return av_log_default_callback(speaker, level, format, arguments);
+  // The bits above the lowest eight are a colour.
+  if ((level & 0xFF) > AV_LOG_ERROR || !log->error_.empty()) return;
+  if (log->format_ != nullptr) {
+    if (speaker != log->format_) return;
+    log->position_ = avio_tell(log->format_->pb);
+  }
+  std::array<char, 200> line{};
+  std::vsnprintf(line.data(), line.size(), format, arguments);
+  log->error_ = line.data();
+  log->error_.erase(log->error_.find_last_not_of(" .\n") + 1);
+}
+
+std::string Log::cause(int code) const {
+  if (!error_.empty()) return error_;
+  std::array<char, AV_ERROR_MAX_STRING_SIZE> text{};
+  return av_make_error_string(text.data(), text.size(), code);
+}
+
+int Log::check(int code, std::string_view failure) const {
+  if (code < 0) fail("{}: {}", failure, cause(code));
+  return code;
+}
+
+CodecPtr new_decoder(AVCodecID codec) {
+  const AVCodec* decoder = avcodec_find_decoder(codec);
+  if (decoder == nullptr) fail("this FFmpeg has no decoder for {}", avcodec_get_name(codec));
+  CodecPtr context(allocated(avcodec_alloc_context3(decoder)));
+  context->thread_count = 1;
+  return context;
+}
+
+}  // namespace feedline::media::ffmpeg

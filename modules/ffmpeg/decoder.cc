@@ -1,0 +1,150 @@
+#include <algorithm>
+#include <cstring>
+
+#include "parameters.h"
+#include "planes.h"
+
+namespace feedline::media::ffmpeg {
+namespace {
+
+constexpr std::string_view kFailure = "it cannot be decoded";
+constexpr int kLongestDelay = 16;
+
+/// Whether an H.264 packet's first slice is of an IDR frame, which needs nothing before it.
+bool is_idr(std::string_view packet, std::string_view extra) {
+  // With an avcC record each unit follows its length, and otherwise a start code.
+  const std::size_t length_bytes = extra.size() > 4 && extra[0] == 1 ? (extra[4] & 3) + 1 : 0;
+  for (std::size_t at = 0; at < packet.size();) {
+    std::size_t length = 0;
+    for (const char byte : packet.substr(at, length_bytes))
+      length = (length << 8) | static_cast<std::uint8_t>(byte);
+    at = length_bytes > 0 ? at + length_bytes
+                          : std::min(packet.find("\0\0\1", at, 3), packet.size()) + 3;
+    const int type = at < packet.size() ? packet[at] & 31 : 0;
+    if (type >= 1 && type <= 5) return type == 5;
+    at += length;
+  }
+  return false;
+}
+
+class SoftwareDecoder final : public Decoder {
+ public:
+  explicit SoftwareDecoder(std::string_view parameters)
+      : extra_(parameters.substr(sizeof(Parameters))) {
+    std::memcpy(&given_, parameters.data(), sizeof given_);
+  }
+
+  void restart(int delay) override {
+    const Log log;
+    // These two can be made to forget the parameters that another stream has sent them.
+    if (codec_ && (is(AV_CODEC_ID_H264) || is(AV_CODEC_ID_HEVC)) && !extra_.empty()) {
+      avcodec_flush_buffers(codec_.get());
+      is_reused_ = true;
+    } else {
+      open(log);
+    }
+    if (is(AV_CODEC_ID_H264))
+      codec_->has_b_frames = std::min(std::max(delay, given_.delay), kLongestDelay);
+    is_first_ = true;
+  }
+
+  void send(const Packet& packet, std::int64_t tag, bool wanted) override {
+    const Log log;
+    const std::string_view bytes(reinterpret_cast<const char*>(packet.bytes.data()),
+                                 packet.bytes.size());
+    av_packet_unref(packet_.get());
+    log.check(av_new_packet(packet_.get(), static_cast<int>(bytes.size())), kFailure);
+    std::ranges::copy(bytes, packet_->data);
+    packet_->pts = tag;
+    packet_->flags = packet.is_key ? AV_PKT_FLAG_KEY : 0;
+    if (!packet.update.empty()) {
+      attach(static_cast<AVPacketSideDataType>(packet.update[0]), packet.update.subspan(1));
+    } else if (is_first_ && is_reused_) {
+      attach(AV_PKT_DATA_NEW_EXTRADATA, std::as_bytes(std::span(extra_)));
+    }
+    // Begun elsewhere than at an IDR frame, H.264 rightly misses earlier frames. Damage then still
+    // shows in the frames' flags, provided that none is skipped.
+    if (is_first_) is_strict_ = !is(AV_CODEC_ID_H264) || is_idr(bytes, extra_);
+    is_first_ = false;
+    codec_->err_recognition = AV_EF_CRCCHECK | (is_strict_ ? AV_EF_EXPLODE : 0);
+    codec_->skip_frame = !wanted && can_skip() ? AVDISCARD_NONREF : AVDISCARD_DEFAULT;
+    log.check(avcodec_send_packet(codec_.get(), packet_.get()), kFailure);
+    // HEVC makes up a frame that it misses, and only logs that.
+    if (log.error().starts_with("Could not find ref")) fail("{}: {}", kFailure, log.error());
+  }
+
+  void finish() override {
+    const Log log;
+    log.check(avcodec_send_packet(codec_.get(), nullptr), kFailure);
+  }
+
+  std::optional<std::int64_t> receive() override {
+    const Log log;
+    const int result = avcodec_receive_frame(codec_.get(), frame_.get());
+    if (result == AVERROR(EAGAIN) || result == AVERROR_EOF) return std::nullopt;
+    log.check(result, kFailure);
+    if (frame_->decode_error_flags != 0 || (frame_->flags & AV_FRAME_FLAG_CORRUPT) != 0)
+      fail("{}: it or a frame that it builds on is damaged", kFailure);
+    return frame_->pts;
+  }
+
+  Planes planes() override { return viewer_.view(*frame_); }
+
+ private:
+  bool is(AVCodecID codec) const { return given_.codec == codec; }
+
+  /// With several temporal layers, HEVC's higher ones build on frames that count as unused.
+  bool can_skip() const {
+    constexpr std::size_t kLayersAt = 21;
+    const bool one_layer =
+        extra_.size() > kLayersAt && extra_[0] == 1 && ((extra_[kLayersAt] >> 3) & 7) == 1;
+    return is_strict_ && (is(AV_CODEC_ID_H264) || (is(AV_CODEC_ID_HEVC) && one_layer));
+  }
+
+  void open(const Log& log) {
+    codec_.reset();
+    CodecPtr codec = new_decoder(static_cast<AVCodecID>(given_.codec));
+    codec->codec_tag = given_.codec_tag;
+    codec->height = given_.height;
+    codec->width = given_.width;
+    codec->pix_fmt = static_cast<AVPixelFormat>(given_.pixel_format);
+    codec->bits_per_coded_sample = given_.bits_per_coded_sample;
+    codec->color_range = static_cast<AVColorRange>(given_.color_range);
+    codec->colorspace = static_cast<AVColorSpace>(given_.color_space);
+    codec->field_order = static_cast<AVFieldOrder>(given_.field_order);
+    codec->max_pixels = std::min<std::int64_t>(host().max_pixels(), INT_MAX);
+    // Otherwise a crop on the left is left undone.
+    codec->flags |= AV_CODEC_FLAG_UNALIGNED;
+    if (!extra_.empty()) {
+      codec->extradata = static_cast<std::uint8_t*>(
+          allocated(av_mallocz(extra_.size() + AV_INPUT_BUFFER_PADDING_SIZE)));
+      codec->extradata_size = static_cast<int>(extra_.size());
+      std::ranges::copy(extra_, codec->extradata);
+    }
+    log.check(avcodec_open2(codec.get(), nullptr, nullptr), kFailure);
+    codec_ = std::move(codec);
+  }
+
+  void attach(AVPacketSideDataType kind, std::span<const std::byte> data) {
+    std::memcpy(allocated(av_packet_new_side_data(packet_.get(), kind, data.size())), data.data(),
+                data.size());
+  }
+
+  Parameters given_{};
+  std::string extra_;
+  CodecPtr codec_;
+  PacketPtr packet_{allocated(av_packet_alloc())};
+  FramePtr frame_{allocated(av_frame_alloc())};
+  PlaneViewer viewer_;
+  bool is_reused_ = false;
+  bool is_first_ = true;
+  bool is_strict_ = true;
+};
+
+}  // namespace
+
+std::unique_ptr<Decoder> open_decoder(std::string_view parameters) {
+  return std::make_unique<SoftwareDecoder>(parameters);
+}
+
+}  // namespace feedline::media::ffmpeg

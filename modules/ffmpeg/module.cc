@@ -1,0 +1,37 @@
+#include "av.h"
+
+namespace feedline::media::ffmpeg {
+namespace {
+
+const Host* the_host = nullptr;
+
+class Libraries final : public Module {
+ public:
+  std::uint64_t version() const override {
+    return (std::uint64_t{avformat_version()} << 32) | avcodec_version();
+  }
+  std::unique_ptr<Sound> open_sound(Input input) const override {
+    return ffmpeg::open_sound(std::move(input));
+  }
+  std::unique_ptr<Demuxer> open_video(Input input, std::optional<int> stream) const override {
+    return ffmpeg::open_video(std::move(input), stream);
+  }
+  std::unique_ptr<Decoder> open_decoder(std::string_view parameters) const override {
+    return ffmpeg::open_decoder(parameters);
+  }
+};
+
+}  // namespace
+
+const Host& host() { return *the_host; }
+
+static_assert(kInterfaceVersion == 1, "the entry's name ends in the version");
+extern "C" [[gnu::visibility("default")]] const Module* feedline_ffmpeg_1(const Host* host) {
+  // Never destroyed, since threads may still decode while the process exits.
+  static const auto* const libraries = new Libraries;
+  the_host = host;
+  Log::install();
+  return libraries;
+}
+
+}  // namespace feedline::media::ffmpeg

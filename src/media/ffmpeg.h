@@ -1,0 +1,148 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+// The private interface of the module in modules/ffmpeg, which alone links FFmpeg. Bad data is a
+// DataError. Each object that the module makes is for one thread at a time.
+
+namespace feedline::media::ffmpeg {
+
+/// Raise it, and rename the module's entry, with every change to this file.
+inline constexpr int kInterfaceVersion = 1;
+
+/// All that FFmpeg gets to see: it opens no file and no address.
+struct Input {
+  std::int64_t size = 0;
+  /// Fills `out`, which lies within the input. What it throws reaches the module's caller.
+  std::function<void(std::int64_t offset, std::span<std::byte> out)> read;
+};
+
+class Object {
+ public:
+  Object() = default;
+  Object(const Object&) = delete;
+  Object& operator=(const Object&) = delete;
+  virtual ~Object() = default;
+};
+
+/// A file's best sound track, from front to back. A frame is one sample of each channel.
+class Sound : public Object {
+ public:
+  virtual int rate() const = 0;
+  virtual int channels() const = 0;
+  /// Passes over frames, and returns how many there were; so skip(INT64_MAX) is the exact length.
+  /// Most of AAC, MP3 and AC-3 is passed over without decoding it.
+  virtual std::int64_t skip(std::int64_t frames) = 0;
+  /// Decodes interleaved samples, and returns the number of frames, which is less only at the end.
+  virtual std::int64_t read(std::span<float> out) = 0;
+};
+
+inline constexpr std::int64_t kNoTime = INT64_MIN;
+
+/// A piece of a video stream, which is most often one frame.
+struct Packet {
+  std::span<const std::byte> bytes;
+  /// A change of the decoder's parameters, which holds from this packet on. Mostly empty.
+  std::span<const std::byte> update{};
+  /// At or shortly before its bytes in the input, if they lie there in one piece.
+  std::int64_t position = -1;
+  /// When it is shown and when it is decoded, in ticks.
+  std::int64_t pts = kNoTime;
+  std::int64_t dts = kNoTime;
+  bool is_key = false;
+  /// An edit list cuts its frame out.
+  bool is_hidden = false;
+};
+
+struct VideoStream {
+  /// What `open_decoder` needs. It may be stored, for the same `Module::version`.
+  std::string parameters;
+  /// As stored, before `orientation`, which counts as in EXIF.
+  int height = 0;
+  int width = 0;
+  int orientation = 1;
+  /// A tick is numerator / denominator seconds.
+  int tick_numerator = 1;
+  int tick_denominator = 1;
+  /// What the header claims, or a guess.
+  double fps = 0;
+  /// Whether codec and container promise one frame in each packet, with its time.
+  bool has_frame_packets = false;
+  /// Whether frames may be stored in another order than they are shown in.
+  bool reorders = false;
+};
+
+/// The packets of one video stream, from front to back.
+class Demuxer : public Object {
+ public:
+  virtual const VideoStream& stream() const = 0;
+  /// Valid until the next call. None at the end, or where the file is damaged.
+  virtual std::optional<Packet> next() = 0;
+  /// Why `next` gave none; empty at a sound end.
+  virtual std::string damage() const = 0;
+};
+
+/// Three planes of bytes, the last two of which may be subsampled.
+struct Planes {
+  int height = 0;
+  int width = 0;
+  std::array<const std::uint8_t*, 3> data{};
+  std::array<std::ptrdiff_t, 3> stride{};
+  /// The subsampling, as powers of two.
+  int row_shift = 0;
+  int column_shift = 0;
+  /// Otherwise they are green, blue and red.
+  bool is_ycbcr = true;
+  /// Each of red, green and blue is a weighted sum of the three levels and 1.
+  std::array<std::array<double, 4>, 3> to_rgb{};
+};
+
+/// Packets in, frames out. It knows nothing of files or seeking, so hardware can stand behind it.
+class Decoder : public Object {
+ public:
+  /// Forgets all packets. The next is a key frame's, and no frame follows more than `delay` frames
+  /// that are shown after it.
+  virtual void restart(int delay) = 0;
+  /// The packet's frame will bear `tag`. One that is not `wanted` may never come.
+  virtual void send(const Packet& packet, std::int64_t tag, bool wanted) = 0;
+  /// Lets the frames out that are held back. Only `receive` and `restart` may follow.
+  virtual void finish() = 0;
+  /// Moves on to the next frame and returns its tag. None if it needs another packet.
+  virtual std::optional<std::int64_t> receive() = 0;
+  /// Of that frame, until the next call of any other function.
+  virtual Planes planes() = 0;
+};
+
+/// Thread-safe.
+class Module : public Object {
+ public:
+  /// Changes with FFmpeg's libraries.
+  virtual std::uint64_t version() const = 0;
+  virtual std::unique_ptr<Sound> open_sound(Input input) const = 0;
+  /// `stream` counts all of the file's streams from 0. Without it, the best one is taken.
+  virtual std::unique_ptr<Demuxer> open_video(Input input, std::optional<int> stream) const = 0;
+  virtual std::unique_ptr<Decoder> open_decoder(std::string_view parameters) const = 0;
+};
+
+/// What the module needs of the library, which it does not link.
+struct Host {
+  void (*throw_data_error)(const std::string& message);
+  std::string (*describe_content)(std::string_view head);
+  std::int64_t (*max_pixels)();
+};
+
+/// Loads the module on first use. Without it, the Error says what to install.
+const Module& module();
+
+/// `bytes` must outlive the result.
+Input input_of(std::span<const std::byte> bytes);
+
+}  // namespace feedline::media::ffmpeg
