@@ -1,7 +1,10 @@
 #include "planes.h"
 
+#include <algorithm>
+
 extern "C" {
 #include <libavutil/csp.h>
+#include <libavutil/opt.h>
 #include <libavutil/pixdesc.h>
 #include <libswscale/swscale.h>
 }
@@ -53,45 +56,93 @@ const AVPixFmtDescriptor& format_of(const AVFrame& frame) {
   return *av_pix_fmt_desc_get(static_cast<AVPixelFormat>(frame.format));
 }
 
+bool is_interlaced(const AVFrame& frame) {
+#ifdef AV_FRAME_FLAG_INTERLACED
+  return (frame.flags & AV_FRAME_FLAG_INTERLACED) != 0;
+#else
+  return frame.interlaced_frame != 0;
+#endif
+}
+
 }  // namespace
 
 void PlaneViewer::free_scaler(SwsContext** scaler) { sws_freeContext(*scaler); }
 
-const AVFrame& PlaneViewer::convert(const AVFrame& frame, AVPixelFormat format) {
+void PlaneViewer::prepare(const AVFrame& frame, AVPixelFormat format) {
+  const Kind kind = {frame.width,       frame.height,          frame.format,
+                     frame.color_range, frame.chroma_location, format};
+  if (kind == kind_) return;
+  kind_ = {};
   const Log log;
-  scaler_.reset(sws_getCachedContext(
-      scaler_.release(), frame.width, frame.height, static_cast<AVPixelFormat>(frame.format),
-      frame.width, frame.height, format, SWS_POINT | SWS_BITEXACT | SWS_ACCURATE_RND, nullptr,
-      nullptr, nullptr));
-  const std::string failure = fmt::format("{} pixels cannot be converted", format_of(frame).name);
-  log.check(scaler_ ? 0 : AVERROR(ENOSYS), failure);
-  if (converted_->width != frame.width || converted_->height != frame.height ||
-      converted_->format != format) {
-    av_frame_unref(converted_.get());
-    converted_->width = frame.width;
-    converted_->height = frame.height;
-    converted_->format = format;
-    if (av_frame_get_buffer(converted_.get(), 0) < 0) throw std::bad_alloc();
-  }
-  if (format_of(frame).nb_components < 3) {
-    // Grey is taken as full range, unless it says otherwise.
-    const int* table = sws_getCoefficients(SWS_CS_DEFAULT);
-    sws_setColorspaceDetails(scaler_.get(), table, int{frame.color_range != AVCOL_RANGE_MPEG},
-                             table, 1, 0, 1 << 16, 1 << 16);
-  }
+  av_frame_unref(converted_.get());
+  converted_->width = frame.width;
+  converted_->height = frame.height;
+  converted_->format = format;
+  if (av_frame_get_buffer(converted_.get(), 0) < 0) throw std::bad_alloc();
+
+  scaler_.reset(allocated(sws_alloc_context()));
+  const auto set = [&](const char* name, int value) {
+    av_opt_set_int(scaler_.get(), name, value, 0);
+  };
+  set("srcw", frame.width);
+  set("dstw", frame.width);
+  set("srch", frame.height);
+  set("dsth", frame.height);
+  set("src_format", frame.format);
+  set("dst_format", format);
+  set("sws_flags", SWS_BILINEAR | SWS_ACCURATE_RND);
+  // Levels of YCbCr keep their range. Grey has the full one, unless it says otherwise.
+  const int full_range = int{frame.color_range != AVCOL_RANGE_MPEG};
+  set("src_range", full_range);
+  set("dst_range", format == AV_PIX_FMT_GBRP ? 1 : full_range);
+  if (format_of(frame).log2_chroma_w == 1 &&
+      (frame.chroma_location == AVCHROMA_LOC_LEFT || frame.chroma_location == AVCHROMA_LOC_TOPLEFT))
+    set("src_h_chr_pos", 0);
+  log.check(sws_init_context(scaler_.get(), nullptr, nullptr),
+            fmt::format("{} pixels cannot be converted", format_of(frame).name));
+  kind_ = kind;
+}
+
+const AVFrame& PlaneViewer::convert(const AVFrame& frame, AVPixelFormat format) {
+  prepare(frame, format);
+  const Log log;
   log.check(sws_scale(scaler_.get(), frame.data, frame.linesize, 0, frame.height, converted_->data,
                       converted_->linesize),
-            failure);
+            "its pixels cannot be converted");
   return *converted_;
+}
+
+const AVFrame& PlaneViewer::weave(const AVFrame& frame) {
+  prepare(frame, AV_PIX_FMT_YUV422P);
+  const std::ptrdiff_t last = (frame.height - 1) / 2;
+  for (int plane = 0; plane < 3; ++plane) {
+    for (std::ptrdiff_t y = 0; y < frame.height; ++y) {
+      const std::ptrdiff_t from = plane == 0 ? y : std::min((y / 4 * 2) + (y % 2), last);
+      std::copy_n(frame.data[plane] + (from * frame.linesize[plane]),
+                  plane == 0 ? frame.width : (frame.width + 1) / 2,
+                  converted_->data[plane] + (y * converted_->linesize[plane]));
+    }
+  }
+  return *converted_;
+}
+
+/// Chroma is interpolated for just those frames for which FFmpeg's own way to RGB does that.
+const AVFrame& PlaneViewer::as_bytes(const AVFrame& frame) {
+  const AVPixFmtDescriptor& format = format_of(frame);
+  if (!is_ycbcr(format))
+    return frame.format == AV_PIX_FMT_GBRP ? frame : convert(frame, AV_PIX_FMT_GBRP);
+  const bool is_odd = (format.log2_chroma_h != 0 && frame.height % 2 != 0);
+  if (!is_three_byte_planes(format) || is_odd) {
+    const bool has_pairs = format.log2_chroma_w != 0 && frame.width % 2 == 0;
+    return convert(frame, has_pairs ? AV_PIX_FMT_YUV422P : AV_PIX_FMT_YUV444P);
+  }
+  const bool shares_rows = format.log2_chroma_h == 1 && format.log2_chroma_w == 1;
+  return shares_rows && is_interlaced(frame) ? weave(frame) : frame;
 }
 
 Planes PlaneViewer::view(const AVFrame& frame) {
   const AVPixFmtDescriptor& format = format_of(frame);
-  const AVPixelFormat nearest = !is_ycbcr(format)           ? AV_PIX_FMT_GBRP
-                                : format.log2_chroma_h != 0 ? AV_PIX_FMT_YUV420P
-                                : format.log2_chroma_w != 0 ? AV_PIX_FMT_YUV422P
-                                                            : AV_PIX_FMT_YUV444P;
-  const AVFrame& bytes = is_three_byte_planes(format) ? frame : convert(frame, nearest);
+  const AVFrame& bytes = as_bytes(frame);
   return {.height = bytes.height,
           .width = bytes.width,
           .data = {bytes.data[0], bytes.data[1], bytes.data[2]},

@@ -13,9 +13,17 @@ class PlaneViewer {
   Planes view(const AVFrame& frame);
 
  private:
-  static void free_scaler(SwsContext** scaler);
-  const AVFrame& convert(const AVFrame& frame, AVPixelFormat format);
+  using Kind = std::array<int, 6>;
 
+  static void free_scaler(SwsContext** scaler);
+  void prepare(const AVFrame& frame, AVPixelFormat format);
+  const AVFrame& convert(const AVFrame& frame, AVPixelFormat format);
+  /// Gives each row of an interlaced frame the chroma of its own field.
+  const AVFrame& weave(const AVFrame& frame);
+  const AVFrame& as_bytes(const AVFrame& frame);
+
+  /// What `scaler_` and `converted_` were made for.
+  Kind kind_{};
   std::unique_ptr<SwsContext, Free<free_scaler>> scaler_;
   FramePtr converted_{allocated(av_frame_alloc())};
 };

@@ -11,6 +11,8 @@ namespace feedline {
 
 /// How a run of frames is cut into clips. Clip i holds the frames i * step + j * stride.
 struct ClipGrid {
+  static constexpr std::int64_t kLargest = 1 << 20;
+
   /// Throws an OptionError for a value out of range. Without a step, clips do not overlap.
   ClipGrid(std::int64_t frames, std::int64_t frame_distance,
            std::optional<std::int64_t> clip_distance = std::nullopt)
@@ -45,7 +47,6 @@ struct ClipGrid {
 
  private:
   static std::int64_t checked(const char* name, std::int64_t value) {
-    constexpr std::int64_t kLargest = 1 << 20;
     require(value >= 1 && value <= kLargest, "{} must be between 1 and {}, got {}", name, kLargest,
             value);
     return value;

@@ -1,0 +1,144 @@
+#include "media/video/clip.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "core/error.h"
+#include "core/settings.h"
+
+namespace feedline::media {
+namespace {
+
+constexpr int kChannels = 3;
+
+/// Owns the clip of a deferred tensor, and marks that tensor by being its deleter.
+struct DeferredClip {
+  void operator()(void* /*nothing*/) const {}
+
+  std::shared_ptr<Clip> clip;
+};
+
+auto fields_of(const Axis& axis) {
+  return std::tuple(axis.begin, axis.length, axis.scaled, axis.offset, axis.count, axis.flipped);
+}
+
+auto fields_of(const Framing& framing) {
+  return std::tuple(fields_of(framing.rows), fields_of(framing.columns),
+                    framing.filter.interpolation, framing.filter.antialias);
+}
+
+auto fields_of(const ffmpeg::Planes& planes) {
+  return std::tuple(planes.row_shift, planes.column_shift);
+}
+
+Axis part_of(Axis axis, int begin, int count) {
+  axis.offset += axis.flipped ? axis.count - begin - count : begin;
+  axis.count = count;
+  return axis;
+}
+
+}  // namespace
+
+class Clip::Frame final : public Picture {
+ public:
+  Frame(std::shared_ptr<Clip> clip, std::size_t position)
+      : clip_(std::move(clip)), position_(position) {}
+
+  Header header() const override { return {clip_->framing_.size(), kChannels}; }
+
+  Region region(const Rect& rect, int /*reduction*/) override {
+    const auto& [rows, columns, filter] = clip_->framing_;
+    Tensor pixels = paint(
+        {part_of(rows, rect.top, rect.height), part_of(columns, rect.left, rect.width), filter});
+    return {Pixels::of(pixels), std::move(pixels)};
+  }
+
+  bool render(const Framing& framing, const Destination& out) {
+    if (!clip_->is_whole_) return false;
+    if (out.scale.empty()) {
+      clip_->paint(position_, framing, out.data);
+    } else {
+      const Framing whole = Framing::whole(framing.size());
+      resample(Pixels::of(paint(framing)), resize_taps(whole.rows, {}),
+               resize_taps(whole.columns, {}), out);
+    }
+    return true;
+  }
+
+ private:
+  Tensor paint(const Framing& framing) {
+    Tensor pixels =
+        Tensor::empty(DType::uint8, {framing.rows.count, framing.columns.count, kChannels});
+    clip_->paint(position_, framing, pixels.data());
+    return pixels;
+  }
+
+  std::shared_ptr<Clip> clip_;
+  std::size_t position_;
+};
+
+Clip::Clip(Video video, std::vector<std::int64_t> frames, const Options& options)
+    : video_(std::move(video)),
+      frames_(std::move(frames)),
+      playback_(video_, {frames_.begin(), std::ranges::find(frames_, kNoFrame)}, options.runs_on),
+      layout_(playback_.show(frames_.front())),
+      orientation_(options.rotate ? video_.facts().orientation : 1),
+      keep_ycbcr_(options.keep_ycbcr),
+      is_whole_(!options.framing) {
+  check_picture_size(layout_.height, layout_.width);
+  const Size shown =
+      orientation_ >= 5 ? Size(layout_.width, layout_.height) : Size(layout_.height, layout_.width);
+  framing_ = is_whole_ ? Framing::whole(shown) : options.framing(shown);
+}
+
+Shape Clip::shape() const {
+  return {std::ssize(frames_), framing_.rows.count, framing_.columns.count, kChannels};
+}
+
+void Clip::write(std::span<std::byte> out) {
+  for (std::size_t position = 0; position < frames_.size(); ++position)
+    paint(position, framing_, &out[out.size() / frames_.size() * position]);
+}
+
+void Clip::paint(std::size_t position, const Framing& framing, std::byte* out) {
+  if (frames_[position] == kNoFrame) {
+    std::fill_n(out, std::int64_t{kChannels} * framing.rows.count * framing.columns.count,
+                std::byte{0});
+    return;
+  }
+  const ffmpeg::Planes planes = playback_.show(frames_[position]);
+  if (planes.height != layout_.height || planes.width != layout_.width) {
+    fail<DataError>("frame {}: the size changes within the clip, from {}x{} to {}x{}",
+                    frames_[position], layout_.width, layout_.height, planes.width, planes.height);
+  }
+  if (!painter_ || fields_of(painter_->first) != fields_of(framing) ||
+      fields_of(planes) != fields_of(layout_)) {
+    painter_.emplace(framing, Painter(planes, orientation_, framing));
+    layout_ = planes;
+  }
+  painter_->second.paint(planes, keep_ycbcr_, reinterpret_cast<std::uint8_t*>(out));
+}
+
+Pictures Clip::pictures(const std::shared_ptr<Clip>& clip) {
+  Pictures pictures;
+  for (std::size_t position = 0; position < clip->frames_.size(); ++position)
+    pictures.push_back(std::make_unique<Frame>(clip, position));
+  return pictures;
+}
+
+bool render_from_planes(Picture& picture, const Framing& framing, const Destination& out) {
+  auto* frame = dynamic_cast<Clip::Frame*>(&picture);
+  return frame != nullptr && frame->render(framing, out);
+}
+
+Tensor defer(std::shared_ptr<Clip> clip) {
+  const Shape shape = clip->shape();
+  return {DType::uint8, shape, {}, std::shared_ptr<void>(nullptr, DeferredClip{std::move(clip)})};
+}
+
+Pictures deferred_pictures(const Tensor& tensor) {
+  const auto* deferred = std::get_deleter<DeferredClip>(tensor.owner());
+  return deferred != nullptr ? Clip::pictures(deferred->clip) : Pictures();
+}
+
+}  // namespace feedline::media

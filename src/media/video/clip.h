@@ -1,0 +1,65 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "media/image/picture.h"
+#include "media/image/resample.h"
+#include "media/video/painter.h"
+#include "media/video/playback.h"
+
+namespace feedline::media {
+
+using Pictures = std::vector<std::unique_ptr<Picture>>;
+
+/// Frames of a video, which are decoded one by one as their pixels are asked for. For one thread.
+class Clip {
+ public:
+  struct Options {
+    bool rotate = true;
+    bool keep_ycbcr = false;
+    /// Whether the next clip may well follow this one.
+    bool runs_on = false;
+    /// Makes the clip a part of the frames, or gives it another size. May be empty.
+    std::function<Framing(Size)> framing{};
+  };
+
+  /// `frames` never falls, but may end in kNoFrame, which is black. The first is decoded at once.
+  Clip(Video video, std::vector<std::int64_t> frames, const Options& options);
+
+  /// THWC.
+  Shape shape() const;
+  /// Fills an array of that shape.
+  void write(std::span<std::byte> out);
+
+  /// A picture for each frame.
+  static Pictures pictures(const std::shared_ptr<Clip>& clip);
+
+ private:
+  class Frame;
+  friend bool render_from_planes(Picture&, const Framing&, const Destination&);
+
+  void paint(std::size_t position, const Framing& framing, std::byte* out);
+
+  Video video_;
+  std::vector<std::int64_t> frames_;
+  Playback playback_;
+  /// Of the frames so far; its pointers are stale.
+  ffmpeg::Planes layout_;
+  int orientation_;
+  bool keep_ycbcr_;
+  bool is_whole_;
+  Framing framing_;
+  std::optional<std::pair<Framing, Painter>> painter_;
+};
+
+/// If `picture` is a frame of a clip, frames it before converting its colours, and returns true.
+bool render_from_planes(Picture& picture, const Framing& framing, const Destination& out);
+
+/// A tensor that has a clip's shape but no elements, and that only a Canvas can read.
+Tensor defer(std::shared_ptr<Clip> clip);
+/// None for any other tensor.
+Pictures deferred_pictures(const Tensor& tensor);
+
+}  // namespace feedline::media

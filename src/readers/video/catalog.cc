@@ -1,0 +1,128 @@
+#include "readers/video/catalog.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "readers/file/folders.h"
+#include "readers/file/format.h"
+#include "readers/file/list.h"
+#include "storage/file.h"
+#include "storage/path.h"
+
+namespace feedline {
+namespace {
+
+using Strings = std::vector<std::string>;
+
+constexpr std::int64_t kHeadBytes = 4096;
+constexpr auto kEndings = std::to_array<std::string_view>(
+    {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".ts",   ".mts", ".m2ts",
+     ".flv", ".wmv", ".ogv", ".3gp", ".mxf",  ".y4m", ".ivf", ".h264", ".h265", ".hevc"});
+
+bool has_video_ending(std::string_view name) {
+  return std::ranges::find(kEndings, to_lower(storage::extension(name))) != kEndings.end();
+}
+
+bool has_video_signature(std::string_view head) {
+  const std::string_view brand = head.size() >= 12 ? head.substr(4, 8) : "";
+  return brand == "ftypisom" || brand.starts_with("ftypmp4") || brand.starts_with("ftypqt") ||
+         brand.ends_with("AVI ") || head.starts_with("\x1A\x45\xDF\xA3");
+}
+
+/// Whether a text's first lines name a video.
+bool names_videos(std::string_view head) {
+  if (head.find('\0') != std::string_view::npos || head.starts_with('{')) return false;
+  const std::string lower = to_lower(head.substr(0, 1024)) + "\n";
+  return std::ranges::any_of(kEndings, [&](std::string_view ending) {
+    const std::size_t found = lower.find(ending);
+    return found != std::string::npos &&
+           std::string_view(" \t,;\"\r\n").find(lower[found + ending.size()]) != std::string::npos;
+  });
+}
+
+bool is_list(const Strings& paths) {
+  if (paths.size() != 1 || storage::status(paths[0]).is_folder || has_video_ending(paths[0]))
+    return false;
+  const std::string ending = to_lower(storage::extension(paths[0]));
+  return ending == ".txt" || ending == ".csv" || ending == ".tsv" || ending == ".lst" ||
+         names_videos(storage::File(paths[0]).head(kHeadBytes));
+}
+
+/// Takes the start and the end off a line's numbers.
+Excerpt take_excerpt(std::vector<Labels::Number>& numbers) {
+  const auto real = [&](std::size_t at) {
+    const auto widen = [](auto number) { return static_cast<double>(number); };
+    return at < numbers.size() ? std::visit(widen, numbers[at]) : 0.0;
+  };
+  const Excerpt excerpt{real(1), real(2)};
+  if (numbers.size() > 3 || !std::isfinite(excerpt.start) || !std::isfinite(excerpt.end))
+    fail<DataError>("a line is a name, a label, and perhaps a start and an end");
+  if (excerpt.end > 0 && excerpt.start >= excerpt.end)
+    fail<DataError>("its start, {:g}, is not before its end, {:g}", excerpt.start, excerpt.end);
+  numbers.resize(std::min<std::size_t>(numbers.size(), 1));
+  return excerpt;
+}
+
+VideoCatalog from_list(const std::string& list, const std::string& root) {
+  VideoCatalog catalog{
+      {root.empty() ? std::string(storage::folder_of(storage::absolute(list))) : root}};
+  read_file_list(list, catalog.files, {has_video_ending, [&](std::vector<Labels::Number>& numbers) {
+                                         catalog.excerpts.push_back(take_excerpt(numbers));
+                                       }});
+  return catalog;
+}
+
+VideoCatalog from_names(const std::string& root, const Strings& names, const Value& labels) {
+  require(!names.empty(), "filenames is empty");
+  // As in DALI, an empty list of labels numbers the files.
+  const bool numbered = labels.is_null() || labels == Value(Value::List{});
+  return {catalog_of_names(root, names, numbered ? Value() : labels)};
+}
+
+}  // namespace
+
+VideoCatalog list_videos(const Strings& paths, const Options& options) {
+  const auto given = [&](const char* name) { return !options[name].is_null(); };
+  Strings roots = paths;
+  if (given("file_root")) roots.push_back(storage::absolute(options["file_root"].string()));
+  const bool path_is_list = !given("filenames") && !given("file_list") && is_list(paths);
+  if (path_is_list) roots.erase(roots.begin());
+
+  if (path_is_list || given("filenames") || given("file_list")) {
+    require(!given("filenames") || !given("file_list"), "give filenames or file_list, not both");
+    require(roots.size() <= 1, "a list of videos takes one folder: as the path or as file_root");
+    require(!given("classes"), "classes applies only to class folders");
+    const std::string root = roots.empty() ? "" : roots[0];
+    if (given("filenames"))
+      return from_names(storage::absolute(root), options["filenames"].strings(), options["labels"]);
+    require(!given("labels"), "labels goes with filenames; a list holds its own");
+    return from_list(path_is_list ? paths[0] : options["file_list"].string(), root);
+  }
+  require(paths.empty() == given("file_root"),
+          "give one of a path, file_root, file_list and filenames");
+  if (!given("labels")) return {scan_folders(roots, options)};
+  for (const std::string& path : roots)
+    require(!storage::status(path).is_folder, "labels goes with files, but {} is a folder", path);
+  return from_names("/", roots, options["labels"]);
+}
+
+Strings default_video_filters() {
+  Strings globs;
+  globs.reserve(kEndings.size());
+  for (const std::string_view ending : kEndings) globs.push_back(fmt::format("*{}", ending));
+  return globs;
+}
+
+bool looks_like_videos(const Probe& probe) {
+  if (probe.is_folder) return false;
+  const std::string ending = to_lower(storage::extension(probe.path));
+  // Sounds come in the same containers, and a table may have a column of names.
+  if (ending == ".m4a" || ending == ".mka" || ending == ".csv" || ending == ".tsv") return false;
+  return has_video_ending(probe.path) || has_video_signature(probe.head) ||
+         (names_videos(probe.head) && !looks_like_file_list(probe.head));
+}
+
+}  // namespace feedline
