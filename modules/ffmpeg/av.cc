@@ -1,5 +1,6 @@
 #include "av.h"
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
 #include <utility>
@@ -42,6 +43,8 @@ int Log::check(int code, std::string_view failure) const {
   if (code < 0) fail("{}: {}", failure, cause(code));
   return code;
 }
+
+int max_pixels() { return static_cast<int>(std::min<std::int64_t>(host().max_pixels(), INT_MAX)); }
 
 CodecPtr new_decoder(AVCodecID codec) {
   const AVCodec* decoder = avcodec_find_decoder(codec);

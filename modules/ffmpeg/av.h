@@ -72,6 +72,9 @@ class Log {
   std::int64_t position_ = 0;
 };
 
+/// The setting, within FFmpeg's range.
+int max_pixels();
+
 /// A context that is not open yet. It has no threads of its own: the loader's are enough.
 CodecPtr new_decoder(AVCodecID codec);
 

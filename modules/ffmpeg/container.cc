@@ -92,9 +92,8 @@ void Container::open(std::string_view noun) {
 }
 
 void Container::find_streams() {
-  const std::int64_t max_pixels = std::min<std::int64_t>(host().max_pixels(), INT_MAX);
   std::vector<AVDictionary*> options(format_->nb_streams);
-  for (AVDictionary*& one : options) av_dict_set_int(&one, "max_pixels", max_pixels, 0);
+  for (AVDictionary*& one : options) av_dict_set_int(&one, "max_pixels", max_pixels(), 0);
   const Log log(format_.get());
   const int result =
       avformat_find_stream_info(format_.get(), options.empty() ? nullptr : options.data());

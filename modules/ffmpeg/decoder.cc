@@ -39,6 +39,7 @@ class SoftwareDecoder final : public Decoder {
     // These two can be made to forget the parameters that another stream has sent them.
     if (codec_ && (is(AV_CODEC_ID_H264) || is(AV_CODEC_ID_HEVC)) && !extra_.empty()) {
       avcodec_flush_buffers(codec_.get());
+      codec_->max_pixels = max_pixels();
       is_reused_ = true;
     } else {
       open(log);
@@ -112,7 +113,7 @@ class SoftwareDecoder final : public Decoder {
     codec->color_range = static_cast<AVColorRange>(given_.color_range);
     codec->colorspace = static_cast<AVColorSpace>(given_.color_space);
     codec->field_order = static_cast<AVFieldOrder>(given_.field_order);
-    codec->max_pixels = std::min<std::int64_t>(host().max_pixels(), INT_MAX);
+    codec->max_pixels = max_pixels();
     // Otherwise a crop on the left is left undone.
     codec->flags |= AV_CODEC_FLAG_UNALIGNED;
     if (!extra_.empty()) {

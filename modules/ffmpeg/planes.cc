@@ -131,7 +131,8 @@ const AVFrame& PlaneViewer::as_bytes(const AVFrame& frame) {
   const AVPixFmtDescriptor& format = format_of(frame);
   if (!is_ycbcr(format))
     return frame.format == AV_PIX_FMT_GBRP ? frame : convert(frame, AV_PIX_FMT_GBRP);
-  const bool is_odd = (format.log2_chroma_h != 0 && frame.height % 2 != 0);
+  const bool is_odd =
+      format.log2_chroma_w > 1 || (format.log2_chroma_h != 0 && frame.height % 2 != 0);
   if (!is_three_byte_planes(format) || is_odd) {
     const bool has_pairs = format.log2_chroma_w != 0 && frame.width % 2 == 0;
     return convert(frame, has_pairs ? AV_PIX_FMT_YUV422P : AV_PIX_FMT_YUV444P);

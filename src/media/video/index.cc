@@ -6,6 +6,7 @@
 #include "core/bytes.h"
 #include "core/error.h"
 #include "core/progress.h"
+#include "core/settings.h"
 
 namespace feedline::media {
 namespace {
@@ -44,6 +45,9 @@ class Indexer {
   void list_packets() {
     const auto demuxer = ffmpeg::module().open_video(input_, chosen_stream_);
     stream_ = demuxer->stream();
+    if (stream_.height <= 0 || stream_.width <= 0)
+      fail<DataError>("it has no frame that shows its size");
+    check_picture_size(stream_.height, stream_.width);
     PacketEntry entry;
     while (const auto packet = demuxer->next()) {
       if (packet_count() == INT32_MAX) fail<DataError>("it has too many frames");

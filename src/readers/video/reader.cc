@@ -3,7 +3,6 @@
 #include <feedline/config.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "core/error.h"
 #include "core/parallel.h"
@@ -108,17 +107,15 @@ class VideoReader final : public Reader {
   }
 
   Finding examine(std::int64_t file) const {
-    const storage::Source source(files_->source(file));
-    return with_context([&] { return files_->source(file); },
-                        [&] {
-                          const Video video(source, settings_.stream);
-                          const media::Size size = video.size(settings_.clip.rotate);
-                          if (size.height <= 0 || size.width <= 0)
-                            fail<DataError>("its frames have no size");
-                          const auto& framing = settings_.clip.framing;
-                          return Finding{sound_clips(video, file) + int{loses_frames(video, file)},
-                                         framing ? framing(size).size() : size};
-                        });
+    const std::string path = files_->source(file);
+    const storage::Source source(path);
+    return with_context(path, [&] {
+      const Video video(source, settings_.stream);
+      const media::Size size = video.size(settings_.clip.rotate);
+      const auto& framing = settings_.clip.framing;
+      return Finding{sound_clips(video, file) + int{loses_frames(video, file)},
+                     framing ? framing(size).size() : size};
+    });
   }
 
   /// Indexes the videos that the length and the schema depend on, and returns the frames' size.
