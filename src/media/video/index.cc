@@ -66,6 +66,9 @@ class Indexer {
       progress_.advance(entry.size);
       progress_.poll();
     }
+    // A stream that marks no key frame can still be decoded from its start.
+    if (!packets_.empty() && std::ranges::none_of(packets_, &PacketEntry::is_key))
+      packets_.front().is_key = true;
     damage_ = demuxer->damage();
     if (!damage_.empty()) drop_last_group(packet_count());
   }
