@@ -90,7 +90,8 @@ class Indexer {
 
   /// Drops all from the last key frame before `end` on: frames may be missing between those.
   void drop_last_group(std::int32_t end) {
-    while (end > 0 && !packets_[--end].is_key) continue;
+    end = std::max(end - 1, 0);
+    while (end > 0 && !packets_[end].is_key) --end;
     packets_.resize(end);
     order_.erase(std::ranges::find_if(order_, [&](std::int32_t packet) { return packet >= end; }),
                  order_.end());
@@ -161,6 +162,7 @@ class Indexer {
   /// They always rise. Where the file has none, or they jump back, the frame rate stands in.
   std::vector<double> frame_times() const {
     std::vector<std::int64_t> ticks;
+    ticks.reserve(order_.size());
     for (const std::int32_t packet : order_) ticks.push_back(ticks_[packet].shown);
     // Times that rise in the order of decoding only say that a frame is due, as in AVI.
     std::vector<std::int64_t> due;
