@@ -41,3 +41,5 @@ if(FEEDLINE_TESTS)
   add_executable(train_loop examples/train_loop.cc)
   target_link_libraries(train_loop PRIVATE feedline::feedline)
 endif()
+
+add_subdirectory(modules/ffmpeg)

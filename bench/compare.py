@@ -19,6 +19,7 @@ from datasets import default_photos, find_photos, make_dataset
 from peers import PEERS, Peer, install
 from reopen import reopen
 from settings import Settings
+from video_memory import video_memory
 
 WORKLOADS = {
     "train": "shuffled, random resized crop to 224, flip, uint8",
@@ -32,6 +33,8 @@ WORKLOADS = {
     "npy": "1,000 files of float32 (3, 224, 224), shuffled",
     "tar": "the photos with their labels in one tar, shuffled, as bytes",
     "holo": "2 GB of 512x320 frames, in order",
+    "clips": "random clips of 16 frames, stride 2, from 720p H.264, resized to 224",
+    "clips-memory": "Feedline's memory over an epoch of 5,000 videos",
     "reopen": "open indexed records, restore a state, take a batch",
     "coco-open": "open 150 MB of annotations with polygons, take a batch",
 }
@@ -136,6 +139,9 @@ def install_peers(
 def run(workload: str, folder: Path, arguments: argparse.Namespace) -> None:
     if workload == "reopen":
         reopen(folder)
+        return
+    if workload == "clips-memory":
+        video_memory(folder, find_photos(arguments.photos), arguments.threads)
         return
     if workload == "coco-open":
         _, python = install_peers(["dali"], workload, arguments.environments)["dali"]

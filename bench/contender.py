@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from settings import BATCH_SIZE, CROP, PHOTO_WORKLOADS, Settings
+from settings import BATCH_SIZE, CLIP_FRAMES, CROP, PHOTO_WORKLOADS, Settings
 
 
 class Epoch(NamedTuple):
@@ -100,6 +100,8 @@ def serve(module_name: str, settings: Settings) -> None:
             if settings.workload in PHOTO_WORKLOADS:
                 assert sorted(images.shape[1:]) == [3, CROP, CROP] and len(labels) == BATCH_SIZE
                 assert images.dtype == ("float32" if settings.normalize else "uint8")
+            if settings.workload == "clips":
+                assert images.shape[1:] == (CLIP_FRAMES, CROP, CROP, 3) and images.dtype == "uint8"
             samples += len(images)
         seconds = time.perf_counter() - started
         assert 0 <= samples - settings.samples < settings.batch_size

@@ -13,6 +13,7 @@ import crc32c
 import numpy as np
 
 from settings import BATCH_SIZE, FASHION, HOLO_FRAME
+from videos import write_videos
 
 
 def default_photos() -> Path:
@@ -111,6 +112,9 @@ def make_dataset(workload: str, folder: Path, photos: Path, at_least: int) -> in
         count = write_tar(folder, photos, at_least)
     elif workload == "holo":
         count = write_holo(folder)
+    elif workload == "clips":
+        # A clip costs as much as a hundred photos.
+        count = write_videos(folder, find_photos(photos), at_least // 25)
     else:
         count = copy_photos(photos, folder, at_least)
     os.sync()

@@ -40,6 +40,15 @@ PEERS = {
     ),
     "webdataset": Peer("with_webdataset", "webdataset", ("tar",), ("webdataset",)),
     "numpy": Peer("with_numpy", "webdataset", ("fixed-cached", "npy", "holo"), ("webdataset",)),
+    # DALI decodes H.264 only on a GPU.
+    "torchcodec": Peer(
+        "with_torchcodec",
+        "torchcodec",
+        ("clips",),
+        ("torch", "torchvision", "torchcodec"),
+        ("python=3.11", "pytorch=*=cpu*", "torchvision=*=cpu*", "torchcodec=*=cpu*"),
+    ),
+    "decord": Peer("with_decord", "decord", ("clips",), ("decord",)),
     "torch+pillow": Peer("with_torch_pillow", *_TORCH),
     "torch+decode_image": Peer("with_torch_tensors", *_TORCH),
 }

@@ -11,6 +11,9 @@ STD = (0.229, 0.224, 0.225)
 PHOTO_WORKLOADS = ("train", "train-float", "val")
 FASHION = Path("/usr/share/datasets/fashion-mnist")
 HOLO_FRAME = (320, 512)
+CLIP_FRAMES = 16
+CLIP_STRIDE = 2
+CLIP_BATCH_SIZE = 4
 
 
 class Settings(NamedTuple):
@@ -29,6 +32,8 @@ class Settings(NamedTuple):
 
     @property
     def batch_size(self) -> int:
+        if self.workload == "clips":
+            return CLIP_BATCH_SIZE
         return 256 if self.workload in ("tfrecord", "fixed", "fixed-cached", "holo") else BATCH_SIZE
 
     def files(self, pattern: str = "*") -> list[str]:

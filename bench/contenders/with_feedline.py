@@ -1,6 +1,16 @@
 import feedline as fl
 from contenders import RunEpoch
-from settings import BATCH_SIZE, CROP, MEAN, PHOTO_WORKLOADS, SHORTER_SIDE, STD, Settings
+from settings import (
+    BATCH_SIZE,
+    CLIP_FRAMES,
+    CLIP_STRIDE,
+    CROP,
+    MEAN,
+    PHOTO_WORKLOADS,
+    SHORTER_SIDE,
+    STD,
+    Settings,
+)
 
 VERSION = fl.__version__
 
@@ -8,6 +18,11 @@ VERSION = fl.__version__
 def open_records(settings: Settings) -> fl.Dataset:
     if settings.workload == "tfrecord":
         return fl.open(settings.folder, features={"image": fl.Feature("uint8", 784)})
+    if settings.workload == "clips":
+        clips = fl.open(
+            settings.folder, sequence_length=CLIP_FRAMES, stride=CLIP_STRIDE, clips="random"
+        )
+        return clips.map("frames", fl.image.resize((CROP, CROP)))
     if settings.workload.startswith("fixed"):
         records = fl.open(settings.folder, record_bytes=784, header_bytes=16)
         return records.cache() if settings.workload == "fixed-cached" else records

@@ -8,3 +8,4 @@
 #include <feedline/format.h>
 #include <feedline/image.h>
 #include <feedline/loader.h>
+#include <feedline/video.h>

@@ -10,6 +10,7 @@
 #include "readers/file/format.h"
 #include "readers/formats.h"
 #include "readers/shard_files.h"
+#include "readers/video/format.h"
 #include "storage/file.h"
 #include "storage/inflate.h"
 #include "storage/patterns.h"
@@ -27,7 +28,7 @@ std::vector<Format>& registry() {
       tfrecord_format(), mxnet_format(),        webdataset_format(), numpy_format(),
       holo_format(),     idx_format(),          caffe_format(),      caffe2_format(),
       lmdb_format(),     fixed_length_format(), coco_format(),       file_format(),
-      csv_format(),      libsvm_format(),
+      video_format(),    video_resize_format(), csv_format(),        libsvm_format(),
   };
   return *all;
 }
@@ -72,6 +73,8 @@ Format detect(const std::vector<std::string>& paths, const Options& options) {
   require(!paths.empty() || !options.empty(), "no path was given");
   // These options leave no doubt, whatever the files hold.
   if (given("record_bytes")) return find_format("fixed_length");
+  if (given("filenames") || (given("sequence_length") && (given("file_list") || given("labels"))))
+    return find_format("video");
   if (paths.empty() || given("file_filters") || given("file_list") || given("files") ||
       given("labels"))
     return find_format("file");

@@ -28,6 +28,7 @@ class Chain {
 
   const Ops& ops() const { return ops_; }
   const Feature& output() const { return stages_.back().output.value; }
+  bool starts_on_canvas() const { return !stages_.front().fused.empty(); }
 
   /// Each op draws from its own fork of `random`, so fusing changes no draw.
   void apply(const Tensor& input, const Random& random, Slot& output, const Tracing& tracing) const;

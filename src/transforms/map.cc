@@ -4,6 +4,7 @@
 #include "core/row.h"
 #include "core/schema.h"
 #include "core/stopwatch.h"
+#include "readers/video/handover.h"
 #include "transforms/annotations/annotations.h"
 #include "transforms/array/surveying.h"
 #include "transforms/chain.h"
@@ -79,12 +80,13 @@ class Map final : public View {
     if (input_ == output_ || inner[input_] == nullptr) inner[input_] = &own_input;
     std::vector<Slot> unmoved;
     if (wants_annotations) unmoved = joint_->annotations.intercept(base().schema(), inner);
+    Handover handover(*inner[input_], inner[input_] == &own_input && chain_.starts_on_canvas());
     base().read(index, context, inner.row());
 
     const Stopwatch stopwatch(time_in_transforms);
     with_context([&] { return source_of(base(), index, input_, context.epoch); },
                  [&] {
-                   const Tensor input = inner[input_]->view();
+                   const Tensor input = handover.value();
                    const Random random = context.random().fork(key_);
                    if (!wants_annotations)
                      return chain_.apply(input, random, *row[output_], {nullptr});

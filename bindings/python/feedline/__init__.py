@@ -6,7 +6,7 @@
 ...     step(batch["image"], batch["label"])
 """
 
-from feedline import _native, array, image, readers
+from feedline import _native, array, image, readers, video
 from feedline._batch import Batch
 from feedline._combine import concat, mix, zip
 from feedline._config import configure
@@ -53,6 +53,7 @@ __all__ = [
     "open",
     "random_apply",
     "readers",
+    "video",
     "weighted",
     "zip",
 ]

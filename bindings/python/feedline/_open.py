@@ -38,7 +38,8 @@ def open(path: Any = None, format: str | None = None, **options: Any) -> Dataset
         if given[name] is not None:
             given[name] = _absolute(given[name])
     # A pickle must find the same files from any working folder.
-    if not paths and given.get("files") is not None and given.get("file_root") is None:
+    has_names = given.get("files") is not None or given.get("filenames") is not None
+    if not paths and has_names and given.get("file_root") is None:
         given["file_root"] = str(Path.cwd())
     native = _native.open(paths, "" if format is None else text("format", format), given)
     return Dataset(native, Recipe("open", paths, format, **given))

@@ -23,6 +23,8 @@ __all__ = [
     "numpy",
     "python",
     "tfrecord",
+    "video",
+    "video_resize",
     "webdataset",
 ]
 
@@ -56,4 +58,6 @@ lmdb = _reader("lmdb")
 mxnet = _reader("mxnet")
 numpy = _reader("numpy")
 tfrecord = _reader("tfrecord")
+video = _reader("video")
+video_resize = _reader("video_resize")
 webdataset = _reader("webdataset")

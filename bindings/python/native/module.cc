@@ -42,6 +42,7 @@ NB_MODULE(_native, module) {
   feedline::set_interrupt_check(check_signals);
   bind_settings(module);
   bind_ops(module);
+  bind_video(module);
   bind_dataset(module);
   bind_loader(module);
 }

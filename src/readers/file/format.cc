@@ -34,25 +34,6 @@ Labels parse_labels(const Value::List& given) {
   return labels;
 }
 
-FileCatalog from_names(const std::string& root, const Strings& names, const Value& labels) {
-  FileCatalog catalog{root};
-  for (const std::string& name : names) {
-    require(name.find('\0') == std::string::npos, "a file's name must not hold a NUL byte");
-    catalog.names.push_back(name);
-  }
-  if (labels.is_null()) {
-    for (std::int64_t index = 0; index < std::ssize(names); ++index)
-      catalog.labels.push_back(index);
-    return catalog;
-  }
-  with_context("option 'labels'", [&] {
-    require(labels.list().size() == names.size(), "there are {} labels for {} files",
-            labels.list().size(), names.size());
-    catalog.labels = parse_labels(labels.list());
-  });
-  return catalog;
-}
-
 FileCatalog from_list(const std::string& list, const std::string& root) {
   FileCatalog catalog{root.empty() ? std::string(storage::folder_of(storage::absolute(list)))
                                    : root};
@@ -80,7 +61,8 @@ FileCatalog make_catalog(Strings paths, const Options& options) {
     if (!paths.empty()) root = paths[0];
     require(!given("classes"), "classes applies only to class folders");
     if (given("files")) {
-      return from_names(storage::absolute(root), options["files"].strings(), options["labels"]);
+      return catalog_of_names(storage::absolute(root), options["files"].strings(),
+                              options["labels"]);
     }
     require(!given("labels"), "labels goes with files; a file_list holds its own");
     return from_list(options["file_list"].string(), root);
@@ -89,7 +71,7 @@ FileCatalog make_catalog(Strings paths, const Options& options) {
     for (const std::string& path : paths) {
       require(!storage::status(path).is_folder, "labels goes with files, but {} is a folder", path);
     }
-    return from_names("/", paths, options["labels"]);
+    return catalog_of_names("/", paths, options["labels"]);
   }
   if (is_list(paths)) return from_list(paths[0], root);
   if (!root.empty()) paths.push_back(root);
@@ -100,6 +82,25 @@ FileCatalog make_catalog(Strings paths, const Options& options) {
 }
 
 }  // namespace
+
+FileCatalog catalog_of_names(const std::string& root, const Strings& names, const Value& labels) {
+  FileCatalog catalog{root};
+  for (const std::string& name : names) {
+    require(name.find('\0') == std::string::npos, "a file's name must not hold a NUL byte");
+    catalog.names.push_back(name);
+  }
+  if (labels.is_null()) {
+    for (std::int64_t index = 0; index < std::ssize(names); ++index)
+      catalog.labels.push_back(index);
+    return catalog;
+  }
+  with_context("option 'labels'", [&] {
+    require(labels.list().size() == names.size(), "there are {} labels for {} files",
+            labels.list().size(), names.size());
+    catalog.labels = parse_labels(labels.list());
+  });
+  return catalog;
+}
 
 Format file_format() {
   using enum OptionType;

@@ -2,8 +2,14 @@
 
 #include <feedline/format.h>
 
+#include "readers/file/catalog.h"
+
 namespace feedline {
 
 Format file_format();
+
+/// `labels` is the option of that name. Without it, a file's label is its position.
+FileCatalog catalog_of_names(const std::string& root, const std::vector<std::string>& names,
+                             const Value& labels);
 
 }  // namespace feedline

@@ -87,10 +87,10 @@ Entry parse_entry(std::string_view line) {
 
 class ListReader {
  public:
-  explicit ListReader(FileCatalog& catalog) : catalog_(catalog) {}
+  ListReader(FileCatalog& catalog, const ListRules& rules) : catalog_(catalog), rules_(rules) {}
 
   void add_line(std::string_view line) {
-    const Entry entry = parse_entry(line);
+    Entry entry = parse_entry(line);
     if (entry.mixes_separators) {
       fail<DataError>(
           "'{:.200}' has an empty cell or mixes separators: use one kind, and a point "
@@ -102,7 +102,7 @@ class ListReader {
     if (catalog_.names.size() == 0) labelled_ = !entry.label.empty();
     // Looking for every file would take long, but an odd ending hints at a line that was misread.
     const std::string_view ending = storage::extension(entry.name);
-    if (ending != std::exchange(last_ending_, ending) && !has_known_extension(entry.name) &&
+    if (ending != std::exchange(last_ending_, ending) && !is_known(entry.name) &&
         !exists(entry.name)) {
       fail<DataError>("'{:.200}' is neither a file in {} nor such a name followed by numbers", line,
                       catalog_.root);
@@ -111,6 +111,7 @@ class ListReader {
       fail<DataError>("'{:.200}' {}, unlike the lines before it", line,
                       labelled_ ? "does not end in a number" : "has a label");
     }
+    if (rules_.take_numbers) rules_.take_numbers(entry.label);
     catalog_.names.push_back(with_slashes(entry.name));
     if (labelled_) {
       catalog_.labels.push_back(entry.label);
@@ -124,8 +125,14 @@ class ListReader {
     return storage::find_status(storage::join(catalog_.root, with_slashes(name))).has_value();
   }
 
+  bool is_known(std::string_view name) const {
+    return rules_.has_known_extension ? rules_.has_known_extension(name)
+                                      : has_known_extension(name);
+  }
+
   bool is_heading(const Entry& entry) const {
-    return entry.label.empty() && !mentions_known_extension(entry.name) && !exists(entry.name);
+    return entry.label.empty() && !mentions_known_extension(entry.name) && !is_known(entry.name) &&
+           !exists(entry.name);
   }
 
   /// Lists written on Windows separate folders with backslashes.
@@ -139,6 +146,7 @@ class ListReader {
   }
 
   FileCatalog& catalog_;
+  const ListRules& rules_;
   int headings_ = 0;
   std::string_view last_ending_ = "none yet";
   bool labelled_ = false;
@@ -146,13 +154,13 @@ class ListReader {
 
 }  // namespace
 
-void read_file_list(const std::string& list_path, FileCatalog& catalog) {
+void read_file_list(const std::string& list_path, FileCatalog& catalog, const ListRules& rules) {
   const std::string text = storage::File(list_path).contents();
   if (text.find('\0') != std::string::npos) {
     fail<DataError>("{}: it holds NUL bytes, as UTF-16 does: save the list as UTF-8", list_path);
   }
   Progress progress("Reading the list");
-  ListReader reader(catalog);
+  ListReader reader(catalog, rules);
   Lines lines(text);
   while (const auto line = lines.next()) {
     with_context([&] { return fmt::format("{}: line {}", list_path, lines.number()); },

@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/settings.h"
 #include "media/image/warp.h"
+#include "media/video/clip.h"
 #include "transforms/image/feature.h"
 
 namespace feedline {
@@ -54,6 +55,10 @@ struct Normalization {
 }  // namespace
 
 Canvas::Canvas(const Tensor& input) : input_(input) {
+  if (auto frames = media::deferred_pictures(input); !frames.empty()) {
+    load_clip(std::move(frames));
+    return;
+  }
   const Shape& shape = input.shape();
   if (shape.rank() < 2) return;
   is_clip_ = shape.rank() == 4;
@@ -102,6 +107,13 @@ void Canvas::decode(const image::DecodeOptions& options) {
   reset();
   leave_trail(trail_);
   orient(header_.orientation);
+}
+
+void Canvas::load_clip(std::vector<std::unique_ptr<media::Picture>> frames) {
+  frames_ = std::move(frames);
+  is_clip_ = true;
+  reset();
+  leave_trail(trail_);
 }
 
 void Canvas::reset() {
@@ -228,6 +240,7 @@ int Canvas::reduction() const {
 }
 
 void Canvas::render(media::Picture& picture, const media::Destination& out) const {
+  if (media::render_from_planes(picture, {rows_, columns_, filter_}, out)) return;
   const int factor = reduction();
   const media::Taps rows = media::resize_taps(rows_, filter_, factor);
   const media::Taps columns = media::resize_taps(columns_, filter_, factor);

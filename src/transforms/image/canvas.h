@@ -31,7 +31,10 @@ class Canvas {
   /// For an op that moves pixels in `redraw`.
   void note(const Move& move);
 
+  const Tensor& input() const { return input_; }
   void decode(const image::DecodeOptions& options);
+  /// In place of `decode`, for frames of one size that another op has made of the input.
+  void load_clip(std::vector<std::unique_ptr<media::Picture>> frames);
   /// `rect` lies within the picture.
   void crop(media::Rect rect);
   void resize(Size size, const media::Filter& filter);
