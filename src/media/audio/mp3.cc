@@ -1,0 +1,90 @@
+#include <mpg123.h>
+
+#include "core/error.h"
+#include "media/audio/cursor.h"
+#include "media/image/codecs/handle.h"
+
+// This is libsndfile's own MP3 decoder. Through libsndfile it prints to standard error, passes over
+// damage, and stops at a guess of the length if the file states none.
+
+namespace feedline::media {
+namespace {
+
+// A frame's data may start 511 bytes back, which at the lowest bit rates is this many frames.
+constexpr long kFramesBeforeSeek = 48;
+
+class Mp3 final : public SoundDecoder {
+ public:
+  explicit Mp3(const EncodedSound& file)
+      : cursor_(file), handle_(own<mpg123_delete>(mpg123_new(nullptr, nullptr))) {
+    mpg123_handle* const handle = handle_.get();
+    mpg123_param(handle, MPG123_REMOVE_FLAGS, MPG123_AUTO_RESAMPLE, 0);
+    mpg123_param(handle, MPG123_ADD_FLAGS, MPG123_QUIET | MPG123_FORCE_FLOAT | MPG123_SKIP_ID3V2,
+                 0);
+    mpg123_param(handle, MPG123_PREFRAMES, kFramesBeforeSeek, 0);
+    mpg123_replace_reader_handle(
+        handle,
+        [](void* self, void* out, std::size_t count) {
+          return SoundCursor::of(self).read(out, static_cast<std::int64_t>(count));
+        },
+        [](void* self, off_t offset, int whence) {
+          return SoundCursor::of(self).seek(offset, whence);
+        },
+        nullptr);
+    long rate = 0;
+    if (mpg123_open_handle(handle, &cursor_) == MPG123_OK &&
+        mpg123_getformat(handle, &rate, &header_.channels, nullptr) == MPG123_OK) {
+      header_.rate = static_cast<int>(rate);
+      // Only the header that states the length also states the encoder's delay.
+      if (state(MPG123_ENC_DELAY) >= 0) stated_frames_ = mpg123_length(handle);
+    }
+    cursor_.rethrow();
+  }
+
+  /// Files that were joined hold more than the first one states, so the length is left open.
+  Header header() const override { return header_; }
+
+  std::int64_t read(std::int64_t first, std::span<float> out) override {
+    if (first != position_) position_ = mpg123_seek(handle_.get(), first, SEEK_SET);
+    std::size_t bytes = 0;
+    const int status = position_ == first
+                           ? mpg123_read(handle_.get(), out.data(), out.size_bytes(), &bytes)
+                           : MPG123_DONE;
+    cursor_.rethrow();
+    const auto count = static_cast<std::int64_t>(bytes / sizeof(float) / header_.channels);
+    if (status == MPG123_NEW_FORMAT)
+      fail<DataError>("the rate or the channels change at sample {}", first + count);
+    if (status != MPG123_OK && first + count < stated_frames_)
+      fail<DataError>(
+          "the file is damaged or cut short: it has fewer than the {} samples it states",
+          stated_frames_);
+    // A recording of a stream ends within a frame, and tags at the end are no frame at all.
+    if (status == MPG123_ERR && cursor_.position() < cursor_.size())
+      fail<DataError>("the file is damaged after sample {} ({})", first + count,
+                      mpg123_strerror(handle_.get()));
+    position_ += count;
+    return count;
+  }
+
+ private:
+  long state(mpg123_state key) const {
+    long value = -1;
+    mpg123_getstate(handle_.get(), key, &value, nullptr);
+    return value;
+  }
+
+  SoundCursor cursor_;
+  Handle<mpg123_handle, mpg123_delete> handle_;
+  Header header_;
+  std::int64_t stated_frames_ = 0;
+  std::int64_t position_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<SoundDecoder> open_mp3(const EncodedSound& file) {
+  auto decoder = std::make_unique<Mp3>(file);
+  return decoder->header().rate > 0 ? std::move(decoder) : nullptr;
+}
+
+}  // namespace feedline::media

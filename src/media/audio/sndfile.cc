@@ -1,0 +1,122 @@
+#include <sndfile.h>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "media/audio/cursor.h"
+#include "media/audio/flac/flac.h"
+#include "media/image/codecs/handle.h"
+
+namespace feedline::media {
+namespace {
+
+// Programs that write to a pipe cannot know the size, and state one of about 2 or 4 GiB.
+constexpr std::int64_t kPlaceholderBytes = 0x7E000000;
+constexpr std::int64_t kSphereHeaderBytes = 1024;
+
+class Sndfile final : public SoundDecoder {
+ public:
+  explicit Sndfile(const EncodedSound& file) : file_(file), cursor_(file) {
+    SF_VIRTUAL_IO io = {
+        .get_filelen = [](void* self) { return SoundCursor::of(self).size(); },
+        .seek = [](sf_count_t offset, int whence,
+                   void* self) { return SoundCursor::of(self).seek(offset, whence); },
+        .read = [](void* out, sf_count_t count,
+                   void* self) { return SoundCursor::of(self).read(out, count); },
+        .write = nullptr,
+        .tell = [](void* self) { return SoundCursor::of(self).position(); },
+    };
+    handle_.reset(sf_open_virtual(&io, SFM_READ, &info_, &cursor_));
+    cursor_.rethrow();
+    is_cut_short_ = handle_ && states_more_than_it_has();
+  }
+
+  /// A recorder that was interrupted leaves a size of 0 in the header, which libsndfile believes.
+  bool is_usable() const {
+    return handle_ && (info_.frames > 0 || is_cut_short_ || cursor_.position() >= file_.size);
+  }
+
+  Header header() const override {
+    const bool is_known = info_.frames != SF_COUNT_MAX && !is_cut_short_;
+    return {info_.samplerate, info_.channels,
+            is_known ? std::optional(info_.frames) : std::nullopt};
+  }
+
+  std::int64_t read(std::int64_t first, std::span<float> out) override {
+    const std::int64_t wanted = std::ssize(out) / info_.channels;
+    if (is_cut_short_ && first + wanted > info_.frames)
+      fail<DataError>("the file is cut short: it ends after {} samples", info_.frames);
+    if (container() == SF_FORMAT_FLAC && header().frames && flac::decode(file_, first, out))
+      return wanted;
+    if (first != position_) advance_to(first, out);
+    return first == position_ ? read_on(out) : 0;
+  }
+
+ private:
+  int container() const { return info_.format & SF_FORMAT_TYPEMASK; }
+
+  void advance_to(std::int64_t first, std::span<float> scratch) {
+    if (info_.seekable != 0 && info_.frames != SF_COUNT_MAX) {
+      position_ = sf_seek(handle_.get(), first, SEEK_SET);
+      cursor_.rethrow();
+      if (position_ != first) fail<DataError>("the file is damaged near sample {}", first);
+    }
+    for (std::int64_t count = 1; count > 0 && position_ < first;) {
+      count = read_on(
+          scratch.first(std::min(std::ssize(scratch), (first - position_) * info_.channels)));
+    }
+  }
+
+  std::int64_t read_on(std::span<float> out) {
+    const std::int64_t count =
+        sf_readf_float(handle_.get(), out.data(), std::ssize(out) / info_.channels);
+    cursor_.rethrow();
+    if (sf_error(handle_.get()) != SF_ERR_NO_ERROR)
+      fail<DataError>("the file is damaged or cut short ({})", sf_strerror(handle_.get()));
+    position_ += count;
+    return count;
+  }
+
+  /// libsndfile passes such a file off as a shorter sound.
+  bool states_more_than_it_has() const {
+    if (container() == SF_FORMAT_NIST) return sphere_frames() > info_.frames;
+    // Opening leaves the cursor at the first sample, or past the first block of them.
+    const int encoding = info_.format & SF_FORMAT_SUBMASK;
+    const std::int64_t left = file_.size - (encoding <= SF_FORMAT_ALAW ? cursor_.position() : 0);
+    const std::int64_t stated = container() == SF_FORMAT_AIFF
+                                    ? chunk_bytes({"SSND", 4, 0, nullptr}) - 8
+                                    : chunk_bytes({"data", 4, 0, nullptr});
+    return container() != SF_FORMAT_CAF && stated > left && stated < kPlaceholderBytes;
+  }
+
+  std::int64_t chunk_bytes(SF_CHUNK_INFO chunk) const {
+    const SF_CHUNK_ITERATOR* found = sf_get_chunk_iterator(handle_.get(), &chunk);
+    return found != nullptr && sf_get_chunk_size(found, &chunk) == 0 ? chunk.datalen : 0;
+  }
+
+  std::int64_t sphere_frames() const {
+    constexpr std::string_view kKey = "\nsample_count -i ";
+    const std::string head = file_.peek(0, kSphereHeaderBytes);
+    const std::size_t at = head.find(kKey);
+    if (at == std::string::npos) return 0;
+    const std::string_view rest = std::string_view(head).substr(at + kKey.size());
+    // Some corpora count the samples of all channels.
+    const auto count = parse_number<std::int64_t>(trim(rest.substr(0, rest.find('\n'))));
+    return count == info_.frames * info_.channels ? 0 : count.value_or(0);
+  }
+
+  const EncodedSound& file_;
+  SoundCursor cursor_;
+  SF_INFO info_{};
+  Handle<SNDFILE, sf_close> handle_;
+  bool is_cut_short_ = false;
+  std::int64_t position_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<SoundDecoder> open_with_sndfile(const EncodedSound& file) {
+  auto decoder = std::make_unique<Sndfile>(file);
+  return decoder->is_usable() ? std::move(decoder) : nullptr;
+}
+
+}  // namespace feedline::media

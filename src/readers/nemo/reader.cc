@@ -1,0 +1,199 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <atomic>
+#include <numeric>
+
+#include "core/parallel.h"
+#include "core/stopwatch.h"
+#include "media/audio/samples.h"
+#include "media/audio/sound.h"
+#include "readers/formats.h"
+#include "readers/nemo/manifest.h"
+#include "storage/file.h"
+#include "storage/path.h"
+
+namespace feedline {
+namespace {
+
+audio::DecodeOptions decode_options(const Options& options) {
+  audio::DecodeOptions decoding{.downmix = options["downmix"].boolean(),
+                                .dtype = parse_dtype(options["dtype"].string()),
+                                .quality = options["quality"].number()};
+  // As in DALI, a rate that is not positive is none.
+  if (const Value& rate = options["sample_rate"]; !rate.is_null() && !(rate.number() <= 0)) {
+    media::check_rate("sample_rate", rate.number());
+    decoding.sample_rate = static_cast<int>(rate.number());
+  }
+  return decoding;
+}
+
+class NemoReader final : public Reader {
+ public:
+  NemoReader(const std::vector<std::string>& paths, const Options& options)
+      : decoding_(decode_options(options)),
+        schema_{{"audio", media::decoded_feature(decoding_)}},
+        manifests_(paths, options) {
+    if (options["read_sample_rate"].boolean()) schema_.append("sample_rate", {DType::int64});
+    if (options["read_text"].boolean()) schema_.append("text", Feature::text());
+    schema_.append("duration", {DType::float64});
+    if (options["read_idxs"].boolean()) schema_.append("idx", {DType::int64});
+    if (!options["root"].is_null()) root_ = storage::absolute(options["root"].string());
+    keep_between(options["min_duration"].number(), options["max_duration"].number());
+  }
+
+  std::int64_t size() const override { return kept_ ? std::ssize(*kept_) : manifests_.size(); }
+  const Schema& schema() const override { return schema_; }
+  Metadata metadata() const override { return {{"lines_left_out", manifests_.size() - size()}}; }
+  std::string source(std::int64_t index) const override { return manifests_.source(line(index)); }
+  std::string name(std::int64_t index) const override {
+    return manifests_.utterance(line(index)).path;
+  }
+
+  void read(std::int64_t index, const Context& /*context*/, Row row) const override {
+    const auto wanted = [&](std::string_view field) {
+      const std::optional<std::size_t> position = schema_.find(field);
+      return position ? row[*position] : nullptr;
+    };
+    const std::int64_t at = line(index);
+    if (Slot* idx = wanted("idx")) idx->set_scalar(at);
+    if (Slot* duration = wanted("duration")) duration->set_scalar(seconds(at));
+    if (Slot* text = wanted("text")) text->set(Tensor::text(manifests_.utterance(at).text));
+    Slot* const audio = row[0];
+    Slot* const rate = wanted("sample_rate");
+    if (rate != nullptr && decoding_.sample_rate)
+      rate->set_scalar<std::int64_t>(*decoding_.sample_rate);
+    const bool needs_rate = rate != nullptr && !decoding_.sample_rate;
+    if (audio == nullptr && !needs_rate) return;
+    with_sound(at, [&](const Utterance& utterance, media::Sound& sound) {
+      if (needs_rate) rate->set_scalar<std::int64_t>(sound.rate());
+      if (audio == nullptr) return;
+      const Stopwatch stopwatch(time_in_transforms);
+      audio::DecodeOptions stretch = decoding_;
+      stretch.offset = utterance.offset;
+      stretch.duration = utterance.duration;
+      audio->set(sound.decode(stretch));
+    });
+  }
+
+  std::uint64_t fingerprint() const override {
+    Hash hash;
+    if (kept_) hash.add(std::as_bytes(std::span(*kept_)));
+    return hash.add(manifests_.fingerprint()).value();
+  }
+
+  std::optional<std::uint64_t> content_hash() const override {
+    Progress progress("Checking files for changes", size());
+    std::atomic<std::uint64_t> sum = 0;
+    parallel_runs(size(), storage_threads(), progress, [&](auto begin, auto end) {
+      for (auto index = begin; index < end; ++index) {
+        const storage::Source file(locate_file(line(index), name(index)));
+        sum += file.identity().add(index).value();
+      }
+      progress.advance(end - begin);
+    });
+    return Hash().add(manifests_.content_hash().value_or(0)).add(sum.load()).value();
+  }
+
+ private:
+  std::int64_t line(std::int64_t index) const { return kept_ ? (*kept_)[index] : index; }
+
+  std::string locate_file(std::int64_t at, const std::string& name) const {
+    if (name.starts_with('/')) return name;
+    std::vector<std::string_view> tried;
+    for (const std::string_view folder :
+         {std::string_view(root_), storage::folder_of(manifests_.file(at)),
+          std::string_view(working_folder_)}) {
+      if (folder.empty()) continue;
+      std::string path = storage::join(folder, name);
+      if (storage::find_status(path)) return path;
+      tried.push_back(folder);
+    }
+    fail<NotFoundError>("{}: there is no {} in {}: name its folder with root=",
+                        manifests_.source(at), name, fmt::join(tried, " or "));
+  }
+
+  void with_sound(std::int64_t at,
+                  const std::function<void(const Utterance&, media::Sound&)>& use) const {
+    const Utterance utterance = manifests_.utterance(at);
+    const std::string path = locate_file(at, utterance.path);
+    with_context(
+        [&] { return manifests_.source(at); },
+        [&] {
+          const storage::File file(path);
+          with_context(path, [&] {
+            media::Sound sound({file.size(), std::bind_front(&storage::File::read, &file)});
+            use(utterance, sound);
+          });
+        });
+  }
+
+  /// Opens the sound only if its line states no duration.
+  double seconds(std::int64_t at) const {
+    const auto stated = with_context([&] { return manifests_.source(at); },
+                                     [&] { return manifests_.duration(at); });
+    if (stated) return *stated;
+    double measured = 0;
+    with_sound(at, [&](const Utterance& utterance, media::Sound& sound) {
+      measured = std::max(0.0, sound.seconds() - utterance.offset);
+    });
+    return measured;
+  }
+
+  void keep_between(double shortest, double longest) {
+    if (shortest <= 0 && longest <= 0) return;
+    if (longest <= 0) longest = HUGE_VAL;
+    require(shortest <= longest, "min_duration must not be above max_duration");
+    // A bad line stays, so that it raises or is skipped in its turn.
+    const auto passes = [&](std::int64_t at) {
+      try {
+        const double duration = seconds(at);
+        return duration >= shortest && duration <= longest;
+      } catch (const DataError&) {
+        return true;
+      }
+    };
+    std::vector<std::int64_t> lines(manifests_.size());
+    Progress progress("Filtering by duration", manifests_.size());
+    parallel_runs(manifests_.size(), storage_threads(), progress, [&](auto begin, auto end) {
+      for (auto at = begin; at < end; ++at) lines[at] = passes(at) ? at : -1;
+      progress.advance(end - begin);
+    });
+    if (std::erase(lines, -1) > 0) kept_ = std::move(lines);
+  }
+
+  audio::DecodeOptions decoding_;
+  Schema schema_;
+  Manifests manifests_;
+  std::string root_;
+  std::string working_folder_ = storage::absolute(".");
+  std::optional<std::vector<std::int64_t>> kept_;
+};
+
+}  // namespace
+
+Format nemo_asr_format() {
+  using enum OptionType;
+  return {
+      .name = "nemo_asr",
+      .summary = "NeMo's speech manifests: the fields audio, sample_rate, text and duration.",
+      .options =
+          {
+              {"root", path, {}, "The first folder in which relative paths are looked for."},
+              {"sample_rate", number, {}, "Resample to this rate; by default each keeps its own."},
+              {"quality", number, 50.0, "Of the resampling, from 0 to 100."},
+              {"downmix", boolean, true, "Take the mean of the channels."},
+              {"dtype", string, "float32", "The type of the values."},
+              {"min_duration", number, 0.0, "Leave out lines shorter than this, in seconds."},
+              {"max_duration", number, 0.0, "If positive, leave out lines longer than this."},
+              {"read_sample_rate", boolean, true, "Give the field sample_rate."},
+              {"read_text", boolean, true, "Give the field text."},
+              {"read_idxs", boolean, false, "Give idx, a sample's number before any is left out."},
+          },
+      .detect = [](const Probe& probe) { return looks_like_manifest(probe.head); },
+      .open = [](const std::vector<std::string>& paths,
+                 const Options& options) { return std::make_shared<NemoReader>(paths, options); },
+  };
+}
+
+}  // namespace feedline
