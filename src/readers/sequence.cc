@@ -1,0 +1,223 @@
+#include <algorithm>
+
+#include "core/bytes.h"
+#include "core/row.h"
+#include "core/stopwatch.h"
+#include "core/text.h"
+#include "media/image/picture.h"
+#include "readers/clips.h"
+#include "readers/file/filters.h"
+#include "readers/file/folders.h"
+#include "readers/file/reader.h"
+#include "readers/formats.h"
+#include "readers/streams.h"
+#include "storage/path.h"
+
+namespace feedline {
+namespace {
+
+enum class ImageType : std::uint8_t { rgb, bgr, gray, ycbcr };
+
+ImageType parse_image_type(const std::string& name) {
+  const std::vector<std::string> known = {"rgb", "bgr", "gray", "ycbcr"};
+  const auto found = std::ranges::find(known, to_lower(name));
+  if (found == known.end()) detail::throw_unknown_name("image_type", name, known);
+  return static_cast<ImageType>(found - known.begin());
+}
+
+/// BT.601 in the limited range, as DALI has it.
+void to_ycbcr(std::uint8_t* pixel) {
+  const float red = pixel[0];
+  const float green = pixel[1];
+  const float blue = pixel[2];
+  pixel[0] = 16.5F + (0.256788F * red) + (0.504129F * green) + (0.097906F * blue);
+  pixel[1] = 128.5F - (0.148223F * red) - (0.290993F * green) + (0.439216F * blue);
+  pixel[2] = 128.5F + (0.439216F * red) - (0.367788F * green) - (0.071427F * blue);
+}
+
+void convert(std::span<std::uint8_t> rgb, ImageType type) {
+  if (type != ImageType::bgr && type != ImageType::ycbcr) return;
+  for (std::size_t at = 0; at < rgb.size(); at += 3) {
+    if (type == ImageType::bgr) {
+      std::swap(rgb[at], rgb[at + 2]);
+    } else {
+      to_ycbcr(&rgb[at]);
+    }
+  }
+}
+
+class SequenceReader final : public Reader {
+ public:
+  SequenceReader(FileCatalog catalog, const Options& options)
+      : grid_(ClipGrid::of(options)),
+        type_(parse_image_type(options["image_type"].string())),
+        options_hash_(Hash().add(to_json(options))),
+        streams_(find_streams(catalog.names)),
+        files_(make_file_reader(std::move(catalog), "frame")) {
+    const bool decodes = options["decode"].boolean();
+    require(decodes || type_ == ImageType::rgb, "image_type needs decode=True");
+    const Shape pixels = {grid_.length, kVariable, kVariable, type_ == ImageType::gray ? 1 : 3};
+    schema_ = {{"frames", decodes ? Feature{.shape = pixels, .layout = Layout::thwc}
+                                  : Feature{DType::bytes, {grid_.length}}},
+               {"label", {DType::int64}},
+               {"frame_numbers", {DType::int64, {grid_.length}}}};
+    std::size_t longest = 0;
+    for (const Stream& stream : streams_) {
+      starts_.push_back(starts_.back() + grid_.count(std::ssize(stream)));
+      longest = std::max(longest, stream.size());
+    }
+    if (size() == 0) {
+      fail<DataError>("{}: a clip spans {} frames, but the longest stream has {}",
+                      storage::folder_of(files_->source(0)), grid_.span(), longest);
+    }
+  }
+
+  std::int64_t size() const override { return starts_.back(); }
+  const Schema& schema() const override { return schema_; }
+  std::string source(std::int64_t index) const override { return files_->source(file(index, 0)); }
+  std::string name(std::int64_t index) const override { return files_->name(file(index, 0)); }
+
+  Metadata metadata() const override {
+    Value::List too_short;
+    for (const Stream& stream : streams_) {
+      if (grid_.count(std::ssize(stream)) == 0) too_short.emplace_back(files_->name(stream[0]));
+    }
+    Metadata all = files_->metadata();
+    all.append("streams", streams_.size());
+    all.append("short_streams", too_short);
+    return all;
+  }
+
+  std::uint64_t fingerprint() const override {
+    return Hash()
+        .add(files_->fingerprint())
+        .add(grid_.length)
+        .add(grid_.stride)
+        .add(grid_.step)
+        .value();
+  }
+  std::optional<std::uint64_t> content_hash() const override {
+    return Hash(options_hash_).add(files_->content_hash().value_or(0)).value();
+  }
+
+  void read(std::int64_t index, const Context& /*context*/, Row row) const override {
+    if (Slot* frames = row[0]) {
+      frames->feature().dtype == DType::bytes ? read_files(index, *frames)
+                                              : read_pixels(index, *frames);
+    }
+    if (Slot* label = row[1]) read_field(file(index, 0), 1, *label);
+    if (Slot* slot = row[2]) {
+      auto* numbers = reinterpret_cast<std::int64_t*>(slot->allocate({grid_.length}).data());
+      for (std::int64_t i = 0; i < grid_.length; ++i)
+        numbers[i] = grid_.frame(index - starts_[stream_of(index)], i);
+    }
+  }
+
+ private:
+  std::size_t stream_of(std::int64_t index) const {
+    return std::ranges::upper_bound(starts_, index) - starts_.begin() - 1;
+  }
+
+  std::int64_t file(std::int64_t index, std::int64_t position) const {
+    const std::size_t stream = stream_of(index);
+    return streams_[stream][grid_.frame(index - starts_[stream], position)];
+  }
+
+  void read_field(std::int64_t number, std::size_t field, Slot& slot) const {
+    RowBuilder row(files_->schema().size());
+    row[field] = &slot;
+    files_->read(number, {}, row.row());
+  }
+
+  Tensor bytes_of(std::int64_t number) const {
+    Slot bytes(files_->schema().at(0));
+    read_field(number, 0, bytes);
+    return bytes.take();
+  }
+
+  void read_files(std::int64_t index, Slot& slot) const {
+    std::vector<Tensor> files;
+    std::vector<std::string_view> items;
+    for (std::int64_t i = 0; i < grid_.length; ++i)
+      items.push_back(as_text(files.emplace_back(bytes_of(file(index, i))).bytes()));
+    slot.set(Tensor::strings(DType::bytes, items));
+  }
+
+  void read_pixels(std::int64_t index, Slot& slot) const {
+    const image::DecodeOptions decoding{type_ == ImageType::gray ? image::Mode::gray
+                                                                 : image::Mode::rgb};
+    image::Size size;
+    std::uint8_t* out = nullptr;
+    for (std::int64_t i = 0; i < grid_.length; ++i) {
+      const Tensor bytes = bytes_of(file(index, i));
+      const Stopwatch stopwatch(time_in_transforms);
+      with_context([&] { return files_->source(file(index, i)); },
+                   [&] {
+                     const auto picture = media::open_picture(bytes.span<std::uint8_t>(), decoding);
+                     const media::Picture::Header header = picture->header();
+                     if (i == 0) {
+                       size = header.size;
+                       const Shape shape = {grid_.length, size.height, size.width, header.channels};
+                       out = reinterpret_cast<std::uint8_t*>(slot.allocate(shape).data());
+                     } else if (header.size != size) {
+                       fail<DataError>("its shape is ({}, {}), but its clip starts with ({}, {})",
+                                       header.size.height, header.size.width, size.height,
+                                       size.width);
+                     }
+                     const auto region = picture->region({0, 0, size.height, size.width}, 1);
+                     std::uint8_t* const frame = out;
+                     for (int y = 0; y < size.height; ++y)
+                       out = std::copy_n(region.pixels.row(y), region.pixels.row_bytes(), out);
+                     convert({frame, out}, type_);
+                   });
+    }
+  }
+
+  ClipGrid grid_;
+  ImageType type_;
+  Hash options_hash_;
+  std::vector<Stream> streams_;
+  std::shared_ptr<const Reader> files_;
+  std::vector<std::int64_t> starts_ = {0};
+  Schema schema_;
+};
+
+std::shared_ptr<const Reader> open_sequence(std::vector<std::string> paths,
+                                            const Options& options) {
+  require(!options["sequence_length"].is_null(), "give sequence_length, the frames in a clip");
+  if (!options["file_root"].is_null())
+    paths.push_back(storage::absolute(options["file_root"].string()));
+  require(!paths.empty(), "give a path or file_root");
+  return std::make_shared<SequenceReader>(scan_folders(paths, options), options);
+}
+
+}  // namespace
+
+Format sequence_format() {
+  using enum OptionType;
+  std::vector<std::string> pictures = default_file_filters();
+  std::erase_if(pictures, [](const std::string& glob) {
+    return glob == "*.wav" || glob == "*.flac" || glob == "*.ogg";
+  });
+  return {
+      .name = "sequence",
+      .summary = "Clips from folders of frames: the fields frames, label and frame_numbers.",
+      .options =
+          {
+              {"file_root", path, {}, "The folder to scan."},
+              {"sequence_length", integer, {}, "The frames in a clip."},
+              {"stride", integer, 1, "The distance between a clip's frames."},
+              {"step", integer, {}, "The distance between clips. By default they do not overlap."},
+              {"image_type", string, "RGB", "RGB, BGR, GRAY or YCbCr."},
+              {"decode", boolean, true, "False gives the frames' files, for image.decode()."},
+              {"file_filters", strings, pictures, "Globs on the names of scanned files."},
+              {"dir_filters", strings, Value::List{}, "Globs on the names of class folders."},
+              {"case_sensitive_filter", boolean, false, "Whether the filters tell A from a."},
+              {"classes", json, {}, "Class names in label order, or a map from name to label."},
+          },
+      .detect = {},
+      .open = open_sequence,
+  };
+}
+
+}  // namespace feedline
