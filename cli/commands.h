@@ -1,6 +1,7 @@
 #pragma once
 
 #include <feedline/dataset.h>
+#include <feedline/inspect.h>
 #include <feedline/value.h>
 
 #include <cstdint>
@@ -13,6 +14,14 @@ namespace feedline::cli {
 
 Value::Map info(const std::string& format, const Dataset& dataset);
 void print_info(const Value::Map& report);
+
+void print_check(const Value::Map& report);
+
+Value::Map show(const Dataset& dataset, const ShowOptions& options, const std::string& output);
+void print_show(const Value::Map& report);
+
+/// Without the control characters that a terminal would obey.
+std::string printable(std::string text);
 
 Value::Map cache(bool clear);
 void print_cache(const Value::Map& report);

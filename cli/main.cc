@@ -50,6 +50,23 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
   return command;
 }
 
+void add_threads_option(CLI::App& command, std::optional<int>& threads) {
+  command.add_option_function<int>(
+      "--threads", [&threads](int count) { threads = count; }, "By default, the usable CPUs");
+}
+
+void add_show_options(CLI::App& command, ShowOptions& options, std::string& output) {
+  command.add_option("-o,--output", output, "The PNG or JPEG to write")->capture_default_str();
+  command
+      .add_option_function<std::vector<std::int64_t>>(
+          "--indices", [&options](const auto& indices) { options.indices = indices; },
+          "The samples to show; by default 16, spread evenly")
+      ->delimiter(',');
+  command.add_option_function<int>(
+      "--grid-columns", [&options](int count) { options.columns = count; }, "Samples in a row");
+  command.add_option("--tile-size", options.size, "A picture's longer side")->capture_default_str();
+}
+
 void add_bench_options(CLI::App& command, BenchOptions& options) {
   command
       .add_option("--pipeline", options.pipeline,
@@ -63,9 +80,7 @@ void add_bench_options(CLI::App& command, BenchOptions& options) {
   command.add_option("--seconds", options.seconds, "How long to run")
       ->check(CLI::PositiveNumber)
       ->capture_default_str();
-  command.add_option_function<int>(
-      "--threads", [&options](int count) { options.threads = count; },
-      "By default, the usable CPUs");
+  add_threads_option(command, options.threads);
   command.add_flag("--skip-bad", options.skip_bad, "Skip bad samples instead of stopping");
 }
 
@@ -82,6 +97,14 @@ int run(int argc, char** argv) {
   BenchOptions bench_options;
   const CLI::App& info_command =
       add_command(app, "info", "Show a dataset's format, size and fields", request);
+  CheckOptions check_options;
+  CLI::App& check_command =
+      add_command(app, "check", "Decode every sample, and list the bad ones", request);
+  add_threads_option(check_command, check_options.num_threads);
+  ShowOptions show_options;
+  std::string output = "sheet.png";
+  CLI::App& show_command = add_command(app, "show", "Draw a contact sheet of samples", request);
+  add_show_options(show_command, show_options, output);
   add_bench_options(add_command(app, "bench", "Measure how fast a dataset loads", request),
                     bench_options);
   const CLI::App& index_command =
@@ -102,7 +125,7 @@ int run(int argc, char** argv) {
     } else {
       print(report);
     }
-    return kSuccess;
+    return report.contains("bad") && !report["bad"].list().empty() ? kBadData : kSuccess;
   };
   if (cache_command.parsed()) return finish(cache(clear), print_cache);
   // Opening builds every index, unless it is told to put that off.
@@ -118,6 +141,8 @@ int run(int argc, char** argv) {
   }
 
   if (info_command.parsed()) return finish(info(request.format, *dataset), print_info);
+  if (check_command.parsed()) return finish(check(*dataset, check_options), print_check);
+  if (show_command.parsed()) return finish(show(*dataset, show_options, output), print_show);
   if (index_command.parsed()) return finish(index(request.format, *dataset), print_index);
   return finish(bench(*dataset, bench_options), print_bench);
 }
@@ -130,6 +155,8 @@ int main(int argc, char** argv) {
   try {
     return run(argc, argv);
   } catch (const feedline::OptionError& error) {
+    return report_error(error, kWrongCall);
+  } catch (const feedline::IndexError& error) {
     return report_error(error, kWrongCall);
   } catch (const std::exception& error) {
     return report_error(error, kBadData);

@@ -1,0 +1,75 @@
+#include "inspect/files.h"
+
+#include <feedline/array.h>
+#include <feedline/image.h>
+
+#include "core/bytes.h"
+#include "core/error.h"
+#include "media/array/npy.h"
+#include "media/audio/sound.h"
+#include "media/signature.h"
+#include "media/video/clip.h"
+#include "readers/file/filters.h"
+#include "readers/shard_files.h"
+
+namespace feedline::inspect {
+
+std::optional<Kind> kind_of_file(std::string_view bytes) {
+  if (media::image_format(bytes)) return Kind::picture;
+  if (media::looks_like_sound(bytes)) return Kind::sound;
+  if (bytes.starts_with("\x93NUMPY")) return Kind::array;
+  // AVIF and HEIC pictures lie in the same kind of box as videos do.
+  const std::string what = media::describe_content(bytes);
+  if (what.ends_with(" picture")) return Kind::picture;
+  const bool is_avi = bytes.starts_with("RIFF") && bytes.find("AVI ") == 8;
+  if (what.ends_with(" video") || is_avi || bytes.starts_with("\x1A\x45\xDF\xA3"))
+    return Kind::clip;
+  return std::nullopt;
+}
+
+std::optional<Kind> kind_of_name(std::string_view name) {
+  if (name.ends_with(".gz") || name.ends_with(".zst")) return std::nullopt;
+  if (has_ending(name, {".wav", ".flac", ".ogg", ".opus", ".mp3", ".sph", ".m4a", ".aac"}))
+    return Kind::sound;
+  if (has_ending(name, {".mp4", ".mov", ".mkv", ".webm", ".avi"})) return Kind::clip;
+  if (has_ending(name, {".npy"})) return Kind::array;
+  return has_known_extension(name) ? std::optional(Kind::picture) : std::nullopt;
+}
+
+Tensor decode_pictures(const Tensor& files, bool as_stored) {
+  try {
+    if (!as_stored) return run_op(image::decode(), files);
+  } catch (const DataError&) {
+    return decode_pictures(files, true);
+  }
+  return run_op(image::decode({.mode = image::Mode::unchanged}), files);
+}
+
+Tensor decode_array(const Tensor& file) {
+  const std::string_view bytes = as_text(file.bytes());
+  const media::StoredArray stored =
+      media::read_npy_header(std::ssize(bytes), media::reading_from(bytes));
+  return run_op(array::decode_npy(Feature{stored.dtype, stored.shape}), file);
+}
+
+Content decode_sound(std::string_view file) {
+  media::Sound sound(media::EncodedSound::of(as_bytes(file)));
+  const Tensor samples = sound.decode({.downmix = false});
+  return {Kind::sound, samples, samples.shape(), sound.rate()};
+}
+
+Content decode_video(std::string_view file, bool fully) {
+  media::Video video(as_bytes(file), std::nullopt);
+  if (!video.damage().empty()) fail<DataError>("{}", video.damage());
+  const std::int64_t length = video.facts().frames;
+  // Every frame is decoded whatever part of it is painted.
+  const auto corner = [](image::Size /*size*/) { return media::Framing::whole(1); };
+  const image::Size size = video.size(true);
+  media::Clip clip(std::move(video), fully ? spread(length, length) : first_to_last(length),
+                   fully ? media::Clip::Options{.framing = corner} : media::Clip::Options{});
+  const Tensor frames = Tensor::empty(DType::uint8, clip.shape());
+  clip.write(frames.bytes());
+  return {Kind::clip, frames, {length, size.height, size.width, 3}};
+}
+
+}  // namespace feedline::inspect

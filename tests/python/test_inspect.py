@@ -1,0 +1,212 @@
+"""`feedline check`, `feedline show` and `Dataset.show`."""
+
+import io
+import json
+import subprocess
+
+import av
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as arrays
+
+import feedline as fl
+import writers as w
+from sounds import manifest, sound, stored
+from support import encode, error, picture, pillow, write
+
+# The white border of a sheet.
+EDGE = 12
+
+
+def feedline(*arguments):
+    return subprocess.run(["feedline", *map(str, arguments)], capture_output=True, text=True)
+
+
+def check(*arguments):
+    result = feedline("check", *arguments, "--json")
+    report = json.loads(result.stdout)
+    assert (result.returncode, result.stderr) == (1 if report["bad"] else 0, "")
+    return report
+
+
+def causes(report):
+    return {sample["index"]: sample["error"] for sample in report["bad"]}
+
+
+def drawn(height, width, size=64, **fields):
+    sheet = fl.readers.python([fields]).show(size=size)
+    assert sheet.errors == []
+    return sheet.pixels[EDGE : EDGE + height, EDGE : EDGE + width]
+
+
+@pytest.fixture
+def photos(tmp_path):
+    jpeg = encode(picture(200, 90), "JPEG")
+    files = {
+        "cat/1.jpg": jpeg,
+        "cat/2.jpg": jpeg[:-500],
+        "cat/3.png": encode(picture(30, 300)),
+        "dog/4.jpg": b"<html>gone</html>",
+        "dog/5\x1b.jpg": b"",
+        "dog/6.jpg": jpeg[:-900] + b"\xff\xd3" + jpeg[-898:],
+        "dog/7.tif": encode(np.ones((40, 100), np.float32), "TIFF"),
+        "eel/notes.txt": b"",
+    }
+    return write(tmp_path / "photos", files)
+
+
+def test_check_lists_bad_pictures_classes_and_sizes(photos):
+    report = check(photos)
+    assert report == check(photos, "--threads", 1)
+    assert list(causes(report)) == [1, 3, 4, 5]
+    assert "dog/4.jpg" in causes(report)[3] and "an HTML page" in causes(report)[3]
+    assert report["fields"]["image"] == [
+        {"kind": "picture", "samples": 3, "smallest": [30, 90, 1], "largest": [200, 300, 3]}
+    ]
+    counts = [(entry["name"], entry["count"]) for entry in report["classes"]["label"]]
+    assert counts == [("cat", 2), ("dog", 1), ("eel", 0)]
+    text = feedline("check", photos).stdout
+    assert "(30 to 200, 90 to 300, 1 to 3)" in text and text.endswith("4 of 7 samples are bad\n")
+    assert "\x1b" not in text
+
+
+def test_check_lists_missing_files_and_a_set_that_is_all_bad(tmp_path):
+    write(tmp_path, {"a.jpg": b"", "list.txt": b"a.jpg 0.5\nb.jpg 1.5\n"})
+    assert list(causes(check(tmp_path / "list.txt"))) == [0, 1]
+
+
+def test_check_speech(tmp_path):
+    files = {"a.wav": stored(sound(8000), 8000), "b.flac": stored(sound(48000), 16000, "FLAC")}
+    files["c.flac"] = files["b.flac"][:-9]
+    write(tmp_path, {**files, "m.json": manifest(*({"audio_filepath": name} for name in files))})
+    for path, field in (tmp_path / "m.json", "audio"), (tmp_path, "image"):
+        report = check(path)
+        (sizes,) = report["fields"][field]
+        assert list(causes(report)) == [2] and "c.flac" in causes(report)[2]
+        assert (sizes["sample_rates"], sizes["seconds"]) == ([8000, 16000], [1, 3])
+        assert sizes["total_seconds"] == 4
+
+
+def test_check_looks_into_containers(tmp_path):
+    good = {"png": encode(picture()), "npy": w.npy(np.zeros(3)), "wav": stored(sound(99), 8000)}
+    members = [
+        (f"{i}.{ending}", file[:-9] if ending == broken else file)
+        for i, broken in enumerate([None, "npy", "wav", None])
+        for ending, file in {**good, "bin": b"\xff\xd8" if i == 0 else b"raw"}.items()
+    ]
+    report = check(write(tmp_path, {"a.tar": w.tar(members)}))
+    assert list(causes(report)) == [1, 2] and "field 'npy'" in causes(report)[1]
+    kinds = {field: sizes[0]["kind"] for field, sizes in report["fields"].items()}
+    assert kinds == {"png": "picture", "npy": "array", "wav": "sound", "bin": "bytes"}
+
+    files = [good["png"], b"junk", good["png"]]
+    records = w.tfrecord(w.example({"x": [file], "label": [7]}) for file in files)
+    report = check(write(tmp_path, {"b.tfrecord": records}) / "b.tfrecord")
+    assert list(causes(report)) == [1] and "record 1" in causes(report)[1]
+    assert report["classes"] == {"label": [{"label": 7, "name": None, "count": 2}]}
+
+
+def video(levels):
+    buffer = io.BytesIO()
+    with av.open(buffer, "w", "mp4") as container:
+        stream = container.add_stream("mpeg4", 25, width=64, height=48)
+        for level in levels:
+            frame = av.VideoFrame.from_ndarray(np.full((48, 64, 3), level, np.uint8))
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode(None))
+    return buffer.getvalue()
+
+
+def test_videos_in_a_container(tmp_path):
+    file = video(range(0, 210, 10))
+    start = file.index(b"mdat") + 200
+    members = [file, file[:-99], file[:start] + bytes(200) + file[start + 200 :], video([0] * 3)]
+    write(tmp_path, {"a.tar": w.tar((f"{i}.mp4", member) for i, member in enumerate(members))})
+    report = check(tmp_path)
+    (sizes,) = report["fields"]["mp4"]
+    assert list(causes(report)) == [1, 2]
+    assert (sizes["smallest"], sizes["largest"]) == ([3, 48, 64, 3], [21, 48, 64, 3])
+    assert drawn(1, 292, x=file)[0, 20::49, 1] == pytest.approx(range(0, 201, 40), abs=4)
+
+
+def test_show_writes_what_python_draws(photos, tmp_path):
+    result = feedline("show", photos, "-o", tmp_path / "a.png", "--indices", "0,2,-1")
+    assert (result.returncode, result.stderr) == (0, "")
+    sheet = fl.open(photos).show([0, 2, -1])
+    assert np.array_equal(pillow(tmp_path / "a.png"), sheet.pixels)
+    assert np.array_equal(pillow(sheet._repr_png_()), sheet.pixels)
+    sheet.save(tmp_path / "b.JPG")
+    assert error(pillow(tmp_path / "b.JPG"), sheet.pixels).mean() < 2
+
+    result = feedline("show", photos, "-o", tmp_path / "a.png", "--json")
+    assert (result.returncode, len(json.loads(result.stdout)["bad"])) == (1, 4)
+    for wrong in ["--indices", 7], ["-o", tmp_path / "a.gif"], ["--tile-size", 1]:
+        assert feedline("show", photos, *wrong).returncode == 2
+    with pytest.raises(FileNotFoundError):
+        sheet.save(tmp_path / "absent/a.png")
+
+
+def test_which_samples_are_shown():
+    ds = fl.readers.python(range(160))
+    assert ds.show().indices == list(range(0, 160, 10))
+    assert [ds.show(chosen).indices for chosen in (-1, slice(2), range(5, 7))] == [
+        [159],
+        [0, 1],
+        [5, 6],
+    ]
+    assert ds.show(range(6), columns=3, size=100).pixels.shape[1] == 3 * 100 + 4 * EDGE
+    for wrong in [], [0] * 1025:
+        with pytest.raises(fl.OptionError, match="from 1 to 1024"):
+            ds.show(wrong)
+    with pytest.raises(IndexError):
+        ds.show([160])
+
+
+def test_pictures_in_every_form():
+    pixels = picture(48, 64)
+    pixels[0, :2] = [[0], [255]]
+    assert np.array_equal(drawn(48, 64, x=encode(pixels)), pixels)
+    assert np.array_equal(drawn(48, 64, x=pixels), pixels)
+    assert np.array_equal(drawn(48, 64, x=pixels.transpose(2, 0, 1) / 9 - 3), pixels)
+    assert np.array_equal(drawn(48, 64, x=pixels[..., 0])[..., 2], pixels[..., 0])
+    assert np.array_equal(drawn(96, 128, size=128, x=pixels), pixels.repeat(2, 0).repeat(2, 1))
+
+
+def test_a_strip_runs_from_the_first_frame_to_the_last():
+    clip = np.arange(11, dtype=np.uint8).reshape(-1, 1, 1, 1) * np.ones((8, 8, 3), np.uint8)
+    for frames in clip, [encode(frame) for frame in clip]:
+        shown = drawn(1, 292, x=frames)[0, :, 0]
+        assert sorted(set(shown.tolist()) - {255}) == [0, 2, 4, 6, 8, 10]
+
+
+def test_masks_and_keypoints_lie_where_they_belong():
+    black, mask = np.zeros((96, 128, 3), np.uint8), np.zeros((96, 128), np.uint8)
+    mask[20:40, 60:100] = 3
+    for masks in {"mask": mask}, {"mask": encode(mask)}, {"instance_masks": mask[None] > 0}:
+        assert np.array_equal(drawn(48, 64, image=black, **masks).any(2), mask[::2, ::2] > 0)
+    points = drawn(48, 64, image=black, keypoints=np.array([[[100, 20, 2], [30, 30, 0]]]))
+    assert np.argwhere(points[..., 0] == 255).mean(0).tolist() == [10, 50]
+
+
+def test_a_waveform_is_as_high_as_its_sound_is_loud():
+    samples = np.repeat([1, 0, 0.5], 1000) * np.resize([1, -1], 3000)
+    for audio in samples, stored(samples, 8000):
+        heights = (drawn(100, 612, size=300, audio=audio)[..., 0] < 100).sum(0)
+        assert heights[[100, 300, 500]] == pytest.approx([96, 1, 48], abs=1)
+
+
+@settings(max_examples=30)
+@given(
+    value=arrays.arrays(
+        arrays.floating_dtypes(endianness="=") | arrays.integer_dtypes(endianness="=") | arrays.boolean_dtypes(),
+        arrays.array_shapes(min_dims=0, max_dims=4, min_side=0, max_side=9),
+    ),
+    name=st.sampled_from(["x", "audio", "mask", "keypoints", "labels", "sample_rate"]),
+    text=st.text(max_size=200),
+)
+def test_anything_can_be_shown(value, name, text):
+    for others in {}, {"image": np.zeros((8, 9, 3), np.uint8)}:
+        sheet = fl.readers.python([{**others, name: value, "text": text}]).show(size=32)
+        assert sheet.errors == [] and sheet.pixels.min() < 255
