@@ -144,6 +144,10 @@ def test_a_wav_whose_writer_did_not_know_its_size(size):
     assert np.array_equal(decoded(streamed), reference(file))
 
 
+def test_an_empty_wav_with_tags_stays_empty():
+    assert len(decoded(stored(sound(0), 8000) + b"LIST\4\0\0\0INFO")) == 0
+
+
 def test_a_flac_whose_writer_did_not_know_its_length():
     file = stored(sound(70000), 8000, "FLAC")
     streamed = file[:22] + bytes(4) + file[26:]

@@ -9,13 +9,15 @@
 namespace feedline::media {
 namespace {
 
+using namespace std::string_view_literals;
+
 // Programs that write to a pipe cannot know the size, and state one of about 2 or 4 GiB.
 constexpr std::int64_t kPlaceholderBytes = 0x7E000000;
 constexpr std::int64_t kSphereHeaderBytes = 1024;
 
 class Sndfile final : public SoundDecoder {
  public:
-  explicit Sndfile(const EncodedSound& file) : file_(file), cursor_(file) {
+  explicit Sndfile(EncodedSound file) : file_(std::move(file)), cursor_(file_) {
     SF_VIRTUAL_IO io = {
         .get_filelen = [](void* self) { return SoundCursor::of(self).size(); },
         .seek = [](sf_count_t offset, int whence,
@@ -30,9 +32,22 @@ class Sndfile final : public SoundDecoder {
     is_cut_short_ = handle_ && states_more_than_it_has();
   }
 
-  /// A recorder that was interrupted leaves a size of 0 in the header, which libsndfile believes.
-  bool is_usable() const {
-    return handle_ && (info_.frames > 0 || is_cut_short_ || cursor_.position() >= file_.size);
+  bool is_open() const { return handle_ != nullptr; }
+
+  /// A recorder that was interrupted leaves a size of 0 before its samples, which libsndfile
+  /// believes. This is the same file with a size that means "to the end".
+  std::optional<EncodedSound> mended() const {
+    const std::int64_t start = cursor_.position();
+    if (info_.frames > 0 || start < 8 || file_.peek(start - 8, 8) != "data\0\0\0\0"sv) return {};
+    const auto names_a_chunk = [](unsigned char c) { return std::isalnum(c) != 0 || c == ' '; };
+    if (std::ranges::all_of(file_.peek(start, 4), names_a_chunk)) return {};
+    const auto read = [file = file_, start](std::int64_t offset, std::span<std::byte> out) {
+      file.read(offset, out);
+      for (std::int64_t at = start - 4 - offset; at < start - offset; ++at) {
+        if (at >= 0 && at < std::ssize(out)) out[at] = std::byte{0xFF};
+      }
+    };
+    return EncodedSound{file_.size, read};
   }
 
   Header header() const override {
@@ -104,7 +119,7 @@ class Sndfile final : public SoundDecoder {
     return count == info_.frames * info_.channels ? 0 : count.value_or(0);
   }
 
-  const EncodedSound& file_;
+  EncodedSound file_;
   SoundCursor cursor_;
   SF_INFO info_{};
   Handle<SNDFILE, sf_close> handle_;
@@ -116,7 +131,8 @@ class Sndfile final : public SoundDecoder {
 
 std::unique_ptr<SoundDecoder> open_with_sndfile(const EncodedSound& file) {
   auto decoder = std::make_unique<Sndfile>(file);
-  return decoder->is_usable() ? std::move(decoder) : nullptr;
+  if (auto mended = decoder->mended()) decoder = std::make_unique<Sndfile>(std::move(*mended));
+  return decoder->is_open() ? std::move(decoder) : nullptr;
 }
 
 }  // namespace feedline::media
