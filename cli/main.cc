@@ -74,6 +74,8 @@ void add_bench_options(CLI::App& command, BenchOptions& options) {
       ->check(CLI::IsMember({"train", "val", "raw"}));
   command.add_option("--batch-size", options.batch_size, "Samples per batch")
       ->capture_default_str();
+  // Here, video_resize's size is given as --resize-x and --resize-y.
+  command.remove_option(command.get_option_no_throw("--size"));
   command.add_option("--size", options.size, "The crop's side")
       ->check(CLI::Range(1, 16384))
       ->capture_default_str();
