@@ -141,7 +141,8 @@ Content Decoder::decode(std::int64_t index, std::size_t field, const Sample& sam
   std::optional<Kind> expected = kind_of_name(source(index, field));
   if (!expected) expected = usual_[field];
   if (!expected) return {Kind::bytes, value};
-  const Kind kind = kind_of_file(first_file(value)).value_or(*expected);
+  Kind kind = kind_of_file(first_file(value)).value_or(*expected);
+  if (kind == Kind::clip && expected == Kind::sound) kind = Kind::sound;  // An M4A is an MP4.
   if (kind == Kind::array) return interpret(decode_array(value), entry, sample);
   if (kind == Kind::picture) {
     const Tensor pixels = decode_pictures(value, purpose_ == Purpose::check || is_mask(entry.name));

@@ -10,8 +10,8 @@ namespace feedline::inspect {
 namespace {
 
 constexpr auto kPalette = std::to_array<Color>({
-    {64, 156, 255},
     {255, 149, 40},
+    {64, 156, 255},
     {60, 210, 110},
     {255, 92, 92},
     {186, 130, 255},

@@ -35,6 +35,10 @@ def written_by_ffmpeg(samples, rate, format, codec, options=()):
     return buffer.getvalue()
 
 
+def without_header(mp3):
+    return mp3[mp3.index(mp3[:2], 100) :]
+
+
 def read_by_ffmpeg(file):
     with av.open(io.BytesIO(file)) as container:
         return np.concatenate([frame.to_ndarray() for frame in container.decode(audio=0)], 1).T
@@ -128,24 +132,25 @@ def test_only_the_stretch_is_decoded():
     assert np.array_equal(decoded(bytes(file), offset=10, duration=1), whole[80000:88000])
 
 
-@pytest.mark.parametrize("format", ["WAV", "AIFF", "NIST", "FLAC", "MP3"])
+@pytest.mark.parametrize("format", ["WAV", "AIFF", "NIST", "FLAC", "MP3", "OGG"])
 def test_a_file_that_is_cut_short(format):
-    file = stored(sound(64000), 16000, format)
+    file = stored(sound(128000), 16000, format)
     for size in len(file) // 2, len(file) - 300:
         with pytest.raises(fl.DataError, match="cut short"):
             decoded(file[:size])
     assert len(decoded(file[: len(file) // 2], duration=0.5)) == 8000
 
 
-@pytest.mark.parametrize("size", [0, 0x7FFFF000, 0xFFFFFFFF])
+@pytest.mark.parametrize("size", [0, 8036, 8044, 0x7FFFF000, 0xFFFFFFFF])
 def test_a_wav_whose_writer_did_not_know_its_size(size):
     file = stored(sound(4000), 8000)
     streamed = file[:40] + struct.pack("<I", size) + file[44:]
     assert np.array_equal(decoded(streamed), reference(file))
 
 
-def test_an_empty_wav_with_tags_stays_empty():
-    assert len(decoded(stored(sound(0), 8000) + b"LIST\4\0\0\0INFO")) == 0
+@pytest.mark.parametrize("frames", [0, 100])
+def test_tags_after_a_wavs_samples_are_no_samples(frames):
+    assert len(decoded(stored(sound(frames), 8000) + b"LIST\4\0\0\0INFO")) == frames
 
 
 def test_a_flac_whose_writer_did_not_know_its_length():
@@ -159,7 +164,7 @@ def test_an_mp3_of_variable_rate_without_a_header_is_whole(capfd):
     # It starts loud, so a guess from its first frame falls far short.
     samples = sound(80000) * (np.arange(80000) < 8000)[:, None]
     file = stored(samples, 16000, "MP3", bitrate_mode="VARIABLE", compression_level=0)
-    file = file[file.index(file[:2], 100) :]
+    file = without_header(file)
     assert len(reference(file)) < 70000
     capfd.readouterr()
     np.testing.assert_allclose(decoded(file), read_by_ffmpeg(file), 0, 1e-4)
@@ -167,16 +172,40 @@ def test_an_mp3_of_variable_rate_without_a_header_is_whole(capfd):
     assert capfd.readouterr().err == ""
 
 
-def test_tags_around_an_mp3_change_nothing():
+@pytest.mark.parametrize("states_length", [True, False])
+def test_what_lies_around_an_mp3_changes_nothing(states_length):
     file = stored(sound(20000), 16000, "MP3")
-    tagged = b"ID3\3\0\0\0\0\1\0" + bytes(128) + file + b"TAG" + bytes(125)
-    assert np.array_equal(decoded(tagged), decoded(file))
+    file = file if states_length else without_header(file)
+    tag = b"ID3\3\0\0\0\0\1\0" + bytes(128)
+    for padded in tag + file + b"TAG" + bytes(125), tag + bytes(99) + file, file + bytes(5000):
+        assert np.array_equal(decoded(padded), decoded(file))
+    assert len(decoded(file + tag + file)) >= 2 * len(decoded(file))
 
 
-def test_a_hole_in_an_mp3_is_an_error():
-    file = stored(sound(64000), 16000, "MP3")
-    with pytest.raises(fl.DataError, match="damaged"):
-        decoded(file[:4000] + bytes(900) + file[4900:])
+@pytest.mark.parametrize("codec", ["VORBIS", "OPUS"])
+def test_no_stretch_of_an_ogg_is_misplaced(codec):
+    file = stored(sound(160000), 16000, "OGG", codec)
+    whole, middle = decoded(file), len(file) // 2
+    assert np.array_equal(decoded(file + b"TAG" + bytes(125)), whole)
+    damaged, refused = file[:middle] + bytes(900) + file[middle + 900 :], 0
+    for first in range(0, 160000, 4000):
+        options, wanted = {"offset": first / 16000, "duration": 0.25}, whole[first : first + 4000]
+        assert np.abs(decoded(file, **options) - wanted).max() < 0.02
+        try:
+            assert np.abs(decoded(damaged, **options) - wanted).max() < 0.02
+        except fl.DataError:
+            refused += 1
+    assert 0 < refused < 40
+
+
+@pytest.mark.parametrize("kind", ["MP3", "bare MP3", "VORBIS", "OPUS"])
+def test_a_gap_in_a_lossy_stream_is_an_error(kind):
+    file = stored(sound(128000), 16000, *(["MP3"] if "MP3" in kind else ["OGG", kind]))
+    file = without_header(file) if kind == "bare MP3" else file
+    middle = len(file) // 2
+    for options in {}, {"offset": 1, "duration": 4}:
+        with pytest.raises(fl.DataError, match="damaged"):
+            decoded(file[:middle] + bytes(900) + file[middle + 900 :], **options)
 
 
 @pytest.mark.parametrize(

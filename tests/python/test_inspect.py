@@ -128,7 +128,7 @@ def test_videos_in_a_container(tmp_path):
     (sizes,) = report["fields"]["mp4"]
     assert list(causes(report)) == [1, 2]
     assert (sizes["smallest"], sizes["largest"]) == ([3, 48, 64, 3], [21, 48, 64, 3])
-    assert drawn(1, 292, x=file)[0, 20::49, 1] == pytest.approx(range(0, 201, 40), abs=4)
+    assert drawn(1, 292, x=file)[0, 20::49, 1].tolist() == pytest.approx(range(0, 201, 40), abs=4)
 
 
 def test_show_writes_what_python_draws(photos, tmp_path):
@@ -190,6 +190,24 @@ def test_masks_and_keypoints_lie_where_they_belong():
     assert np.argwhere(points[..., 0] == 255).mean(0).tolist() == [10, 50]
 
 
+@pytest.mark.parametrize(
+    "options", [{}, {"ltrb": True}, {"ratio": True}, {"ltrb": True, "ratio": True}]
+)
+def test_boxes_of_every_format(tmp_path, options):
+    document = {
+        "images": [{"id": 1, "file_name": "a.png", "height": 96, "width": 128}],
+        "annotations": [{"id": 1, "image_id": 1, "category_id": 5, "bbox": [20, 40, 60, 24]}],
+        "categories": [{"id": 5, "name": "cat"}],
+    }
+    black = encode(np.zeros((96, 128, 3), np.uint8))
+    write(tmp_path, {"a.png": black, "a.json": json.dumps(document).encode()})
+    wanted = np.zeros((48, 64), bool)
+    wanted[20:32, 10:40] = True
+    wanted[22:30, 12:38] = False
+    sheet = fl.open(tmp_path / "a.json", **options).show(size=64)
+    assert np.array_equal(sheet.pixels[EDGE : EDGE + 48, EDGE : EDGE + 64].any(2), wanted)
+
+
 def test_a_waveform_is_as_high_as_its_sound_is_loud():
     samples = np.repeat([1, 0, 0.5], 1000) * np.resize([1, -1], 3000)
     for audio in samples, stored(samples, 8000):
@@ -200,7 +218,9 @@ def test_a_waveform_is_as_high_as_its_sound_is_loud():
 @settings(max_examples=30)
 @given(
     value=arrays.arrays(
-        arrays.floating_dtypes(endianness="=") | arrays.integer_dtypes(endianness="=") | arrays.boolean_dtypes(),
+        arrays.floating_dtypes(endianness="=")
+        | arrays.integer_dtypes(endianness="=")
+        | arrays.boolean_dtypes(),
         arrays.array_shapes(min_dims=0, max_dims=4, min_side=0, max_side=9),
     ),
     name=st.sampled_from(["x", "audio", "mask", "keypoints", "labels", "sample_rate"]),

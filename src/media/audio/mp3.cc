@@ -19,8 +19,8 @@ class Mp3 final : public SoundDecoder {
       : cursor_(file), handle_(own<mpg123_delete>(mpg123_new(nullptr, nullptr))) {
     mpg123_handle* const handle = handle_.get();
     mpg123_param(handle, MPG123_REMOVE_FLAGS, MPG123_AUTO_RESAMPLE, 0);
-    mpg123_param(handle, MPG123_ADD_FLAGS, MPG123_QUIET | MPG123_FORCE_FLOAT | MPG123_SKIP_ID3V2,
-                 0);
+    mpg123_param(handle, MPG123_ADD_FLAGS,
+                 MPG123_QUIET | MPG123_FORCE_FLOAT | MPG123_SKIP_ID3V2 | MPG123_NO_RESYNC, 0);
     mpg123_param(handle, MPG123_PREFRAMES, kFramesBeforeSeek, 0);
     mpg123_replace_reader_handle(
         handle,
@@ -52,21 +52,29 @@ class Mp3 final : public SoundDecoder {
                            : MPG123_DONE;
     cursor_.rethrow();
     const auto count = static_cast<std::int64_t>(bytes / sizeof(float) / header_.channels);
+    const std::int64_t gap = cursor_.position();
     if (status == MPG123_NEW_FORMAT)
       fail<DataError>("the rate or the channels change at sample {}", first + count);
     if (status != MPG123_OK && first + count < stated_frames_)
       fail<DataError>(
           "the file is damaged or cut short: it has fewer than the {} samples it states",
           stated_frames_);
-    // A recording of a stream ends within a frame, and tags at the end are no frame at all.
-    if (status == MPG123_ERR && cursor_.position() < cursor_.size())
-      fail<DataError>("the file is damaged after sample {} ({})", first + count,
-                      mpg123_strerror(handle_.get()));
+    if ((status == MPG123_ERR || position_ == MPG123_ERR) && has_more_after_gap())
+      fail<DataError>("the file is damaged: it has a gap near byte {}", gap);
     position_ += count;
     return count;
   }
 
  private:
+  /// Padding and unknown tags after the last frame are no damage.
+  bool has_more_after_gap() {
+    mpg123_param(handle_.get(), MPG123_REMOVE_FLAGS, MPG123_NO_RESYNC, 0);
+    mpg123_param(handle_.get(), MPG123_RESYNC_LIMIT, -1, 0);
+    const bool found = mpg123_framebyframe_next(handle_.get()) == MPG123_OK;
+    cursor_.rethrow();
+    return found;
+  }
+
   long state(mpg123_state key) const {
     long value = -1;
     mpg123_getstate(handle_.get(), key, &value, nullptr);
