@@ -73,13 +73,17 @@ std::string in_words(const std::string& field, const Content& content,
                                          : fmt::format("{} {}", field, fmt::join(numbers, ", "));
 }
 
-std::optional<Surface> draw(const Content& content, int size, bool plots_arrays) {
+bool is_media(const Content& content) { return content.kind <= Kind::sound; }
+
+bool is_series(const Content& content) {
+  return content.kind == Kind::array && content.shape.rank() == 1 &&
+         content.shape[0] > kMostNumbers;
+}
+
+Surface draw(const Content& content, int size) {
   if (content.kind == Kind::picture) return draw_picture(content.value, size);
   if (content.kind == Kind::clip) return draw_strip(content.value, size);
-  const bool is_series =
-      content.kind == Kind::array && content.shape.rank() == 1 && content.shape[0] > kMostNumbers;
-  if (content.kind == Kind::sound || (is_series && plots_arrays)) return draw_curve(content, size);
-  return std::nullopt;
+  return draw_curve(content, size);
 }
 
 /// Whether a field says nothing that the panels and their extents do not.
@@ -101,7 +105,6 @@ std::string_view short_source(std::string_view source) {
 Card make_card(const Dataset& dataset, std::int64_t index, const Contents& contents,
                const Value::List& class_names, int size) {
   const Schema& schema = dataset.schema();
-  const auto is_media = [](const Content& content) { return content.kind <= Kind::sound; };
   std::optional<std::size_t> main;
   for (std::size_t field = 0; field < schema.size(); ++field) {
     if (is_media(contents[field]) && (!main || is_mask(schema.at(*main).name))) main = field;
@@ -112,7 +115,7 @@ Card make_card(const Dataset& dataset, std::int64_t index, const Contents& conte
   std::string about = fmt::format("#{}", index);
   if (main) {
     const Content& content = contents[*main];
-    Surface& panel = card.panels.emplace_back(draw(content, size, false).value());
+    Surface& panel = card.panels.emplace_back(draw(content, size));
     if (content.kind == Kind::picture && !is_mask(schema.at(*main).name))
       drawn = annotate(panel, content.shape, schema, contents, class_names);
     drawn[*main] = true;
@@ -120,12 +123,12 @@ Card make_card(const Dataset& dataset, std::int64_t index, const Contents& conte
   }
   for (std::size_t field = 0; field < schema.size(); ++field) {
     if (drawn[field] || (main && is_implied(schema.at(field), contents[*main]))) continue;
-    const std::optional<Surface> panel =
-        card.panels.size() < kMostPanels ? draw(contents[field], size, !main) : std::nullopt;
-    if (panel) card.panels.push_back(*panel);
-    if ((!panel || !main) && card.caption.size() < kMostParagraphs)
-      card.caption.push_back(
-          {in_words(schema.at(field).name, contents[field], class_names), kInk, 2});
+    const Content& content = contents[field];
+    const bool has_panel =
+        card.panels.size() < kMostPanels && (main ? is_media(content) : is_series(content));
+    if (has_panel) card.panels.push_back(draw(content, size));
+    if ((!has_panel || !main) && card.caption.size() < kMostParagraphs)
+      card.caption.push_back({in_words(schema.at(field).name, content, class_names), kInk, 2});
   }
   const std::string source = dataset.source(index);
   card.caption.push_back({fmt::format("{} · {}", about, short_source(source)), kFaint, 1});

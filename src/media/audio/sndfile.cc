@@ -61,12 +61,12 @@ class Sndfile final : public SoundDecoder {
 
   std::int64_t read(std::int64_t first, std::span<float> out) override {
     const std::int64_t wanted = std::ssize(out) / info_.channels;
-    if (is_cut_short_ && first + wanted > info_.frames)
-      fail<DataError>("the file is cut short: it ends after {} samples", info_.frames);
     if (container() == SF_FORMAT_FLAC && header().frames && flac::decode(file_, first, out))
       return wanted;
-    if (first != position_) advance_to(first, out);
-    return first == position_ ? read_on(out) : 0;
+    if (first != position_ && first < info_.frames) advance_to(first, out);
+    const std::int64_t count = first == position_ ? read_on(out) : 0;
+    if (is_cut_short_ && count < wanted) fail<DataError>("the file is cut short");
+    return count;
   }
 
  private:
@@ -107,8 +107,7 @@ class Sndfile final : public SoundDecoder {
   /// libsndfile passes such a file off as a shorter sound.
   bool states_more_than_it_has() const {
     if (container() == SF_FORMAT_NIST) return sphere_frames() > info_.frames;
-    if (container() == SF_FORMAT_OGG)
-      return has_logged("Junk after the last page") && ends_within_ogg_page();
+    if (container() == SF_FORMAT_OGG) return ends_within_ogg_page();
     // Opening leaves the cursor at the first sample, or past the first block of them.
     const int encoding = info_.format & SF_FORMAT_SUBMASK;
     const std::int64_t left = file_.size - (encoding <= SF_FORMAT_ALAW ? cursor_.position() : 0);
