@@ -16,6 +16,7 @@ target_include_directories(feedline_objects PUBLIC include src)
 target_link_libraries(feedline_objects PUBLIC feedline_dependencies)
 set_property(SOURCE src/core/settings.cc PROPERTY COMPILE_DEFINITIONS
   FEEDLINE_VERSION="${PROJECT_VERSION}")
+set_property(SOURCE src/inspect/font.cc PROPERTY COMPILE_DEFINITIONS FEEDLINE_FONT="${SHEET_FONT}")
 
 add_library(feedline SHARED)
 add_library(feedline::feedline ALIAS feedline)

@@ -35,6 +35,7 @@ WORKLOADS = {
     "holo": "2 GB of 512x320 frames, in order",
     "clips": "random clips of 16 frames, stride 2, from 720p H.264, resized to 224",
     "clips-memory": "Feedline's memory over an epoch of 5,000 videos",
+    "speech": "FLAC clips of about 10 s, from 44.1 to 16 kHz, in padded batches",
     "reopen": "open indexed records, restore a state, take a batch",
     "coco-open": "open 150 MB of annotations with polygons, take a batch",
 }
@@ -49,6 +50,8 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("workloads", nargs="+", choices=WORKLOADS, metavar="WORKLOAD")
     parser.add_argument("--photos", type=Path, default=default_photos(), help="a folder of JPEGs")
+    recordings = default_photos().with_name("audio")
+    parser.add_argument("--recordings", type=Path, default=recordings, help="a folder of speech")
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--samples", type=int, default=2000, help="copy the photos up to this many")
@@ -148,7 +151,8 @@ def run(workload: str, folder: Path, arguments: argparse.Namespace) -> None:
         coco_open(folder, find_photos(arguments.photos)[0], python, arguments.rounds)
         return
     work = "train" if workload in ("scale", "memory") else workload
-    samples = make_dataset(work, folder, arguments.photos, arguments.samples)
+    source = arguments.recordings if work == "speech" else arguments.photos
+    samples = make_dataset(work, folder, source, arguments.samples)
     settings = Settings(str(folder), samples, arguments.threads, work)
     if workload == "scale":
         scale(settings, arguments.rounds)

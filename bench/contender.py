@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from settings import BATCH_SIZE, CLIP_FRAMES, CROP, PHOTO_WORKLOADS, Settings
+from settings import BATCH_SIZE, CLIP_FRAMES, CROP, PHOTO_WORKLOADS, SPEECH_RATE, Settings
 
 
 class Epoch(NamedTuple):
@@ -102,6 +102,8 @@ def serve(module_name: str, settings: Settings) -> None:
                 assert images.dtype == ("float32" if settings.normalize else "uint8")
             if settings.workload == "clips":
                 assert images.shape[1:] == (CLIP_FRAMES, CROP, CROP, 3) and images.dtype == "uint8"
+            if settings.workload == "speech":
+                assert images.dtype == "float32" and 9 <= images.shape[1] / SPEECH_RATE <= 11
             samples += len(images)
         seconds = time.perf_counter() - started
         assert 0 <= samples - settings.samples < settings.batch_size

@@ -12,6 +12,7 @@ from pathlib import Path
 import crc32c
 import numpy as np
 
+from recordings import write_speech
 from settings import BATCH_SIZE, FASHION, HOLO_FRAME
 from videos import write_videos
 
@@ -115,6 +116,8 @@ def make_dataset(workload: str, folder: Path, photos: Path, at_least: int) -> in
     elif workload == "clips":
         # A clip costs as much as a hundred photos.
         count = write_videos(folder, find_photos(photos), at_least // 25)
+    elif workload == "speech":
+        count = write_speech(folder, photos, at_least)
     else:
         count = copy_photos(photos, folder, at_least)
     os.sync()

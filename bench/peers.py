@@ -29,7 +29,7 @@ PEERS = {
     "dali": Peer(
         "with_dali",
         "dali",
-        (*PHOTO_WORKLOADS, "tfrecord", "npy", "tar", "coco-open"),
+        (*PHOTO_WORKLOADS, "tfrecord", "npy", "tar", "coco-open", "speech"),
         ("nvidia-dali-cuda130", "numpy"),
     ),
     "tf.data": Peer(
@@ -51,6 +51,20 @@ PEERS = {
     "decord": Peer("with_decord", "decord", ("clips",), ("decord",)),
     "torch+pillow": Peer("with_torch_pillow", *_TORCH),
     "torch+decode_image": Peer("with_torch_tensors", *_TORCH),
+    "torch+soundfile": Peer(
+        "speech_with_soundfile",
+        "soundfile",
+        ("speech",),
+        ("torch", "soundfile", "soxr"),
+        ("python=3.11", "pytorch=*=cpu*", "pysoundfile", "soxr-python"),
+    ),
+    "torch+AudioDecoder": Peer(
+        "speech_with_torchcodec",
+        "torchcodec",
+        ("speech",),
+        ("torch", "torchcodec"),
+        ("python=3.11", "pytorch=*=cpu*", "torchcodec=*=cpu*"),
+    ),
 }
 
 

@@ -10,6 +10,7 @@ MEAN = (0.485, 0.456, 0.406)
 STD = (0.229, 0.224, 0.225)
 PHOTO_WORKLOADS = ("train", "train-float", "val")
 FASHION = Path("/usr/share/datasets/fashion-mnist")
+SPEECH_RATE = 16000
 HOLO_FRAME = (320, 512)
 CLIP_FRAMES = 16
 CLIP_STRIDE = 2

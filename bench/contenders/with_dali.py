@@ -8,7 +8,7 @@ from nvidia import dali
 from nvidia.dali import fn, tfrecord, types
 
 from contenders import RunEpoch
-from settings import CROP, MEAN, PHOTO_WORKLOADS, SHORTER_SIDE, STD, Settings
+from settings import CROP, MEAN, PHOTO_WORKLOADS, SHORTER_SIDE, SPEECH_RATE, STD, Settings
 
 VERSION = dali.__version__
 
@@ -20,6 +20,13 @@ def records_graph(settings: Settings) -> tuple[Any, ...]:
                 file_root=settings.folder, shuffle_after_epoch=True, dont_use_mmap=True
             ),
         )
+    if settings.workload == "speech":
+        audio, _, _ = fn.readers.nemo_asr(
+            manifest_filepaths=settings.files("*.json"),
+            sample_rate=SPEECH_RATE,
+            shuffle_after_epoch=True,
+        )
+        return fn.pad(audio), audio.shape()
     if settings.workload == "tar":
         return tuple(
             fn.readers.webdataset(

@@ -8,6 +8,7 @@ from settings import (
     MEAN,
     PHOTO_WORKLOADS,
     SHORTER_SIDE,
+    SPEECH_RATE,
     STD,
     Settings,
 )
@@ -23,6 +24,8 @@ def open_records(settings: Settings) -> fl.Dataset:
             settings.folder, sequence_length=CLIP_FRAMES, stride=CLIP_STRIDE, clips="random"
         )
         return clips.map("frames", fl.image.resize((CROP, CROP)))
+    if settings.workload == "speech":
+        return fl.open(settings.files("*.json"), sample_rate=SPEECH_RATE)
     if settings.workload.startswith("fixed"):
         records = fl.open(settings.folder, record_bytes=784, header_bytes=16)
         return records.cache() if settings.workload == "fixed-cached" else records
@@ -36,6 +39,7 @@ def make_epoch(settings: Settings) -> RunEpoch:
             open_records(settings),
             settings.batch_size,
             shuffle=shuffle,
+            pad={"audio": 0} if settings.workload == "speech" else None,
             num_threads=settings.threads,
         )
         first = next(iter(records.dataset.schema))

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <feedline/array.h>
+#include <feedline/audio.h>
 #include <feedline/cache.h>
 #include <feedline/config.h>
 #include <feedline/dataset.h>
 #include <feedline/error.h>
 #include <feedline/format.h>
 #include <feedline/image.h>
+#include <feedline/inspect.h>
 #include <feedline/loader.h>
 #include <feedline/video.h>

@@ -14,7 +14,9 @@ Format idx_format();
 Format libsvm_format();
 Format lmdb_format();
 Format mxnet_format();
+Format nemo_asr_format();
 Format numpy_format();
+Format sequence_format();
 Format tfrecord_format();
 Format webdataset_format();
 

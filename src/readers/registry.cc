@@ -27,8 +27,9 @@ std::vector<Format>& registry() {
   static auto* const all = new std::vector<Format>{
       tfrecord_format(), mxnet_format(),        webdataset_format(), numpy_format(),
       holo_format(),     idx_format(),          caffe_format(),      caffe2_format(),
-      lmdb_format(),     fixed_length_format(), coco_format(),       file_format(),
-      video_format(),    video_resize_format(), csv_format(),        libsvm_format(),
+      lmdb_format(),     fixed_length_format(), nemo_asr_format(),   coco_format(),
+      file_format(),     sequence_format(),     video_format(),      video_resize_format(),
+      csv_format(),      libsvm_format(),
   };
   return *all;
 }
@@ -75,9 +76,10 @@ Format detect(const std::vector<std::string>& paths, const Options& options) {
   if (given("record_bytes")) return find_format("fixed_length");
   if (given("filenames") || (given("sequence_length") && (given("file_list") || given("labels"))))
     return find_format("video");
+  const char* const of_pictures = given("sequence_length") ? "sequence" : "file";
   if (paths.empty() || given("file_filters") || given("file_list") || given("files") ||
       given("labels"))
-    return find_format("file");
+    return find_format(of_pictures);
 
   // An empty shard shows nothing.
   const auto telling = std::ranges::find_if(
@@ -91,6 +93,7 @@ Format detect(const std::vector<std::string>& paths, const Options& options) {
   }
   Format by_layout = recognize({path, true, {}}).value_or(find_format("file"));
   const std::string typical = by_layout.name == "file" ? typical_file(path) : "";
+  if (by_layout.name == "file") by_layout = find_format(of_pictures);
   return typical.empty() ? by_layout : recognize(probe_file(typical)).value_or(by_layout);
 }
 

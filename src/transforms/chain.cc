@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "transforms/audio/plan.h"
 #include "transforms/image/op.h"
 
 namespace feedline {
@@ -25,7 +26,7 @@ Op::~Op() = default;
 
 bool Op::is_random() const { return false; }
 
-Chain::Chain(const Schema::Entry& input, Ops ops) : ops_(std::move(ops)) {
+Chain::Chain(const Schema::Entry& input, Ops ops) : ops_(audio::fuse(std::move(ops))) {
   require(!ops_.empty(), "give at least one op");
   Feature feature = input.value;
   bool can_join = false;

@@ -7,6 +7,7 @@
 #include "readers/video/handover.h"
 #include "transforms/annotations/annotations.h"
 #include "transforms/array/surveying.h"
+#include "transforms/audio/plan.h"
 #include "transforms/chain.h"
 #include "transforms/image/feature.h"
 #include "transforms/view.h"
@@ -139,6 +140,7 @@ Ops settle(const Dataset& dataset, std::string_view field, Ops ops) {
 }  // namespace
 
 Dataset Dataset::map(std::string_view field, const Ops& ops, const MapOptions& options) const {
+  if (auto resampled = audio::map_with_rate_field(*this, field, ops, options)) return *resampled;
   const std::string to = options.to.empty() ? std::string(field) : options.to;
   const Ops settled = settle(*this, field, ops);
   std::optional<Joint> joint;

@@ -6,7 +6,7 @@
 ...     step(batch["image"], batch["label"])
 """
 
-from feedline import _native, array, image, readers, video
+from feedline import _native, array, audio, image, readers, video
 from feedline._batch import Batch
 from feedline._combine import concat, mix, zip
 from feedline._config import configure
@@ -25,6 +25,7 @@ from feedline._loader import Loader, SkippedSample
 from feedline._op import Op, random_apply
 from feedline._open import open
 from feedline._samplers import BatchSampler, Sampler, bucketed, weighted
+from feedline._sheet import Sheet
 
 __version__: str = _native.version()
 
@@ -42,9 +43,11 @@ __all__ = [
     "OptionError",
     "SampleIndexError",
     "Sampler",
+    "Sheet",
     "SkippedSample",
     "StorageError",
     "array",
+    "audio",
     "bucketed",
     "concat",
     "configure",

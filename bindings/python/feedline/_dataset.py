@@ -14,6 +14,7 @@ from feedline._errors import SampleIndexError
 from feedline._feature import Feature, native_schema, python_schema
 from feedline._op import Op, flatten
 from feedline._recipe import MadeFromRecipe, Recipe
+from feedline._sheet import Sheet, draw
 from feedline._values import for_native, indices, sample_values
 
 Fields = str | Sequence[str] | None
@@ -86,6 +87,11 @@ class Dataset(MadeFromRecipe[_native.Dataset]):
     def column(self, field: str) -> Any:
         """One field of all samples, as a batch would hold it. The other fields are not read."""
         return self._native.column(text("field", field))
+
+    @checked_keywords
+    def show(self, indices: Any = None, *, columns: int | None = None, size: int = 224) -> Sheet:
+        """A contact sheet of these samples, or of 16 spread evenly. `size` is a picture's side."""
+        return draw(self._native, indices, columns, size)
 
     def shard(self, k: int, n: int) -> Dataset:
         """The k-th of n contiguous parts."""

@@ -20,8 +20,10 @@ __all__ = [
     "libsvm",
     "lmdb",
     "mxnet",
+    "nemo_asr",
     "numpy",
     "python",
+    "sequence",
     "tfrecord",
     "video",
     "video_resize",
@@ -56,7 +58,9 @@ idx = _reader("idx")
 libsvm = _reader("libsvm")
 lmdb = _reader("lmdb")
 mxnet = _reader("mxnet")
+nemo_asr = _reader("nemo_asr")
 numpy = _reader("numpy")
+sequence = _reader("sequence")
 tfrecord = _reader("tfrecord")
 video = _reader("video")
 video_resize = _reader("video_resize")

@@ -1,0 +1,170 @@
+#include <sndfile.h>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "media/audio/cursor.h"
+#include "media/audio/flac/flac.h"
+#include "media/image/codecs/handle.h"
+
+namespace feedline::media {
+namespace {
+
+using namespace std::string_view_literals;
+
+// Programs that write to a pipe cannot know the size, and state one of about 2 or 4 GiB.
+constexpr std::int64_t kPlaceholderBytes = 0x7E000000;
+constexpr std::int64_t kOggPageBytes = 1 << 16;
+constexpr std::size_t kOggHeaderBytes = 27;
+constexpr int kLogBytes = 4096;
+constexpr std::int64_t kSphereHeaderBytes = 1024;
+
+class Sndfile final : public SoundDecoder {
+ public:
+  explicit Sndfile(EncodedSound file) : file_(std::move(file)), cursor_(file_) {
+    SF_VIRTUAL_IO io = {
+        .get_filelen = [](void* self) { return SoundCursor::of(self).size(); },
+        .seek = [](sf_count_t offset, int whence,
+                   void* self) { return SoundCursor::of(self).seek(offset, whence); },
+        .read = [](void* out, sf_count_t count,
+                   void* self) { return SoundCursor::of(self).read(out, count); },
+        .write = nullptr,
+        .tell = [](void* self) { return SoundCursor::of(self).position(); },
+    };
+    handle_.reset(sf_open_virtual(&io, SFM_READ, &info_, &cursor_));
+    cursor_.rethrow();
+    is_cut_short_ = handle_ && states_more_than_it_has();
+  }
+
+  bool is_open() const { return handle_ != nullptr; }
+
+  /// A recorder that was interrupted leaves a size of 0 before its samples, which libsndfile
+  /// believes. This is the same file with a size that means "to the end".
+  std::optional<EncodedSound> mended() const {
+    const std::int64_t start = cursor_.position();
+    if (info_.frames > 0 || start < 8 || file_.peek(start - 8, 8) != "data\0\0\0\0"sv) return {};
+    const auto names_a_chunk = [](unsigned char c) { return std::isalnum(c) != 0 || c == ' '; };
+    if (std::ranges::all_of(file_.peek(start, 4), names_a_chunk)) return {};
+    const auto read = [file = file_, start](std::int64_t offset, std::span<std::byte> out) {
+      file.read(offset, out);
+      for (std::int64_t at = start - 4 - offset; at < start - offset; ++at) {
+        if (at >= 0 && at < std::ssize(out)) out[at] = std::byte{0xFF};
+      }
+    };
+    return EncodedSound{file_.size, read};
+  }
+
+  Header header() const override {
+    const bool is_known = info_.frames != SF_COUNT_MAX && !is_cut_short_;
+    return {info_.samplerate, info_.channels,
+            is_known ? std::optional(info_.frames) : std::nullopt};
+  }
+
+  std::int64_t read(std::int64_t first, std::span<float> out) override {
+    const std::int64_t wanted = std::ssize(out) / info_.channels;
+    if (container() == SF_FORMAT_FLAC && header().frames && flac::decode(file_, first, out))
+      return wanted;
+    if (first != position_ && first < info_.frames) advance_to(first, out);
+    const std::int64_t count = first == position_ ? read_on(out) : 0;
+    if (is_cut_short_ && count < wanted) fail<DataError>("the file is cut short");
+    return count;
+  }
+
+ private:
+  int container() const { return info_.format & SF_FORMAT_TYPEMASK; }
+
+  void advance_to(std::int64_t first, std::span<float> scratch) {
+    if (info_.seekable != 0 && info_.frames != SF_COUNT_MAX) {
+      position_ = sf_seek(handle_.get(), first, SEEK_SET);
+      cursor_.rethrow();
+      if (position_ != first || (container() == SF_FORMAT_OGG && has_logged("Corrupted bitstream")))
+        fail<DataError>("the file is damaged near sample {}", first);
+    }
+    for (std::int64_t count = 1; count > 0 && position_ < first;) {
+      count = read_on(
+          scratch.first(std::min(std::ssize(scratch), (first - position_) * info_.channels)));
+    }
+  }
+
+  std::int64_t read_on(std::span<float> out) {
+    const std::int64_t count =
+        sf_readf_float(handle_.get(), out.data(), std::ssize(out) / info_.channels);
+    cursor_.rethrow();
+    if (sf_error(handle_.get()) != SF_ERR_NO_ERROR)
+      fail<DataError>("the file is damaged or cut short ({})", sf_strerror(handle_.get()));
+    if (container() == SF_FORMAT_OGG && has_logged("reports a hole"))
+      fail<DataError>("the file is damaged: it has a gap before byte {}", cursor_.position());
+    position_ += count;
+    return count;
+  }
+
+  /// libsndfile goes on after damage in an Ogg stream, and tells of it only in its log.
+  bool has_logged(std::string_view words) const {
+    std::string log(kLogBytes, '\0');
+    sf_command(handle_.get(), SFC_GET_LOG_INFO, log.data(), kLogBytes);
+    return log.find(words) != std::string::npos;
+  }
+
+  /// libsndfile passes such a file off as a shorter sound.
+  bool states_more_than_it_has() const {
+    if (container() == SF_FORMAT_NIST) return sphere_frames() > info_.frames;
+    if (container() == SF_FORMAT_OGG) return ends_within_ogg_page();
+    // Opening leaves the cursor at the first sample, or past the first block of them.
+    const int encoding = info_.format & SF_FORMAT_SUBMASK;
+    const std::int64_t left = file_.size - (encoding <= SF_FORMAT_ALAW ? cursor_.position() : 0);
+    const std::int64_t stated = container() == SF_FORMAT_AIFF
+                                    ? chunk_bytes({"SSND", 4, 0, nullptr}) - 8
+                                    : chunk_bytes({"data", 4, 0, nullptr});
+    // Some writers put the whole file's size there.
+    const bool is_mistaken = stated == file_.size || stated == file_.size - 8;
+    return container() != SF_FORMAT_CAF && stated > left && stated < kPlaceholderBytes &&
+           !is_mistaken;
+  }
+
+  /// A page's header ends with the number of its segments, whose sizes follow.
+  bool ends_within_ogg_page() const {
+    const std::string tail =
+        file_.peek(std::max<std::int64_t>(file_.size - kOggPageBytes, 0), kOggPageBytes);
+    const std::size_t start = tail.rfind("OggS");
+    if (start == std::string::npos) return false;
+    const std::string_view page = std::string_view(tail).substr(start);
+    if (page.size() < kOggHeaderBytes) return true;
+    std::size_t size = kOggHeaderBytes;
+    for (const unsigned char segment :
+         page.substr(size, static_cast<unsigned char>(page[size - 1])))
+      size += 1 + segment;
+    return size > page.size() || page.size() == kOggHeaderBytes;
+  }
+
+  std::int64_t chunk_bytes(SF_CHUNK_INFO chunk) const {
+    const SF_CHUNK_ITERATOR* found = sf_get_chunk_iterator(handle_.get(), &chunk);
+    return found != nullptr && sf_get_chunk_size(found, &chunk) == 0 ? chunk.datalen : 0;
+  }
+
+  std::int64_t sphere_frames() const {
+    constexpr std::string_view kKey = "\nsample_count -i ";
+    const std::string head = file_.peek(0, kSphereHeaderBytes);
+    const std::size_t at = head.find(kKey);
+    if (at == std::string::npos) return 0;
+    const std::string_view rest = std::string_view(head).substr(at + kKey.size());
+    // Some corpora count the samples of all channels.
+    const auto count = parse_number<std::int64_t>(trim(rest.substr(0, rest.find('\n'))));
+    return count == info_.frames * info_.channels ? 0 : count.value_or(0);
+  }
+
+  EncodedSound file_;
+  SoundCursor cursor_;
+  SF_INFO info_{};
+  Handle<SNDFILE, sf_close> handle_;
+  bool is_cut_short_ = false;
+  std::int64_t position_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<SoundDecoder> open_with_sndfile(const EncodedSound& file) {
+  auto decoder = std::make_unique<Sndfile>(file);
+  if (auto mended = decoder->mended()) decoder = std::make_unique<Sndfile>(std::move(*mended));
+  return decoder->is_open() ? std::move(decoder) : nullptr;
+}
+
+}  // namespace feedline::media
