@@ -44,3 +44,4 @@ if(FEEDLINE_TESTS)
 endif()
 
 add_subdirectory(modules/ffmpeg)
+add_subdirectory(modules/cuda)

@@ -24,6 +24,10 @@ _TORCH = (
     ("torch", "torchvision"),
     ("python=3.11", "pytorch=*=cpu*", "torchvision=*=cpu*"),
 )
+_TORCHCODEC = (
+    ("torch", "torchvision", "torchcodec"),
+    ("python=3.11", "pytorch=*=cpu*", "torchvision=*=cpu*", "torchcodec=*=cpu*"),
+)
 
 PEERS = {
     "dali": Peer(
@@ -41,13 +45,7 @@ PEERS = {
     "webdataset": Peer("with_webdataset", "webdataset", ("tar",), ("webdataset",)),
     "numpy": Peer("with_numpy", "webdataset", ("fixed-cached", "npy", "holo"), ("webdataset",)),
     # DALI decodes H.264 only on a GPU.
-    "torchcodec": Peer(
-        "with_torchcodec",
-        "torchcodec",
-        ("clips",),
-        ("torch", "torchvision", "torchcodec"),
-        ("python=3.11", "pytorch=*=cpu*", "torchvision=*=cpu*", "torchcodec=*=cpu*"),
-    ),
+    "torchcodec": Peer("with_torchcodec", "torchcodec", ("clips",), *_TORCHCODEC),
     "decord": Peer("with_decord", "decord", ("clips",), ("decord",)),
     "torch+pillow": Peer("with_torch_pillow", *_TORCH),
     "torch+decode_image": Peer("with_torch_tensors", *_TORCH),
@@ -58,13 +56,7 @@ PEERS = {
         ("torch", "soundfile", "soxr"),
         ("python=3.11", "pytorch=*=cpu*", "pysoundfile", "soxr-python"),
     ),
-    "torch+AudioDecoder": Peer(
-        "speech_with_torchcodec",
-        "torchcodec",
-        ("speech",),
-        ("torch", "torchcodec"),
-        ("python=3.11", "pytorch=*=cpu*", "torchcodec=*=cpu*"),
-    ),
+    "torch+AudioDecoder": Peer("speech_with_torchcodec", "torchcodec", ("speech",), *_TORCHCODEC),
 }
 
 

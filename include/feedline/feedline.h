@@ -4,6 +4,7 @@
 #include <feedline/audio.h>
 #include <feedline/cache.h>
 #include <feedline/config.h>
+#include <feedline/cuda.h>
 #include <feedline/dataset.h>
 #include <feedline/error.h>
 #include <feedline/format.h>

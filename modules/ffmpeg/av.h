@@ -80,6 +80,7 @@ CodecPtr new_decoder(AVCodecID codec);
 
 std::unique_ptr<Sound> open_sound(Input input);
 std::unique_ptr<Demuxer> open_video(Input input, std::optional<int> stream);
-std::unique_ptr<Decoder> open_decoder(std::string_view parameters);
+std::unique_ptr<Decoder> open_decoder(std::string_view parameters,
+                                      std::optional<Hardware> hardware);
 
 }  // namespace feedline::media::ffmpeg

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "nvdec.h"
 #include "parameters.h"
 #include "planes.h"
 
@@ -27,10 +28,11 @@ bool is_idr(std::string_view packet, std::string_view extra) {
   return false;
 }
 
-class SoftwareDecoder final : public Decoder {
+class CodecDecoder final : public Decoder {
  public:
-  explicit SoftwareDecoder(std::string_view parameters)
+  CodecDecoder(std::string_view parameters, std::optional<Hardware> hardware)
       : extra_(parameters.substr(sizeof(Parameters))) {
+    if (hardware) nvdec_.emplace(*hardware);
     std::memcpy(&given_, parameters.data(), sizeof given_);
   }
 
@@ -69,7 +71,9 @@ class SoftwareDecoder final : public Decoder {
     is_first_ = false;
     codec_->err_recognition = AV_EF_CRCCHECK | (is_strict_ ? AV_EF_EXPLODE : 0);
     codec_->skip_frame = !wanted && can_skip() ? AVDISCARD_NONREF : AVDISCARD_DEFAULT;
-    log.check(avcodec_send_packet(codec_.get(), packet_.get()), kFailure);
+    const int result = avcodec_send_packet(codec_.get(), packet_.get());
+    if (nvdec_) nvdec_->check(*codec_, log);
+    log.check(result, kFailure);
     // HEVC makes up a frame that it misses, and only logs that.
     if (log.error().starts_with("Could not find ref")) fail("{}: {}", kFailure, log.error());
   }
@@ -82,6 +86,7 @@ class SoftwareDecoder final : public Decoder {
   std::optional<std::int64_t> receive() override {
     const Log log;
     const int result = avcodec_receive_frame(codec_.get(), frame_.get());
+    if (nvdec_) nvdec_->check(*codec_, log);
     if (result == AVERROR(EAGAIN) || result == AVERROR_EOF) return std::nullopt;
     log.check(result, kFailure);
     if (frame_->decode_error_flags != 0 || (frame_->flags & AV_FRAME_FLAG_CORRUPT) != 0)
@@ -89,7 +94,7 @@ class SoftwareDecoder final : public Decoder {
     return frame_->pts;
   }
 
-  Planes planes() override { return viewer_.view(*frame_); }
+  Planes planes() override { return nvdec_ ? Nvdec::view(*frame_) : viewer_.view(*frame_); }
 
  private:
   bool is(AVCodecID codec) const { return given_.codec == codec; }
@@ -104,7 +109,8 @@ class SoftwareDecoder final : public Decoder {
 
   void open(const Log& log) {
     codec_.reset();
-    CodecPtr codec = new_decoder(static_cast<AVCodecID>(given_.codec));
+    const auto id = static_cast<AVCodecID>(given_.codec);
+    CodecPtr codec = nvdec_ ? nvdec_->new_decoder(id) : new_decoder(id);
     codec->codec_tag = given_.codec_tag;
     codec->height = given_.height;
     codec->width = given_.width;
@@ -133,6 +139,7 @@ class SoftwareDecoder final : public Decoder {
 
   Parameters given_{};
   std::string extra_;
+  std::optional<Nvdec> nvdec_;
   CodecPtr codec_;
   PacketPtr packet_{allocated(av_packet_alloc())};
   FramePtr frame_{allocated(av_frame_alloc())};
@@ -144,8 +151,9 @@ class SoftwareDecoder final : public Decoder {
 
 }  // namespace
 
-std::unique_ptr<Decoder> open_decoder(std::string_view parameters) {
-  return std::make_unique<SoftwareDecoder>(parameters);
+std::unique_ptr<Decoder> open_decoder(std::string_view parameters,
+                                      std::optional<Hardware> hardware) {
+  return std::make_unique<CodecDecoder>(parameters, hardware);
 }
 
 }  // namespace feedline::media::ffmpeg

@@ -16,8 +16,9 @@ class Libraries final : public Module {
   std::unique_ptr<Demuxer> open_video(Input input, std::optional<int> stream) const override {
     return ffmpeg::open_video(std::move(input), stream);
   }
-  std::unique_ptr<Decoder> open_decoder(std::string_view parameters) const override {
-    return ffmpeg::open_decoder(parameters);
+  std::unique_ptr<Decoder> open_decoder(std::string_view parameters,
+                                        std::optional<Hardware> hardware) const override {
+    return ffmpeg::open_decoder(parameters, hardware);
   }
 };
 
@@ -25,8 +26,8 @@ class Libraries final : public Module {
 
 const Host& host() { return *the_host; }
 
-static_assert(kInterfaceVersion == 1, "the entry's name ends in the version");
-extern "C" [[gnu::visibility("default")]] const Module* feedline_ffmpeg_1(const Host* host) {
+static_assert(kInterfaceVersion == 2, "the entry's name ends in the version");
+extern "C" [[gnu::visibility("default")]] const Module* feedline_ffmpeg_2(const Host* host) {
   // Never destroyed, since threads may still decode while the process exits.
   static const auto* const libraries = new Libraries;
   the_host = host;

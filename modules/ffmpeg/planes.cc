@@ -40,18 +40,6 @@ Matrix from_centered(AVColorSpace space) {
            {1, 2 * (1 - blue), 0, 0}}};
 }
 
-Matrix from_ycbcr(const AVFrame& frame) {
-  const bool full_range = frame.color_range == AVCOL_RANGE_JPEG;
-  Matrix matrix = from_centered(frame.colorspace);
-  for (auto& [luma, blue, red, constant] : matrix) {
-    luma *= full_range ? 1 : 255.0 / 219;
-    blue *= full_range ? 1 : 255.0 / 224;
-    red *= full_range ? 1 : 255.0 / 224;
-    constant = -(luma * (full_range ? 0 : 16)) - (128 * (blue + red));
-  }
-  return matrix;
-}
-
 const AVPixFmtDescriptor& format_of(const AVFrame& frame) {
   return *av_pix_fmt_desc_get(static_cast<AVPixelFormat>(frame.format));
 }
@@ -65,6 +53,18 @@ bool is_interlaced(const AVFrame& frame) {
 }
 
 }  // namespace
+
+Matrix from_ycbcr(const AVFrame& frame) {
+  const bool full_range = frame.color_range == AVCOL_RANGE_JPEG;
+  Matrix matrix = from_centered(frame.colorspace);
+  for (auto& [luma, blue, red, constant] : matrix) {
+    luma *= full_range ? 1 : 255.0 / 219;
+    blue *= full_range ? 1 : 255.0 / 224;
+    red *= full_range ? 1 : 255.0 / 224;
+    constant = -(luma * (full_range ? 0 : 16)) - (128 * (blue + red));
+  }
+  return matrix;
+}
 
 void PlaneViewer::free_scaler(SwsContext** scaler) { sws_freeContext(*scaler); }
 

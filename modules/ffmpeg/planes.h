@@ -6,6 +6,9 @@ struct SwsContext;
 
 namespace feedline::media::ffmpeg {
 
+/// `Planes::to_rgb` for a frame's matrix and range.
+decltype(Planes::to_rgb) from_ycbcr(const AVFrame& frame);
+
 /// Shows frames of any pixel format as three planes of bytes. The usual ones cost no copy.
 class PlaneViewer {
  public:

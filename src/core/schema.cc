@@ -1,5 +1,7 @@
 #include "core/schema.h"
 
+#include <feedline/cuda.h>
+
 #include <algorithm>
 #include <exception>
 
@@ -28,7 +30,9 @@ DType common_dtype(const Feature& a, const Feature& b) {
 
 std::string to_string(const Feature& feature) {
   if (feature.dtype == DType::text && feature.shape.rank() == 0) return "str";
-  return fmt::format("{} {}", to_string(feature.dtype), to_string(feature.shape));
+  const bool on_host = feature.device.kind == Device::Kind::cpu;
+  return fmt::format("{} {}{}", to_string(feature.dtype), to_string(feature.shape),
+                     on_host ? "" : " on " + to_string(feature.device));
 }
 
 std::optional<Feature> unite(const Feature& a, const Feature& b) {

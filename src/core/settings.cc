@@ -59,6 +59,9 @@ const OptionTable& setting_table() {
        "Past this size, the entries that were used longest ago are evicted."},
       {"jpeg_index_bytes", byte_count, std::int64_t{4} << 30,
        "The most that the JPEG seek index may take of the cache; 0 turns it off."},
+      {"gpu_jpeg_share", number, 0.5,
+       "The fraction of JPEGs that decode(device='cuda') leaves to nvJPEG. The CPU takes the "
+       "rest."},
       {"progress", boolean, true, "Show a bar on a terminal for steps longer than a second."},
   };
   return *table;
@@ -78,6 +81,8 @@ Options configure(const Options& changes) {
   for (const char* bound : {"cache_bytes", "jpeg_index_bytes"}) {
     require(settings[bound].integer() >= 0, "{} must not be negative", bound);
   }
+  const double share = settings["gpu_jpeg_share"].number();
+  require(share >= 0 && share <= 1, "gpu_jpeg_share must be between 0 and 1");
 
   *chosen = std::move(wanted);
   max_pixels = settings["max_pixels"].integer();

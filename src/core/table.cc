@@ -27,14 +27,19 @@ Tensor allocate_stacked(DType dtype, const Shape& shape, BufferPool& pool) {
   return {dtype, shape, data, std::move(memory)};
 }
 
-Table::Table(const Schema& schema, std::int64_t rows, BufferPool& pool) : schema_(schema) {
+Table::Table(const Schema& schema, std::int64_t rows, BufferPool& pool)
+    : Table(schema, rows,
+            [&](DType dtype, const Shape& shape) { return allocate_stacked(dtype, shape, pool); }) {
+}
+
+Table::Table(const Schema& schema, std::int64_t rows, const Allocate& allocate) : schema_(schema) {
   columns_.reserve(schema.size());
   row_bytes_.reserve(schema.size());
   for (const auto& [name, feature] : schema) {
-    if (feature.is_fixed()) {
+    if (feature.is_fixed() && feature.device.kind == Device::Kind::cpu) {
       row_bytes_.push_back(
           checked_sample_bytes(feature.shape.elements(), item_size(feature.dtype)));
-      columns_.emplace_back(allocate_stacked(feature.dtype, feature.shape.with_front(rows), pool));
+      columns_.emplace_back(allocate(feature.dtype, feature.shape.with_front(rows)));
     } else {
       row_bytes_.push_back(0);
       columns_.emplace_back(std::vector<Tensor>(rows));

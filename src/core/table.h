@@ -4,6 +4,7 @@
 #include <feedline/schema.h>
 
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "core/buffer_pool.h"
@@ -15,7 +16,10 @@ namespace feedline {
 /// its own rows.
 class Table {
  public:
-  /// `schema` must outlive the table. Stacked columns come from `pool`.
+  using Allocate = std::function<Tensor(DType, const Shape&)>;
+
+  /// `schema` must outlive the table. Fields that belong on a card are kept as lists.
+  Table(const Schema& schema, std::int64_t rows, const Allocate& allocate);
   Table(const Schema& schema, std::int64_t rows, BufferPool& pool);
 
   class Writer {

@@ -1,3 +1,4 @@
+#include <feedline/cuda.h>
 #include <feedline/tensor.h>
 
 #include <algorithm>
@@ -19,11 +20,20 @@ Tensor allocate(DType dtype, const Shape& shape, std::size_t bytes) {
   return {dtype, shape, data, std::move(memory)};
 }
 
+void require_host(const Tensor& tensor) {
+  require(tensor.device().kind == Device::Kind::cpu,
+          "the tensor is on a card: cuda::to_host copies it");
+}
+
 void fill(const Tensor& tensor, const void* source) {
   std::copy_n(static_cast<const std::byte*>(source), tensor.bytes().size(), tensor.data());
 }
 
 }  // namespace
+
+std::string to_string(Device device) {
+  return device.kind == Device::Kind::cpu ? "cpu" : fmt::format("cuda:{}", device.id);
+}
 
 Tensor::Tensor(DType dtype, const Shape& shape, std::span<std::byte> data,
                std::shared_ptr<void> owner, Device device)
@@ -93,16 +103,20 @@ Tensor Tensor::reshaped(const Shape& shape) const {
 }
 
 Tensor Tensor::clone() const {
+  require_host(*this);
   Tensor result = allocate(dtype_, shape_, data_.size());
   fill(result, data());
   return result;
 }
 
 bool Tensor::operator==(const Tensor& other) const {
+  require_host(*this);
+  require_host(other);
   return dtype_ == other.dtype_ && shape_ == other.shape_ && std::ranges::equal(data_, other.data_);
 }
 
 void Tensor::require_dtype(DType wanted) const {
+  require_host(*this);
   if (dtype_ != wanted) {
     fail<OptionError>("the tensor holds {}, not {}", to_string(dtype_), to_string(wanted));
   }

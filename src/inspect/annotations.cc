@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/boxes.h"
 #include "inspect/font.h"
 
 namespace feedline::inspect {
@@ -33,11 +34,10 @@ class Annotator {
 
   bool draw_boxes(const Tensor& boxes, BoxFormat format, const Value::List& class_names) {
     const std::vector<double> numbers = numbers_in(boxes);
-    if (numbers.size() % 4 != 0) return false;
-    const bool has_sizes = format == BoxFormat::xywh || format == BoxFormat::xywh_ratio;
-    const bool is_ratio = format == BoxFormat::xywh_ratio || format == BoxFormat::xyxy_ratio;
-    const double width = is_ratio ? 1 : static_cast<double>(width_);
-    const double height = is_ratio ? 1 : static_cast<double>(height_);
+    if (boxes.shape().rank() == 0 || boxes.shape()[boxes.shape().rank() - 1] != 4) return false;
+    const bool has_sizes = !has_corners(format);
+    const double width = is_ratio(format) ? 1 : static_cast<double>(width_);
+    const double height = is_ratio(format) ? 1 : static_cast<double>(height_);
     for (std::int64_t object = 0; 4 * object < std::ssize(numbers); ++object) {
       const double* box = &numbers[4 * object];
       const int left = column(box[0] / width);

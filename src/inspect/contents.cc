@@ -1,6 +1,7 @@
 #include "inspect/contents.h"
 
 #include <feedline/array.h>
+#include <feedline/cuda.h>
 
 #include <algorithm>
 #include <array>
@@ -115,7 +116,8 @@ Decoder::Decoder(Dataset dataset, Purpose purpose)
 }
 
 std::optional<std::string> Decoder::read(std::int64_t index, Contents& contents) const try {
-  const Sample sample = dataset_[index];
+  Sample sample = dataset_[index];
+  for (const std::string& name : sample.names()) sample.set(name, cuda::to_host(sample[name]));
   contents.clear();
   for (std::size_t field = 0; field < sample.size(); ++field) {
     with_context(

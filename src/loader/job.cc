@@ -1,5 +1,7 @@
 #include "loader/job.h"
 
+#include <feedline/cuda.h>
+
 #include <algorithm>
 #include <array>
 
@@ -48,12 +50,23 @@ void plan_gathering(const Reader& reader, std::span<const Draw> draws, ReadPlan&
 
 BatchRecipe::BatchRecipe(Dataset source, const LoaderOptions& options)
     : dataset(std::move(source)),
+      schema(dataset.schema()),
+      sends_all(gpu::is_card(options.device)),
       skips_bad_data(options.on_error == OnError::skip),
       with_index(options.with_index),
       has_batch_axis(options.batch_size || options.batch_sampler),
       fills(dataset.schema().size()),
       pool(std::make_shared<BufferPool>(0)) {
-  const Schema& schema = dataset.schema();
+  for (auto [name, feature] : dataset.schema()) {
+    if (sends_all && feature.layout != Layout::none && !gpu::is_card(feature.device))
+      feature.device = options.device;
+    schema.set(name, feature);
+  }
+  const Device card = gpu::card_of(schema);
+  require(!sends_all || !gpu::is_card(card) || card == options.device,
+          "the dataset's fields are on {}, and not on {}", to_string(card),
+          to_string(options.device));
+  if (sends_all || gpu::is_card(card)) gpu = gpu::Gpu::of(sends_all ? options.device : card);
   for (const auto& [name, value] : options.pad) {
     fills[schema.position(name)] = fill_for(name, schema[name], value);
     require(!schema.contains(name + "_shape"), "padding adds '{}_shape', which is a field already",
@@ -64,18 +77,30 @@ BatchRecipe::BatchRecipe(Dataset source, const LoaderOptions& options)
       "with_index adds 'index' and 'valid', so the dataset's field of that name must be renamed");
 }
 
+Tensor BatchRecipe::allocate(DType dtype, const Shape& shape) const {
+  return sends_all ? gpu->allocate(gpu::Gpu::Use::pinned, dtype, shape)
+                   : allocate_stacked(dtype, shape, *pool);
+}
+
 Job::Job(std::shared_ptr<const BatchRecipe> recipe, std::shared_ptr<const EpochPlan> plan,
          std::int64_t step)
     : recipe_(std::move(recipe)),
       plan_(std::move(plan)),
       step_(step),
       rows_(plan_->rows(step)),
-      table_(recipe_->dataset.schema(), rows_, *recipe_->pool),
+      table_(recipe_->schema, rows_, std::bind_front(&BatchRecipe::allocate, recipe_.get())),
+      on_card_(recipe_->gpu ? std::make_unique<gpu::Columns>(recipe_->gpu, recipe_->schema, table_)
+                            : nullptr),
       index_(allocate_stacked(DType::int64, {rows_}, *recipe_->pool)),
       valid_(allocate_stacked(DType::boolean, {rows_}, *recipe_->pool)),
       first_failure_(rows_) {}
 
 void Job::fill(std::int64_t begin, std::int64_t end, storage::Gatherer& gatherer) noexcept {
+  const gpu::JpegPermit permit(on_card_ != nullptr);
+  fill_rows(begin, end, gatherer);
+}
+
+void Job::fill_rows(std::int64_t begin, std::int64_t end, storage::Gatherer& gatherer) noexcept {
   std::int64_t row = begin;
   try {
     Table::Writer writer(table_);
@@ -109,6 +134,7 @@ void Job::fill_row(Table::Writer& writer, Draw draw, std::int64_t row) {
     draw.index = with_context(error.what(), [&] { return read_stand_in(writer, draw, row); });
     draw.valid = false;
   }
+  if (on_card_) on_card_->take(row);
   index_.span<std::int64_t>()[row] = draw.index;
   valid_.span<bool>()[row] = draw.valid;
 }
@@ -143,28 +169,50 @@ void Job::fail_at(std::int64_t row) {
 void Job::finish() noexcept {
   if (first_failure_ < rows_) return;
   try {
-    batch_ = assemble();
+    if (!on_card_ || finish_on_card()) batch_ = assemble();
   } catch (...) {
     fail_at(0);
   }
+}
+
+bool Job::finish_on_card() try {
+  on_card_->finish();
+  return true;
+} catch (const gpu::JpegRefused&) {
+  on_card_ = std::make_unique<gpu::Columns>(recipe_->gpu, recipe_->schema, table_);
+  storage::Gatherer gatherer;
+  fill_rows(0, rows_, gatherer);
+  if (first_failure_ < rows_) return false;
+  on_card_->finish();
+  return true;
+}
+
+Column Job::deliver(Column column) {
+  const auto send = [&](Tensor& value) {
+    if (!gpu::is_card(value.device()) && !is_string(value.dtype()))
+      value = on_card_->work().upload(value);
+  };
+  auto* stacked = std::get_if<Tensor>(&column);
+  if (recipe_->sends_all)
+    std::ranges::for_each(
+        stacked != nullptr ? std::span(stacked, 1) : std::span(std::get<1>(column)), send);
+  if (recipe_->has_batch_axis) return column;
+  return stacked != nullptr ? stacked->row(0) : std::get<1>(column)[0];
 }
 
 Batch Job::assemble() {
   Named<Column> columns;
   const auto add = [&](std::string name, Column column) {
     bytes_ += bytes_in(column);
-    if (!recipe_->has_batch_axis) {
-      const auto* stacked = std::get_if<Tensor>(&column);
-      column = Tensor(stacked != nullptr ? stacked->row(0) : std::get<1>(column)[0]);
-    }
-    columns.append(std::move(name), std::move(column));
+    columns.append(std::move(name), deliver(std::move(column)));
   };
-  const Schema& schema = recipe_->dataset.schema();
+  const Schema& schema = recipe_->schema;
   for (std::size_t field = 0; field < schema.size(); ++field) {
     const std::string& name = schema.at(field).name;
     Column column = std::move(table_.column(field));
     if (const Tensor& fill = recipe_->fills[field]) {
-      Padded padded = pad_column(column, fill, *recipe_->pool);
+      Padded padded =
+          pad_column(column, fill, *recipe_->pool, on_card_ ? &on_card_->work() : nullptr);
       add(name, std::move(padded.values));
       add(name + "_shape", std::move(padded.shapes));
     } else if (schema.at(field).value.sparse && recipe_->has_batch_axis) {
@@ -177,6 +225,8 @@ Batch Job::assemble() {
     add("index", index_);
     add("valid", valid_);
   }
+  if (on_card_) on_card_->work().run();
+  on_card_.reset();
   if (!recipe_->has_batch_axis) return {std::move(columns), index_.row(0), valid_.row(0)};
   return {std::move(columns), index_, valid_};
 }

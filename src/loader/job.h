@@ -9,6 +9,7 @@
 #include <mutex>
 
 #include "core/table.h"
+#include "gpu/columns.h"
 #include "loader/epoch_plan.h"
 #include "storage/gatherer.h"
 
@@ -19,7 +20,14 @@ struct BatchRecipe {
   /// Throws an OptionError if the options do not fit the dataset's fields.
   BatchRecipe(Dataset source, const LoaderOptions& options);
 
+  Tensor allocate(DType dtype, const Shape& shape) const;
+
   Dataset dataset;
+  /// The dataset's, but that pictures which go to a card belong there, to be finished there.
+  Schema schema;
+  /// Null unless a field goes to a card.
+  std::shared_ptr<gpu::Gpu> gpu;
+  bool sends_all;
   bool skips_bad_data;
   bool with_index;
   bool has_batch_axis;
@@ -50,10 +58,14 @@ class Job {
   std::size_t bytes() const { return bytes_; }
 
  private:
+  void fill_rows(std::int64_t begin, std::int64_t end, storage::Gatherer& gatherer) noexcept;
   void fill_row(Table::Writer& writer, Draw draw, std::int64_t row);
   /// Returns the sample that it read in place of the bad one.
   std::int64_t read_stand_in(Table::Writer& writer, const Draw& bad, std::int64_t row);
   void fail_at(std::int64_t row);
+  /// False if a row fails on the way.
+  bool finish_on_card();
+  Column deliver(Column column);
   Batch assemble();
 
   std::shared_ptr<const BatchRecipe> recipe_;
@@ -61,6 +73,7 @@ class Job {
   std::int64_t step_;
   std::int64_t rows_;
   Table table_;
+  std::unique_ptr<gpu::Columns> on_card_;
   Tensor index_;
   Tensor valid_;
   std::optional<Batch> batch_;

@@ -25,7 +25,7 @@ void place(const Tensor& from, const Tensor& into, const Tensor& fill) {
 
 }  // namespace
 
-Padded pad_column(const Column& column, const Tensor& fill, BufferPool& pool) {
+Padded pad_column(const Column& column, const Tensor& fill, BufferPool& pool, gpu::Work* work) {
   const auto* stacked = std::get_if<Tensor>(&column);
   const std::int64_t rows =
       stacked != nullptr ? stacked->shape()[0] : std::ssize(std::get<1>(column));
@@ -44,6 +44,8 @@ Padded pad_column(const Column& column, const Tensor& fill, BufferPool& pool) {
     }
   }
   if (stacked != nullptr) return {*stacked, shapes};
+  if (gpu::is_card(std::get<1>(column)[0].device()))
+    return {gpu::pad(*work, std::get<1>(column), largest, fill), shapes};
 
   const Tensor values = allocate_stacked(fill.dtype(), largest.with_front(rows), pool);
   for (std::int64_t row = 0; row < rows; ++row)

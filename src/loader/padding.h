@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/buffer_pool.h"
+#include "gpu/columns.h"
 
 namespace feedline {
 
@@ -15,6 +16,7 @@ struct Padded {
 };
 
 /// Stacks a column, padding each axis at its end. `fill` is a scalar of the column's type.
-Padded pad_column(const Column& column, const Tensor& fill, BufferPool& pool);
+/// A column on a card is padded there, once `work` runs.
+Padded pad_column(const Column& column, const Tensor& fill, BufferPool& pool, gpu::Work* work);
 
 }  // namespace feedline

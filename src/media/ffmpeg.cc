@@ -17,6 +17,7 @@ constexpr std::string_view kAdvice =
 
 constexpr Host kHost = {
     .throw_data_error = [](const std::string& message) { throw DataError(message); },
+    .throw_error = [](const std::string& message) { throw Error(message); },
     .describe_content = describe_content,
     .max_pixels = [] { return configure()["max_pixels"].integer(); },
 };

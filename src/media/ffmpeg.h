@@ -16,7 +16,7 @@
 namespace feedline::media::ffmpeg {
 
 /// Raise it, and rename the module's entry, with every change to this file.
-inline constexpr int kInterfaceVersion = 1;
+inline constexpr int kInterfaceVersion = 2;
 
 /// All that FFmpeg gets to see: it opens no file and no address.
 struct Input {
@@ -96,6 +96,8 @@ struct Planes {
   int width = 0;
   std::array<const std::uint8_t*, 3> data{};
   std::array<std::ptrdiff_t, 3> stride{};
+  /// The bytes from one level of a row to the next. On the host it is always 1.
+  std::array<int, 3> step{1, 1, 1};
   /// The subsampling, as powers of two.
   int row_shift = 0;
   int column_shift = 0;
@@ -105,7 +107,13 @@ struct Planes {
   std::array<std::array<double, 4>, 3> to_rgb{};
 };
 
-/// Packets in, frames out. It knows nothing of files or seeking, so hardware can stand behind it.
+/// Where NVDEC works: a CUcontext, and the CUstream on which its planes become ready.
+struct Hardware {
+  std::uintptr_t context;
+  std::uintptr_t stream;
+};
+
+/// Packets in, frames out. It knows nothing of files or seeking.
 class Decoder : public Object {
  public:
   /// Forgets all packets. The next is a key frame's, and no frame follows more than `delay` frames
@@ -129,12 +137,15 @@ class Module : public Object {
   virtual std::unique_ptr<Sound> open_sound(Input input) const = 0;
   /// `stream` counts all of the file's streams from 0. Without it, the best one is taken.
   virtual std::unique_ptr<Demuxer> open_video(Input input, std::optional<int> stream) const = 0;
-  virtual std::unique_ptr<Decoder> open_decoder(std::string_view parameters) const = 0;
+  /// With `hardware`, which must outlive the decoder, its planes lie on that card.
+  virtual std::unique_ptr<Decoder> open_decoder(std::string_view parameters,
+                                                std::optional<Hardware> hardware = {}) const = 0;
 };
 
 /// What the module needs of the library, which it does not link.
 struct Host {
   void (*throw_data_error)(const std::string& message);
+  void (*throw_error)(const std::string& message);
   std::string (*describe_content)(std::string_view head);
   std::int64_t (*max_pixels)();
 };

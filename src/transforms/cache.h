@@ -19,6 +19,7 @@ class CachedView : public View {
 };
 
 Dataset cache_in_memory(const Dataset& base);
+Dataset cache_on_card(const Dataset& base);
 Dataset cache_on_disk(const Dataset& base);
 
 }  // namespace feedline

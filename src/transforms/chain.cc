@@ -1,8 +1,11 @@
 #include "transforms/chain.h"
 
+#include <feedline/cuda.h>
+
 #include <algorithm>
 
 #include "core/error.h"
+#include "gpu/gpu.h"
 #include "transforms/audio/plan.h"
 #include "transforms/image/op.h"
 
@@ -33,9 +36,11 @@ Chain::Chain(const Schema::Entry& input, Ops ops) : ops_(audio::fuse(std::move(o
   for (std::size_t i = 0; i < ops_.size(); ++i) {
     require(ops_[i] != nullptr, "an op is null");
     const std::uint32_t place = feature.ops_applied;
+    const Device device = feature.device;
     feature =
         with_context([&] { return ops_[i]->describe(); }, [&] { return ops_[i]->output(feature); });
     feature.default_value = {};
+    if (gpu::is_card(device)) feature.device = device;
     feature.ops_applied = place + 1;
 
     const auto* image_op = dynamic_cast<const ImageOp*>(ops_[i].get());
@@ -44,6 +49,8 @@ Chain::Chain(const Schema::Entry& input, Ops ops) : ops_(audio::fuse(std::move(o
     stages_.back().output = {input.name, feature};
     can_join = image_op != nullptr && !image_op->is_final();
   }
+  // A later stage needs its input on the host.
+  for (Stage& stage : std::span(stages_).first(stages_.size() - 1)) stage.output.value.device = {};
 }
 
 void Chain::apply(const Tensor& input, const Random& random, Slot& output,
@@ -60,7 +67,7 @@ void Chain::apply(const Tensor& input, const Random& random, Slot& output,
 void Chain::run(const Stage& stage, const Tensor& input, const Random& random, Slot& output,
                 const Tracing& tracing) const {
   if (stage.fused.empty())
-    return run_alone(*ops_[stage.first], input, random.fork(stage.place), output,
+    return run_alone(*ops_[stage.first], cuda::to_host(input), random.fork(stage.place), output,
                      tracing.of(stage.first));
   Canvas canvas(input);
   for (std::size_t i = 0; i < stage.fused.size(); ++i) {

@@ -7,13 +7,18 @@
 #include "core/parallel.h"
 #include "core/row.h"
 #include "core/table.h"
+#include "gpu/columns.h"
 #include "transforms/cache.h"
 
 namespace feedline {
 
 Sample Dataset::operator[](std::int64_t index) const {
   index = checked_index(index, size());
-  return read_sample(*reader_, index, {.position = index});
+  Sample sample = read_sample(*reader_, index, {.position = index});
+  for (const auto& [name, feature] : schema()) {
+    if (gpu::is_card(feature.device)) sample.set(name, gpu::settle(sample[name], feature.device));
+  }
+  return sample;
 }
 
 std::string Dataset::source(std::int64_t index) const {
@@ -33,14 +38,19 @@ std::string Dataset::source(std::int64_t index) const {
 Column Dataset::column(std::string_view field) const {
   const Dataset alone = select({std::string(field)});
   Table table(alone.schema(), size(), BufferPool::shared());
+  std::optional<gpu::Columns> on_card;
+  if (const Device card = gpu::card_of(alone.schema()); gpu::is_card(card))
+    on_card.emplace(gpu::Gpu::of(card), alone.schema(), table);
   Progress progress("Reading " + std::string(field), size());
   parallel_runs(size(), usable_cpus(), progress, [&](auto begin, auto end) {
     Table::Writer writer(table);
     for (auto index = begin; index < end; ++index) {
       writer.read(*alone.reader(), index, {.position = index}, index);
+      if (on_card) on_card->take(index);
     }
     progress.advance(end - begin);
   });
+  if (on_card) on_card->finish();
   return std::move(table.column(0));
 }
 
@@ -48,6 +58,8 @@ Dataset Dataset::cache(Cache where) const {
   require(
       !reader_->is_random(),
       "cannot cache after a random op or a mix, since every epoch would be the same: cache first");
+  if (where == Cache::cuda) return cache_on_card(*this);
+  require_on_host(schema(), "cache in memory or on disk");
   return where == Cache::memory ? cache_in_memory(*this) : cache_on_disk(*this);
 }
 

@@ -4,6 +4,7 @@
 #include "core/row.h"
 #include "core/schema.h"
 #include "core/stopwatch.h"
+#include "gpu/work.h"
 #include "readers/video/handover.h"
 #include "transforms/annotations/annotations.h"
 #include "transforms/array/surveying.h"
@@ -82,12 +83,12 @@ class Map final : public View {
     std::vector<Slot> unmoved;
     if (wants_annotations) unmoved = joint_->annotations.intercept(base().schema(), inner);
     Handover handover(*inner[input_], inner[input_] == &own_input && chain_.starts_on_canvas());
-    base().read(index, context, inner.row());
+    read_input(index, context, inner);
 
     const Stopwatch stopwatch(time_in_transforms);
     with_context([&] { return source_of(base(), index, input_, context.epoch); },
                  [&] {
-                   const Tensor input = handover.value();
+                   const Tensor input = at_hand(handover.value());
                    const Random random = context.random().fork(key_);
                    if (!wants_annotations)
                      return chain_.apply(input, random, *row[output_], {nullptr});
@@ -100,6 +101,16 @@ class Map final : public View {
   }
 
  private:
+  // An input for a card is needed now, and not with its batch.
+  void read_input(std::int64_t index, const Context& context, RowBuilder& inner) const {
+    const bool is_for_card = gpu::is_card(inner[input_]->feature().device);
+    const gpu::JpegPermit permit(gpu::JpegPermit::is_given() && !is_for_card);
+    base().read(index, context, inner.row());
+  }
+  static Tensor at_hand(const Tensor& input) {
+    return gpu::is_deferred(input) ? gpu::settle(input, input.device()) : input;
+  }
+
   void declare_moved(const Joint& joint) {
     Ops followed = chain_.ops();
     followed.resize(joint.end);

@@ -15,6 +15,7 @@ class FunctionMap final : public View {
   FunctionMap(const Dataset& base, Dataset::RandomFunction function, bool is_random,
               const Schema& declared)
       : View(base), function_(std::move(function)), is_random_(is_random) {
+    require_on_host(base.schema(), "map functions");
     for (const auto& field : base.schema()) place_ = std::max(place_, field.value.ops_applied);
     infer_schema(declared);
   }

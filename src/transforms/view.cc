@@ -82,6 +82,13 @@ void read_widened(const Reader& reader, std::int64_t index, const Context& conte
   }
 }
 
+void require_on_host(const Schema& schema, std::string_view step) {
+  for (const auto& [name, feature] : schema) {
+    require(feature.device.kind == Device::Kind::cpu,
+            "field '{}' is on a card: {} before it goes there", name, step);
+  }
+}
+
 std::int64_t checked_index(std::int64_t index, std::int64_t size) {
   if (index < -size || index >= size)
     fail<IndexError>("there is no sample {} among {}", index, size);

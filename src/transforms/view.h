@@ -68,6 +68,9 @@ Schema align_fields(std::vector<Dataset>& datasets);
 /// Reads a sample of one such dataset into a row of that wider schema.
 void read_widened(const Reader& reader, std::int64_t index, const Context& context, Row row);
 
+/// Throws an OptionError if a field is on a card. `step` is what must come before that.
+void require_on_host(const Schema& schema, std::string_view step);
+
 /// `index` in [0, size), where a negative one counts from the end.
 std::int64_t checked_index(std::int64_t index, std::int64_t size);
 

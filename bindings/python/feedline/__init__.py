@@ -11,6 +11,7 @@ from feedline._batch import Batch
 from feedline._combine import concat, mix, zip
 from feedline._config import configure
 from feedline._dataset import Dataset
+from feedline._device import DeviceArray
 from feedline._errors import (
     DataError,
     DataWarning,
@@ -35,6 +36,7 @@ __all__ = [
     "DataError",
     "DataWarning",
     "Dataset",
+    "DeviceArray",
     "Error",
     "Feature",
     "Loader",

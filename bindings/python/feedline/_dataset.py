@@ -125,7 +125,7 @@ class Dataset(MadeFromRecipe[_native.Dataset]):
         changes = {text("a field", old): text("a field", new) for old, new in names.items()}
         return Dataset(self._native.rename(changes), Recipe("Dataset.rename", self, changes))
 
-    def cache(self, where: Literal["memory", "disk"] = "memory") -> Dataset:
+    def cache(self, where: Literal["memory", "disk", "cuda"] = "memory") -> Dataset:
         """Reads every sample now, in parallel, and keeps it. Refused after a random op."""
         return Dataset(
             self._native.cache(text("where", where)), Recipe("Dataset.cache", self, where)

@@ -13,7 +13,6 @@ from typing import Any, Literal, NamedTuple, Self
 
 from feedline import _native
 from feedline._arguments import (
-    check_choice,
     checked_keywords,
     integer,
     number,
@@ -61,7 +60,8 @@ class Loader:
         pad: `{field: value}` stacks a variable field, and adds `<field>_shape`.
         with_index: Also store `batch.index` and `batch.valid` as fields.
         output: "numpy", "torch", "jax" or "dlpack". None of them copies.
-        device: Where batches lie: "cpu".
+        device: Where batches lie: "cpu", "cuda" or "cuda:N". NumPy cannot hold a card's memory, so
+            without another `output` the arrays there are `fl.DeviceArray`s.
         num_threads: By default, the CPUs that this process may use.
         prefetch: Batches made ahead, as far as they fit in 1 GiB.
     """
@@ -96,7 +96,6 @@ class Loader:
             wrong_type("shuffle", "True or False", shuffle)
         if not isinstance(pad, Mapping | None):
             wrong_type("pad", "a dict from field to fill value", pad)
-        check_choice("device", str(device), ["cpu"])
         if distributed and (rank, world_size) == (0, 1) and (ranks := _torch_ranks()):
             (rank, world_size), distributed = ranks, False
 
@@ -127,6 +126,7 @@ class Loader:
                 "num_threads": num_threads,
                 "prefetch": prefetch,
                 "warn": _warn,
+                "device": str(device),
             },
         )
         self._lock = threading.RLock()

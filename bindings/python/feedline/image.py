@@ -93,12 +93,11 @@ def decode(
         exact: Never decode a large JPEG at a reduced size on the way to a resize.
         allow_truncated: Decode what there is of a JPEG or PNG that was cut short.
         shape: Every picture's (height, width), so that batches are stacked.
-        device: Where to decode: "cpu".
+        device: "cuda" or "cuda:N" gives pixels there, and shares a loader's JPEGs with nvJPEG.
     """
-    check_choice("device", device, ["cpu"])
     size = None if shape is None else _ints("shape", shape, 2)
     return _native.decode(
-        text("mode", mode), bool(orient), bool(exact), bool(allow_truncated), size
+        text("mode", mode), bool(orient), bool(exact), bool(allow_truncated), size, str(device)
     )
 
 

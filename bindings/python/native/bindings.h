@@ -11,6 +11,7 @@ void bind_video(nanobind::module_& module);
 void bind_audio(nanobind::module_& module);
 void bind_inspect(nanobind::module_& module);
 void bind_dataset(nanobind::module_& module);
+void bind_device(nanobind::module_& module);
 void bind_loader(nanobind::module_& module);
 
 }  // namespace feedline::python

@@ -39,7 +39,10 @@ nb::object share_array(const Tensor& tensor, DType dtype) {
     delete static_cast<std::shared_ptr<void>*>(held);
   });
   return nb::ndarray<Framework>(tensor.data(), tensor.shape().rank(), shape.data(), owner, nullptr,
-                                dlpack_type(dtype), nb::device::cpu::value)
+                                dlpack_type(dtype),
+                                tensor.device().kind == Device::Kind::cpu ? nb::device::cpu::value
+                                                                          : nb::device::cuda::value,
+                                tensor.device().id)
       .cast();
 }
 
@@ -119,7 +122,14 @@ Value to_value(nb::handle object) {
   return to_text(object);
 }
 
+nb::object share_by_dlpack(const Tensor& tensor) {
+  return share_array<nb::array_api>(tensor, tensor.dtype());
+}
+
 nb::object to_python(const Tensor& tensor, Arrays arrays) {
+  if (tensor.device().kind != Device::Kind::cpu)
+    return nb::module_::import_("feedline._device")
+        .attr("DeviceArray")(nb::cast(tensor, nb::rv_policy::copy));
   if (is_string(tensor.dtype())) {
     if (tensor.shape().rank() == 0) return string_to_python(tensor, 0, arrays);
     nb::list list;
@@ -127,7 +137,7 @@ nb::object to_python(const Tensor& tensor, Arrays arrays) {
       list.append(string_to_python(tensor, i, arrays));
     return list;
   }
-  if (arrays == Arrays::dlpack) return share_array<nb::array_api>(tensor, tensor.dtype());
+  if (arrays == Arrays::dlpack) return share_by_dlpack(tensor);
   if (tensor.dtype() != DType::bfloat16) return share_array<nb::numpy>(tensor, tensor.dtype());
   return nb::module_::import_("feedline._values")
       .attr("as_bfloat16")(share_array<nb::numpy>(tensor, DType::uint16));
@@ -144,7 +154,8 @@ nb::dict to_python(const Sample& sample) {
   nb::dict dict;
   for (const auto& [name, tensor] : sample) {
     nb::object value = to_python(tensor);
-    if (tensor.shape().rank() == 0 && !is_string(tensor.dtype()))
+    if (tensor.shape().rank() == 0 && !is_string(tensor.dtype()) &&
+        tensor.device().kind == Device::Kind::cpu)
       value = nb::object(value[nb::tuple()]);
     dict[to_python(std::string_view(name))] = value;
   }

@@ -32,6 +32,7 @@ enum class Arrays : std::uint8_t { numpy, dlpack };
 
 /// Shares the memory. Text becomes str, and a list of strings a list.
 nb::object to_python(const Tensor& tensor, Arrays arrays = Arrays::numpy);
+nb::object share_by_dlpack(const Tensor& tensor);
 nb::object to_python(const Column& column, Arrays arrays = Arrays::numpy);
 nb::dict to_python(const Sample& sample);
 /// These copy.

@@ -70,7 +70,7 @@ void bind_views(nb::class_<Dataset>& dataset) {
       .def(
           "cache",
           [](const Dataset& self, Name where) {
-            return self.cache(choose<Cache>("cache", where, {"memory", "disk"}));
+            return self.cache(choose<Cache>("cache", where, {"memory", "disk", "cuda"}));
           },
           Released())
       .def(

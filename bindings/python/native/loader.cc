@@ -1,3 +1,4 @@
+#include <feedline/cuda.h>
 #include <feedline/loader.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string_view.h>
@@ -66,6 +67,7 @@ LoaderOptions to_options(const nb::dict& given) {
             const AcquireGil gil;
             call(warn, nb::make_tuple(to_python(Name(message))));
           },
+      .device = parse_device(get<Name>(given, "device")),
   };
   for (const auto [field, value] : get<nb::dict>(given, "pad"))
     options.pad.append(to_text(field), nb::cast<double>(value));

@@ -46,5 +46,6 @@ NB_MODULE(_native, module) {
   bind_dataset(module);
   bind_audio(module);
   bind_inspect(module);
+  bind_device(module);
   bind_loader(module);
 }

@@ -1,10 +1,13 @@
 #include "media/video/clip.h"
 
+#include <feedline/cuda.h>
+
 #include <algorithm>
 #include <tuple>
 
 #include "core/error.h"
 #include "core/settings.h"
+#include "gpu/work.h"
 
 namespace feedline::media {
 namespace {
@@ -48,27 +51,28 @@ class Clip::Frame final : public Picture {
 
   Region region(const Rect& rect, int /*reduction*/) override {
     const auto& [rows, columns, filter] = clip_->framing_;
-    Tensor pixels = paint(
-        {part_of(rows, rect.top, rect.height), part_of(columns, rect.left, rect.width), filter});
+    Tensor pixels = cuda::to_host(paint(
+        {part_of(rows, rect.top, rect.height), part_of(columns, rect.left, rect.width), filter}));
     return {Pixels::of(pixels), std::move(pixels)};
   }
 
   bool render(const Framing& framing, const Destination& out) {
     if (!clip_->is_whole_) return false;
-    if (out.scale.empty()) {
+    if (out.scale.empty() && !clip_->gpu_) {
       clip_->paint(position_, framing, out.data);
     } else {
       const Framing whole = Framing::whole(framing.size());
-      resample(Pixels::of(paint(framing)), resize_taps(whole.rows, {}),
+      resample(Pixels::of(cuda::to_host(paint(framing))), resize_taps(whole.rows, {}),
                resize_taps(whole.columns, {}), out);
     }
     return true;
   }
 
+  Tensor framed(const Framing& framing) { return clip_->is_whole_ ? paint(framing) : Tensor(); }
+
  private:
   Tensor paint(const Framing& framing) {
-    Tensor pixels =
-        Tensor::empty(DType::uint8, {framing.rows.count, framing.columns.count, kChannels});
+    Tensor pixels = clip_->allocate({framing.rows.count, framing.columns.count, kChannels});
     clip_->paint(position_, framing, pixels.data());
     return pixels;
   }
@@ -80,7 +84,9 @@ class Clip::Frame final : public Picture {
 Clip::Clip(Video video, std::vector<std::int64_t> frames, const Options& options)
     : video_(std::move(video)),
       frames_(std::move(frames)),
-      playback_(video_, {frames_.begin(), std::ranges::find(frames_, kNoFrame)}, options.runs_on),
+      gpu_(options.gpu),
+      playback_(video_, {frames_.begin(), std::ranges::find(frames_, kNoFrame)}, options.runs_on,
+                gpu_),
       layout_(playback_.show(frames_.front())),
       orientation_(options.rotate ? video_.facts().orientation : 1),
       keep_ycbcr_(options.keep_ycbcr),
@@ -95,17 +101,32 @@ Shape Clip::shape() const {
   return {std::ssize(frames_), framing_.rows.count, framing_.columns.count, kChannels};
 }
 
-void Clip::write(std::span<std::byte> out) {
+Tensor Clip::allocate(const Shape& shape) const {
+  checked_sample_bytes(shape.elements());
+  return gpu_ ? gpu_->allocate(gpu::Gpu::Use::scratch, DType::uint8, shape)
+              : Tensor::empty(DType::uint8, shape);
+}
+
+void Clip::write(Slot& slot) {
+  const Tensor on_card = gpu_ ? allocate(shape()) : Tensor();
+  const std::span<std::byte> out = on_card ? on_card.bytes() : slot.allocate(shape());
   for (std::size_t position = 0; position < frames_.size(); ++position)
-    paint(position, framing_, &out[out.size() / frames_.size() * position]);
+    paint(position, framing_, out.data() + (out.size() / frames_.size() * position));
+  if (on_card) slot.set(on_card);
+}
+
+void Clip::paint_black(std::int64_t bytes, std::byte* out) const {
+  if (!gpu_) return static_cast<void>(std::fill_n(out, bytes, std::byte{0}));
+  gpu::Work work(gpu_);
+  // All of it lies outside an empty source.
+  work.add(gpu::ArrangeTask{
+      .from = nullptr, .to = out, .axes = {{{bytes, 0, 0, 0}}}, .rank = 1, .item_bytes = 1});
+  work.run();
 }
 
 void Clip::paint(std::size_t position, const Framing& framing, std::byte* out) {
-  if (frames_[position] == kNoFrame) {
-    std::fill_n(out, std::int64_t{kChannels} * framing.rows.count * framing.columns.count,
-                std::byte{0});
-    return;
-  }
+  if (frames_[position] == kNoFrame)
+    return paint_black(std::int64_t{kChannels} * framing.rows.count * framing.columns.count, out);
   const ffmpeg::Planes planes = playback_.show(frames_[position]);
   if (planes.height != layout_.height || planes.width != layout_.width) {
     fail<DataError>("frame {}: the size changes within the clip, from {}x{} to {}x{}",
@@ -116,7 +137,12 @@ void Clip::paint(std::size_t position, const Framing& framing, std::byte* out) {
     painter_.emplace(framing, Painter(planes, orientation_, framing));
     layout_ = planes;
   }
-  painter_->second.paint(planes, keep_ycbcr_, reinterpret_cast<std::uint8_t*>(out));
+  if (!gpu_)
+    return painter_->second.paint(planes, keep_ycbcr_, reinterpret_cast<std::uint8_t*>(out));
+  // At once, since the decoder takes its planes back.
+  gpu::Work work(gpu_);
+  painter_->second.paint(planes, keep_ycbcr_, work, out);
+  work.run_on(playback_.stream());
 }
 
 Pictures Clip::pictures(const std::shared_ptr<Clip>& clip) {
@@ -129,6 +155,11 @@ Pictures Clip::pictures(const std::shared_ptr<Clip>& clip) {
 bool render_from_planes(Picture& picture, const Framing& framing, const Destination& out) {
   auto* frame = dynamic_cast<Clip::Frame*>(&picture);
   return frame != nullptr && frame->render(framing, out);
+}
+
+Tensor frame_from_planes(Picture& picture, const Framing& framing) {
+  auto* frame = dynamic_cast<Clip::Frame*>(&picture);
+  return frame != nullptr ? frame->framed(framing) : Tensor();
 }
 
 Tensor defer(std::shared_ptr<Clip> clip) {

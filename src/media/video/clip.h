@@ -1,5 +1,7 @@
 #pragma once
 
+#include <feedline/slot.h>
+
 #include <functional>
 #include <memory>
 #include <vector>
@@ -23,6 +25,8 @@ class Clip {
     bool runs_on = false;
     /// Makes the clip a part of the frames, or gives it another size. May be empty.
     std::function<Framing(Size)> framing{};
+    /// Decodes and paints on this card. May be null.
+    std::shared_ptr<gpu::Gpu> gpu{};
   };
 
   /// `frames` never falls, but may end in kNoFrame, which is black. The first is decoded at once.
@@ -30,8 +34,9 @@ class Clip {
 
   /// THWC.
   Shape shape() const;
-  /// Fills an array of that shape.
-  void write(std::span<std::byte> out);
+  void write(Slot& slot);
+  /// Whether image ops that follow can do their work on the planes.
+  bool can_be_deferred() const { return !gpu_ || is_whole_; }
 
   /// A picture for each frame.
   static Pictures pictures(const std::shared_ptr<Clip>& clip);
@@ -39,11 +44,16 @@ class Clip {
  private:
   class Frame;
   friend bool render_from_planes(Picture&, const Framing&, const Destination&);
+  friend Tensor frame_from_planes(Picture&, const Framing&);
 
+  /// Its result, like `out` below, lies where the clip does: on the host or on its card.
+  Tensor allocate(const Shape& shape) const;
   void paint(std::size_t position, const Framing& framing, std::byte* out);
+  void paint_black(std::int64_t bytes, std::byte* out) const;
 
   Video video_;
   std::vector<std::int64_t> frames_;
+  std::shared_ptr<gpu::Gpu> gpu_;
   Playback playback_;
   /// Of the frames so far; its pointers are stale.
   ffmpeg::Planes layout_;
@@ -56,6 +66,9 @@ class Clip {
 
 /// If `picture` is a frame of a clip, frames it before converting its colours, and returns true.
 bool render_from_planes(Picture& picture, const Framing& framing, const Destination& out);
+
+/// The same into a new tensor, which lies where the clip does; otherwise null.
+Tensor frame_from_planes(Picture& picture, const Framing& framing);
 
 /// A tensor that has a clip's shape but no elements, and that only a Canvas can read.
 Tensor defer(std::shared_ptr<Clip> clip);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/error.h"
+#include "gpu/work.h"
 #include "media/image/resample.h"
 #include "media/image/warp.h"
 #include "media/video/mix_planes.h"
@@ -95,6 +96,40 @@ void Painter::paint(const ffmpeg::Planes& planes, bool keep_ycbcr, std::uint8_t*
     kernels::mix_planes({framed[0].row(y), framed[1].row(y), framed[2].row(y)}, mix, width,
                         out + (3 * width * y));
   }
+}
+
+void Painter::paint(const ffmpeg::Planes& planes, bool keep_ycbcr, gpu::Work& work,
+                    std::byte* out) const {
+  static_assert(gpu::PaintTask::kMixBits == kernels::kMixBits);
+  const kernels::PlaneMix mix = to_fixed_point(keep_ycbcr ? kUnchanged : planes.to_rgb);
+  const std::int64_t height = full_.rows.outputs();
+  const std::int64_t width = full_.columns.outputs();
+  gpu::PaintTask task{.sources = {},
+                      .channels = 3,
+                      .height = full_.rows.outputs(),
+                      .width = full_.columns.outputs(),
+                      .mixes = true,
+                      .out = out,
+                      .dtype = DType::uint8,
+                      .row_step = is_transposed_ ? 3 : 3 * width,
+                      .column_step = is_transposed_ ? 3 * height : 3,
+                      .channel_step = 1};
+  for (std::size_t plane = 0; plane < 3; ++plane) {
+    const auto& [rows, columns] = plane == 0 ? full_ : subsampled_;
+    const std::int64_t stride = planes.stride[plane];
+    const std::int64_t step = planes.step[plane];
+    task.sources[plane] = {
+        planes.data[plane] + (rows.source_begin * stride) + (columns.source_begin * step),
+        stride,
+        step,
+        send_taps(work, rows),
+        send_taps(work, columns),
+        mix.weights[plane],
+        mix.constants[plane],
+        1,
+        0};
+  }
+  work.add(task);
 }
 
 }  // namespace feedline::media

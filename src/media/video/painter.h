@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "media/ffmpeg.h"
+#include "media/image/device.h"
 #include "media/image/pixels.h"
 #include "media/image/taps.h"
 
@@ -29,6 +30,8 @@ class Painter {
 
   /// Writes HWC bytes: RGB, or with `keep_ycbcr` the planes' own levels.
   void paint(const ffmpeg::Planes& planes, bool keep_ycbcr, std::uint8_t* out);
+  /// The same, for planes and `out` on a card, once `work` runs.
+  void paint(const ffmpeg::Planes& planes, bool keep_ycbcr, gpu::Work& work, std::byte* out) const;
 
  private:
   struct PlaneTaps {

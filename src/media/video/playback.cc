@@ -15,7 +15,9 @@ constexpr std::int64_t kFurthestSearch = 1024;
 /// A decoder, and where it stands.
 struct Playback::Cursor {
   std::string parameters;
-  std::unique_ptr<ffmpeg::Decoder> decoder;
+  const gpu::Gpu* gpu = nullptr;
+  std::shared_ptr<gpu::Stream> stream{};
+  std::unique_ptr<ffmpeg::Decoder> decoder{};
 
   std::optional<std::uint64_t> video{};
   /// Whether what follows can be trusted.
@@ -32,14 +34,20 @@ std::unique_ptr<Playback::Cursor>& Playback::idle_cursor() {
   return cursor;
 }
 
-Playback::Playback(const Video& video, std::vector<std::int64_t> wanted, bool runs_on)
+Playback::Playback(const Video& video, std::vector<std::int64_t> wanted, bool runs_on,
+                   const std::shared_ptr<gpu::Gpu>& gpu)
     : video_(video), wanted_(std::move(wanted)), runs_on_(runs_on) {
   for (const std::int64_t frame : wanted_)
     last_packet_ = std::max(last_packet_, last_packet_of(frame));
   cursor_ = std::move(idle_cursor());
-  if (!cursor_ || cursor_->parameters != video.parameters()) {
-    cursor_ = std::make_unique<Cursor>(
-        Cursor{video.parameters(), ffmpeg::module().open_decoder(video.parameters())});
+  if (!cursor_ || cursor_->parameters != video.parameters() || cursor_->gpu != gpu.get()) {
+    cursor_ = std::make_unique<Cursor>(Cursor{video.parameters(), gpu.get()});
+    std::optional<ffmpeg::Hardware> hardware;
+    if (gpu) {
+      cursor_->stream = gpu->borrow_stream();
+      hardware = {gpu->card().context(), cursor_->stream->handle()};
+    }
+    cursor_->decoder = ffmpeg::module().open_decoder(video.parameters(), hardware);
   }
   cursor_->is_running &= video.identity() && cursor_->video == video.identity() &&
                          !cursor_->is_finished && cursor_->last_skipped < wanted_.front();
@@ -54,6 +62,8 @@ ffmpeg::Planes Playback::show(std::int64_t frame) {
   cursor_->is_running = true;
   return cursor_->decoder->planes();
 }
+
+gpu::Stream& Playback::stream() const { return *cursor_->stream; }
 
 bool Playback::try_quickly(std::int64_t frame) try {
   const std::int64_t start = video_.frame(frame).start;

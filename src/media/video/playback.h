@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "gpu/gpu.h"
 #include "media/video/video.h"
 
 namespace feedline::media {
@@ -13,14 +14,18 @@ namespace feedline::media {
 class Playback {
  public:
   /// `wanted` never falls. With `runs_on`, the decoder is left ready for the frames that follow, at
-  /// the cost of a few more packets. `video` must outlive the playback.
-  Playback(const Video& video, std::vector<std::int64_t> wanted, bool runs_on);
+  /// the cost of a few more packets. `video` must outlive the playback. With a `gpu`, NVDEC
+  /// decodes, and the planes lie on that card.
+  Playback(const Video& video, std::vector<std::int64_t> wanted, bool runs_on,
+           const std::shared_ptr<gpu::Gpu>& gpu);
   Playback(const Playback&) = delete;
   Playback& operator=(const Playback&) = delete;
   ~Playback();
 
   /// One of the wanted frames, valid until the next call. They are best asked for in order.
   ffmpeg::Planes show(std::int64_t frame);
+  /// On a card: the stream on which the planes become ready.
+  gpu::Stream& stream() const;
 
  private:
   struct Cursor;

@@ -1,5 +1,6 @@
 #include "readers/video/format.h"
 
+#include <feedline/cuda.h>
 #include <feedline/image.h>
 
 #include <algorithm>
@@ -41,6 +42,8 @@ OptionTable video_options() {
       {"normalized", boolean, false, "Floats run from 0 to 1, not to 255."},
       {"enable_frame_num", boolean, true, "Whether there is a field frame_numbers."},
       {"enable_timestamps", boolean, true, "Whether there is a field timestamps."},
+      {"device", string, "cpu",
+       "With cuda or cuda:N, NVDEC decodes, and frames stay on that card."},
       features_option(),
   };
 }
@@ -89,6 +92,7 @@ VideoSettings settings_of(const Options& options) {
     require(chosen >= 0 && chosen <= INT32_MAX, "there is no stream {}", chosen);
     stream = static_cast<int>(chosen);
   }
+  const Device device = parse_device(options["device"].string());
   using enum Excerpt::Unit;
   return {.sampler = sampler,
           .unit = options["file_list_frame_num"].boolean()                 ? frames
@@ -97,7 +101,8 @@ VideoSettings settings_of(const Options& options) {
           .stream = stream,
           .clip = {.rotate = options["rotate"].boolean(),
                    .keep_ycbcr = choice(options, "image_type", {"RGB", "YCbCr"}) == 1,
-                   .runs_on = sampler.mode == video::Clips::all},
+                   .runs_on = sampler.mode == video::Clips::all,
+                   .gpu = gpu::is_card(device) ? gpu::Gpu::of(device) : nullptr},
           .size = declared_size(options),
           .hash = Hash().add(to_json(options)).value()};
 }

@@ -29,7 +29,10 @@ class VideoReader final : public Reader {
     media::ffmpeg::module();
     const media::Size size = survey();
     const std::int64_t length = sampler().grid.length;
-    schema_ = {{"frames", {DType::uint8, {length, size.height, size.width, 3}, {}, Layout::thwc}},
+    schema_ = {{"frames",
+                {.shape = {length, size.height, size.width, 3},
+                 .layout = Layout::thwc,
+                 .device = settings_.clip.gpu ? settings_.clip.gpu->device() : Device()}},
                {"label", files_->schema()["label"]},
                {"frame_numbers", {DType::int64, {length}}},
                {"timestamps", {DType::float64, {length}}}};
@@ -188,9 +191,10 @@ class VideoReader final : public Reader {
     if (row[kFrames] == nullptr) return;
 
     auto clip = std::make_shared<media::Clip>(std::move(video), std::move(frames), settings_.clip);
-    if (Handover* handover = Handover::in_place_of(*row[kFrames]))
+    Handover* handover = Handover::in_place_of(*row[kFrames]);
+    if (handover != nullptr && clip->can_be_deferred())
       return handover->give(media::defer(std::move(clip)));
-    clip->write(row[kFrames]->allocate(clip->shape()));
+    clip->write(*row[kFrames]);
   }
 
   std::vector<Excerpt> excerpts_;

@@ -1,5 +1,7 @@
 #include "transforms/annotations/annotations.h"
 
+#include <feedline/cuda.h>
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -186,14 +188,14 @@ void Annotations::move(std::span<const Slot> inputs, const Trail& trail, Row row
   std::vector<std::int64_t> kept;
   Tensor boxes;
   if (has_boxes()) {
-    boxes = changed(inputs[0].view(), [&](const Tensor& copy) {
+    boxes = changed(cuda::to_host(inputs[0].view()), [&](const Tensor& copy) {
       kept = move_boxes(copy, fields_[0].feature.box_format, trail);
     });
   }
   for (std::size_t which = 0; which < fields_.size(); ++which) {
     const Field& field = fields_[which];
     if (row[field.position] == nullptr) continue;
-    Tensor value = field.role == Role::boxes ? boxes : inputs[which].view();
+    Tensor value = field.role == Role::boxes ? boxes : cuda::to_host(inputs[which].view());
     with_context([&] { return fmt::format("field '{}'", field.name); },
                  [&] {
                    if (boxes && field.feature.per_object) {

@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/settings.h"
+#include "media/image/device.h"
 #include "media/image/warp.h"
 #include "media/video/clip.h"
 #include "transforms/image/feature.h"
@@ -69,7 +70,7 @@ Canvas::Canvas(const Tensor& input) : input_(input) {
   const Tensor clip =
       is_clip_ ? input : input.reshaped({1, shape[0], shape[1], has_channel_axis_ ? shape[2] : 1});
   for (std::int64_t i = 0; i < clip.shape()[0]; ++i)
-    frames_.push_back(media::wrap_pixels(clip.row(i)));
+    frames_.push_back(media::wrap_anywhere(clip.row(i)));
   reset();
 }
 
@@ -86,10 +87,9 @@ void Canvas::note(const Move& move) {
   if (trail_ != nullptr) trail_->moves.push_back(move);
 }
 
-void Canvas::decode(const image::DecodeOptions& options) {
+void Canvas::decode(const std::function<std::unique_ptr<media::Picture>(media::Bytes)>& open_file) {
   const auto open = [&](const auto& bytes) {
-    return media::open_picture({reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size()},
-                               options);
+    return open_file({reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size()});
   };
   is_clip_ = input_.dtype() == DType::bytes;
   if (!is_clip_) frames_.push_back(open(input_.bytes()));
@@ -266,14 +266,16 @@ void Canvas::write(Slot& slot) {
   const Layout layout =
       layout_of(normalize_ != nullptr ? normalize_->layout : Layout::hwc, is_clip_);
   const Shape shape = output_shape(layout);
+  const Device device = slot.feature().device;
+  const bool on_card = device.kind != Device::Kind::cpu && media::Painting::can_paint(header_);
 
-  if (normalize_ == nullptr && !is_clip_ && is_whole() && !slot.feature().is_fixed()) {
+  if (!on_card && normalize_ == nullptr && !is_clip_ && is_whole() && !slot.feature().is_fixed()) {
     Tensor pixels = render_frame(*frames_[0]).reshaped(shape);
     return slot.set(std::move(pixels));
   }
 
   const DType dtype = normalize_ != nullptr ? normalize_->dtype : header_.dtype;
-  media::Destination out{slot.allocate(dtype, shape).data(), dtype};
+  media::Destination out{on_card ? nullptr : slot.allocate(dtype, shape).data(), dtype};
   std::optional<Normalization> factors;
   if (normalize_ != nullptr) {
     factors.emplace(*normalize_, header_.channels, header_.dtype);
@@ -283,10 +285,26 @@ void Canvas::write(Slot& slot) {
   const std::ptrdiff_t plane = std::ptrdiff_t{rows_.count} * columns_.count;
   if (layout == Layout::chw || layout == Layout::tchw) out.plane_stride = plane;
   if (layout == Layout::cthw) out.plane_stride = plane * std::ssize(frames_);
+  const std::ptrdiff_t frame_bytes =
+      plane * (layout == Layout::cthw ? 1 : header_.channels) * std::ptrdiff_t(item_size(dtype));
+  if (on_card) return slot.set(paint(out, frame_bytes).finish(device, dtype, shape));
   for (const auto& frame : frames_) {
     render(*frame, out);
-    out.data += plane * (layout == Layout::cthw ? 1 : header_.channels) * item_size(dtype);
+    out.data += frame_bytes;
   }
+}
+
+media::Painting Canvas::paint(const media::Destination& out, std::ptrdiff_t frame_bytes) const {
+  media::Painting painting;
+  for (std::ptrdiff_t i = 0; i < std::ssize(frames_); ++i) {
+    if (Tensor framed = media::frame_from_planes(*frames_[i], {rows_, columns_, filter_})) {
+      painting.add(*media::wrap_anywhere(std::move(framed)), Axis::whole(rows_.count),
+                   Axis::whole(columns_.count), {}, 1, out, i * frame_bytes);
+    } else {
+      painting.add(*frames_[i], rows_, columns_, filter_, reduction(), out, i * frame_bytes);
+    }
+  }
+  return painting;
 }
 
 }  // namespace feedline

@@ -12,6 +12,9 @@
 #include "transforms/image/trail.h"
 
 namespace feedline {
+namespace media {
+class Painting;
+}
 
 /// One sample's picture or clip on its way through image ops. Decoding, crops, a resize, flips and
 /// normalising are only noted, and then done together when pixels are needed: just the part of the
@@ -32,7 +35,7 @@ class Canvas {
   void note(const Move& move);
 
   const Tensor& input() const { return input_; }
-  void decode(const image::DecodeOptions& options);
+  void decode(const std::function<std::unique_ptr<media::Picture>(media::Bytes)>& open_file);
   /// In place of `decode`, for frames of one size that another op has made of the input.
   void load_clip(std::vector<std::unique_ptr<media::Picture>> frames);
   /// `rect` lies within the picture.
@@ -70,6 +73,8 @@ class Canvas {
   /// These two leave a transposition undone.
   Tensor render_frame(media::Picture& picture) const;
   void render(media::Picture& picture, const media::Destination& out) const;
+  /// Leaves the rendering of all frames to a card.
+  media::Painting paint(const media::Destination& out, std::ptrdiff_t frame_bytes) const;
   Shape output_shape(Layout layout) const;
 
   const Tensor& input_;

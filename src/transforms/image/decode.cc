@@ -1,5 +1,10 @@
+#include <feedline/config.h>
+#include <feedline/cuda.h>
+
 #include <array>
 
+#include "gpu/gpu.h"
+#include "media/image/device.h"
 #include "transforms/image/op.h"
 
 namespace feedline::image {
@@ -9,34 +14,45 @@ class Decode final : public ImageOp {
  public:
   explicit Decode(const DecodeOptions& options) : options_(options) {
     if (options.shape) check_size("shape", *options.shape);
+    if (gpu::is_card(options.device)) gpu_ = gpu::Gpu::of(options.device);
+    if (gpu_ && options.mode == Mode::rgb && !options.exact && !options.allow_truncated)
+      cards_share_ = configure()["gpu_jpeg_share"].number();
   }
 
   std::string describe() const override {
     static constexpr std::array kModes = {"rgb", "gray", "unchanged"};
-    return fmt::format("decode(mode='{}'{}{}{}{})", kModes[static_cast<std::size_t>(options_.mode)],
+    return fmt::format("decode(mode='{}'{}{}{}{}{})",
+                       kModes[static_cast<std::size_t>(options_.mode)],
                        options_.orient ? ", orient=True" : "", options_.exact ? ", exact=True" : "",
                        options_.allow_truncated ? ", allow_truncated=True" : "",
-                       options_.shape ? ", shape=" + show(*options_.shape) : "");
+                       options_.shape ? ", shape=" + show(*options_.shape) : "",
+                       gpu_ ? fmt::format(", device='{}'", to_string(options_.device)) : "");
   }
 
   Feature output(const Feature& input) const override {
     const bool is_clip = input.dtype == DType::bytes;
     require(input.shape.rank() == 1 && (is_clip || input.dtype == DType::uint8),
             "it needs a file's bytes, or a list of them, not {}", to_string(input));
+    require(!gpu::is_card(input.device), "the bytes must be on the host");
     const bool unchanged = options_.mode == Mode::unchanged;
     const Shape frame = {kVariable, kVariable,
                          unchanged                    ? kVariable
                          : options_.mode == Mode::rgb ? 3
                                                       : 1};
-    return with_size({unchanged ? DType::any : DType::uint8,
-                      is_clip ? frame.with_front(input.shape[0]) : frame,
-                      {},
-                      layout_of(Layout::hwc, is_clip)},
+    return with_size({.dtype = unchanged ? DType::any : DType::uint8,
+                      .shape = is_clip ? frame.with_front(input.shape[0]) : frame,
+                      .layout = layout_of(Layout::hwc, is_clip),
+                      .device = options_.device},
                      options_.shape);
   }
 
   void edit(Canvas& canvas, Random /*random*/) const override {
-    canvas.decode(options_);
+    canvas.decode([&](media::Bytes file) {
+      auto picture = media::open_picture(file, options_);
+      return cards_share_ > 0
+                 ? media::share_with_card(std::move(picture), file, *gpu_, cards_share_)
+                 : std::move(picture);
+    });
     if (options_.shape && canvas.size() != *options_.shape) {
       fail<DataError>("the picture's shape is {}, but decode() declares {}: resize or crop instead",
                       show(canvas.size()), show(*options_.shape));
@@ -45,6 +61,8 @@ class Decode final : public ImageOp {
 
  private:
   DecodeOptions options_;
+  std::shared_ptr<gpu::Gpu> gpu_;
+  double cards_share_ = 0;
 };
 
 }  // namespace

@@ -1,0 +1,75 @@
+"""The peers' training pipelines, each ending in normalised float32 CHW on the card."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch.utils.data import DataLoader
+from torchvision import io
+from torchvision.transforms import v2
+
+from settings import CROP, MEAN, STD
+
+Epoch = Callable[[], Iterator[Any]]
+
+_AUGMENT = v2.Compose([v2.RandomResizedCrop(CROP), v2.RandomHorizontalFlip()])
+_NORMALIZE = v2.Compose([v2.ToDtype(torch.float32, scale=True), v2.Normalize(MEAN, STD)])
+
+
+def _read(files: list[Path]) -> list[Any]:
+    return [io.read_file(str(file)) for file in files]
+
+
+def _decode(files: list[Path]) -> Any:
+    pictures = (io.decode_image(data, io.ImageReadMode.RGB) for data in _read(files))
+    return torch.stack([_AUGMENT(picture) for picture in pictures])
+
+
+def _read_joined(files: list[Path]) -> tuple[Any, list[int]]:
+    """One tensor for a batch, since each that leaves a worker costs a shared mapping."""
+    contents = _read(files)
+    return torch.cat(contents), [len(data) for data in contents]
+
+
+def _workers(files: list[Path], batch_size: int, threads: int, **options: Any) -> Any:
+    return DataLoader(
+        files, batch_size, shuffle=True, num_workers=threads, persistent_workers=True, **options
+    )
+
+
+def data_loader(files: list[Path], batch_size: int, threads: int) -> Epoch:
+    """Workers decode and crop. Bytes are sent, and normalised on the card."""
+    loader = _workers(files, batch_size, threads, collate_fn=_decode, pin_memory=True)
+    return lambda: (_NORMALIZE(batch.to("cuda", non_blocking=True)) for batch in loader)
+
+
+def torchvision_jpeg(files: list[Path], batch_size: int, threads: int) -> Epoch:
+    """Workers only read. nvJPEG decodes each batch, and the rest runs on the card."""
+    loader = _workers(files, batch_size, min(threads, 4), collate_fn=_read_joined)
+
+    def epoch() -> Iterator[Any]:
+        for joined, sizes in loader:
+            pictures = io.decode_jpeg(list(joined.split(sizes)), io.ImageReadMode.RGB, "cuda")
+            yield _NORMALIZE(torch.stack([_AUGMENT(picture) for picture in pictures]))
+
+    return epoch
+
+
+def dali_mixed(files: list[Path], batch_size: int, threads: int) -> Epoch:
+    from nvidia.dali import Pipeline, fn
+
+    pipeline = Pipeline(batch_size, threads, device_id=0)
+    with pipeline:
+        encoded, _ = fn.readers.file(files=list(map(str, files)), random_shuffle=True)
+        crops = fn.decoders.image_random_crop(
+            encoded, device="mixed", random_area=[0.08, 1.0], random_aspect_ratio=[3 / 4, 4 / 3]
+        )
+        images = fn.crop_mirror_normalize(
+            fn.resize(crops, resize_x=CROP, resize_y=CROP),
+            mean=[255 * x for x in MEAN],
+            std=[255 * x for x in STD],
+            mirror=fn.random.coin_flip(),
+        )
+        pipeline.set_outputs(images)
+    return lambda: (pipeline.run()[0] for _ in range(len(files) // batch_size))

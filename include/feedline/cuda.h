@@ -1,0 +1,31 @@
+#pragma once
+
+#include <feedline/export.h>
+#include <feedline/tensor.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace feedline {
+
+/// "cpu", "cuda:N", or "cuda" for this thread's current card. If that card cannot be used, the
+/// Error says why.
+FEEDLINE_API Device parse_device(std::string_view name);
+FEEDLINE_API std::string to_string(Device device);
+
+/// Tensors on a card are complete when they are handed out, so any stream may read them at once.
+namespace cuda {
+
+/// Says that work on `stream`, a cudaStream_t, uses the tensor. Its memory is then not reused until
+/// that stream has finished what it was given before the last handle died, and the stream must live
+/// as long. The default stream, and those that block with it, need no such call.
+FEEDLINE_API void use_on(const Tensor& tensor, std::uintptr_t stream);
+
+/// A copy on a card.
+FEEDLINE_API Tensor to_card(const Tensor& tensor, Device card);
+/// A copy in host memory, or the tensor itself if it lies there.
+FEEDLINE_API Tensor to_host(const Tensor& tensor);
+
+}  // namespace cuda
+}  // namespace feedline

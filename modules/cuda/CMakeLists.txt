@@ -1,0 +1,43 @@
+# libfeedline loads this module from its own folder, and works without it.
+find_package(CUDAToolkit 12 QUIET)
+if(NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE OR FEEDLINE_SANITIZE)
+  message(STATUS "Building without CUDA")
+  return()
+endif()
+
+# One small file needs nvcc, so the project as a whole does not depend on the CUDA language.
+set(kernels ${CMAKE_CURRENT_BINARY_DIR}/kernels.o)
+add_custom_command(OUTPUT ${kernels} DEPENDS kernels.cu DEPFILE ${kernels}.d
+  COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++20 -O3 -arch=all-major --fmad=false -lineinfo
+    --expt-relaxed-constexpr -Xcompiler=-fPIC,-fvisibility=hidden
+    -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/src
+    -MD -MF ${kernels}.d -c ${CMAKE_CURRENT_SOURCE_DIR}/kernels.cu -o ${kernels})
+
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+add_library(feedline_cuda MODULE ${sources} ${kernels})
+target_include_directories(feedline_cuda PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(feedline_cuda PRIVATE CUDA::cudart_static fmt::fmt ${CMAKE_DL_LIBS})
+target_link_options(feedline_cuda PRIVATE -Wl,--no-undefined -Wl,--exclude-libs,ALL)
+set_target_properties(feedline_cuda PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_dependencies(feedline feedline_cuda)
+
+# Both libraries are loaded at run time. Where the toolkit lacks them, NVIDIA's wheels have them.
+set(wheels nvidia/cu${CUDAToolkit_VERSION_MAJOR})
+foreach(header nvjpeg cufile)
+  find_path(${header}_INCLUDE_DIR ${header}.h HINTS ${CUDAToolkit_INCLUDE_DIRS} ${CMAKE_PREFIX_PATH}
+    PATH_SUFFIXES ${wheels}/include)
+  if(${header}_INCLUDE_DIR)
+    target_include_directories(feedline_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS} ${${header}_INCLUDE_DIR})
+  else()
+    message(STATUS "Building without ${header}")
+  endif()
+endforeach()
+
+if(FEEDLINE_PYTHON)
+  set_target_properties(feedline_cuda PROPERTIES
+    INSTALL_RPATH "$ORIGIN;$ORIGIN/../../${wheels}/lib;${CUDAToolkit_LIBRARY_DIR}")
+  install(TARGETS feedline_cuda LIBRARY DESTINATION feedline/lib COMPONENT python)
+else()
+  set_target_properties(feedline_cuda PROPERTIES INSTALL_RPATH ${CUDAToolkit_LIBRARY_DIR})
+  install(TARGETS feedline_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endif()

@@ -1,0 +1,127 @@
+#pragma once
+
+#include <algorithm>
+
+#include "gpu/tasks.h"
+
+// Every kernel's arithmetic, for the card and for the tests on the host. A task is `steps(task)`
+// calls of `run`, in any order.
+
+#ifdef __CUDACC__
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+#define FEEDLINE_KERNEL __device__ inline
+#else
+#include "core/half.h"
+#define FEEDLINE_KERNEL inline
+#endif
+
+namespace feedline::gpu {
+
+#ifdef __CUDACC__
+using Float16 = __half;
+using BFloat16 = __nv_bfloat16;
+#endif
+
+/// The most that one instruction moves.
+struct alignas(16) Quad {
+  std::array<std::uint32_t, 4> words;
+};
+inline constexpr std::int64_t kQuadBytes = sizeof(Quad);
+
+constexpr std::int64_t steps(const CopyTask& task) {
+  return (task.bytes + kQuadBytes - 1) / kQuadBytes;
+}
+
+constexpr std::int64_t steps(const ArrangeTask& task) {
+  std::int64_t elements = 1;
+  for (int axis = 0; axis < task.rank; ++axis) elements *= task.axes[axis].length;
+  return elements;
+}
+
+constexpr std::int64_t steps(const PaintTask& task) {
+  return std::int64_t{task.height} * task.width;
+}
+
+FEEDLINE_KERNEL void run(const CopyTask& task, std::int64_t step) {
+  const std::byte* from = task.from + (step * kQuadBytes);
+  std::byte* to = task.to + (step * kQuadBytes);
+  const std::int64_t left = task.bytes - (step * kQuadBytes);
+  const auto addresses =
+      reinterpret_cast<std::uintptr_t>(from) | reinterpret_cast<std::uintptr_t>(to);
+  if (left >= kQuadBytes && addresses % kQuadBytes == 0) {
+    *reinterpret_cast<Quad*>(to) = *reinterpret_cast<const Quad*>(from);
+    return;
+  }
+  for (std::int64_t i = 0; i < left && i < kQuadBytes; ++i) to[i] = from[i];
+}
+
+FEEDLINE_KERNEL void run(const ArrangeTask& task, std::int64_t step) {
+  std::byte* to = task.to + (step * task.item_bytes);
+  std::int64_t offset = 0;
+  bool is_inside = true;
+  for (int number = task.rank - 1; number >= 0; --number) {
+    const ArrangeTask::Axis& axis = task.axes[number];
+    const std::int64_t position = axis.start + (step % axis.length);
+    step /= axis.length;
+    is_inside = is_inside && position >= 0 && position < axis.extent;
+    if (is_inside) offset += position * axis.stride;
+  }
+  for (int i = 0; i < task.item_bytes; ++i) {
+    // The width is a power of two.
+    const std::byte value =
+        is_inside ? task.from[offset + (i ^ (task.swapped_bytes - 1))] : task.fill[i];
+    to[i] = task.is_boolean && value != std::byte{0} ? std::byte{1} : value;
+  }
+}
+
+FEEDLINE_KERNEL int to_level(int fixed, int bits) {
+  const int level = fixed >> bits;
+  return std::clamp(level, 0, 255);
+}
+
+/// Down the rows and then along them, rounding after each, to give the very bytes of the CPU.
+FEEDLINE_KERNEL int filtered(const PaintTask::Channel& source, std::int64_t y, std::int64_t x) {
+  constexpr int kHalf = 1 << (PaintTask::kWeightBits - 1);
+  const std::int16_t* down = source.rows.weights + (y * ((source.rows.count + 1) & ~1));
+  const std::int16_t* across = source.columns.weights + (x * ((source.columns.count + 1) & ~1));
+  const std::uint8_t* levels = source.levels + (source.rows.first[y] * source.row_stride) +
+                               (source.columns.first[x] * source.column_stride);
+  int sum = kHalf;
+  for (int column = 0; column < source.columns.count; ++column) {
+    int blended = kHalf;
+    for (int row = 0; row < source.rows.count; ++row)
+      blended += down[row] * levels[(row * source.row_stride) + (column * source.column_stride)];
+    sum += across[column] * to_level(blended, PaintTask::kWeightBits);
+  }
+  return to_level(sum, PaintTask::kWeightBits);
+}
+
+FEEDLINE_KERNEL void store(const PaintTask& task, const PaintTask::Channel& source, int level,
+                           std::int64_t at) {
+  const float scaled = (static_cast<float>(level) * source.scale) + source.offset;
+  switch (task.dtype) {
+    case DType::float32: reinterpret_cast<float*>(task.out)[at] = scaled; break;
+    case DType::float16: reinterpret_cast<Float16*>(task.out)[at] = Float16(scaled); break;
+    case DType::bfloat16: reinterpret_cast<BFloat16*>(task.out)[at] = BFloat16(scaled); break;
+    default: task.out[at] = static_cast<std::byte>(level);
+  }
+}
+
+FEEDLINE_KERNEL void run(const PaintTask& task, std::int64_t step) {
+  const std::int64_t y = step / task.width;
+  const std::int64_t x = step % task.width;
+  std::array<int, PaintTask::kMostChannels> levels{};
+  for (int channel = 0; channel < task.channels; ++channel)
+    levels[channel] = filtered(task.sources[channel], y, x);
+  for (int channel = 0; channel < task.channels; ++channel) {
+    const PaintTask::Channel& source = task.sources[channel];
+    const int mixed =
+        (source.mix[0] * levels[0]) + (source.mix[1] * levels[1]) + (source.mix[2] * levels[2]);
+    store(task, source,
+          task.mixes ? to_level(mixed + source.constant, PaintTask::kMixBits) : levels[channel],
+          (y * task.row_step) + (x * task.column_step) + (channel * task.channel_step));
+  }
+}
+
+}  // namespace feedline::gpu

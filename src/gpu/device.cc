@@ -1,0 +1,45 @@
+#include <feedline/cuda.h>
+
+#include "core/error.h"
+#include "core/module.h"
+#include "core/text.h"
+#include "gpu/work.h"
+
+namespace feedline {
+
+gpu::Driver& gpu::driver() {
+  static Driver* const loaded = reinterpret_cast<Driver* (*)(Fail)>(
+      load_module("cuda", kInterfaceVersion,
+                  "no device can be used: Feedline was built without CUDA. Install it again with "
+                  "nvcc on the PATH"))([](const std::string& message) { throw Error(message); });
+  return *loaded;
+}
+
+Device parse_device(std::string_view name) {
+  if (name == "cpu") return {};
+  const auto number = name.starts_with("cuda:") ? parse_number<int>(name.substr(5)) : std::nullopt;
+  require(name == "cuda" || number, "unknown device '{}': give 'cpu', 'cuda' or 'cuda:N'", name);
+  gpu::driver().cards();
+  const Device device{Device::Kind::cuda, number ? *number : gpu::driver().current_card()};
+  gpu::Gpu::of(device);
+  return device;
+}
+
+void cuda::use_on(const Tensor& tensor, std::uintptr_t stream) {
+  gpu::Gpu::note_user(tensor, stream);
+}
+
+Tensor cuda::to_card(const Tensor& tensor, Device card) {
+  require(gpu::is_card(card) && !is_string(tensor.dtype()),
+          "only arrays can go to a card, and {} is asked to go to {}", to_string(tensor.dtype()),
+          to_string(card));
+  return gpu::settle(tensor.device() == card ? tensor : to_host(tensor), card);
+}
+
+Tensor cuda::to_host(const Tensor& tensor) {
+  if (!gpu::is_card(tensor.device())) return tensor;
+  gpu::Work work(gpu::Gpu::of(tensor.device()));
+  return work.download(gpu::is_deferred(tensor) ? gpu::settle(tensor, tensor.device()) : tensor);
+}
+
+}  // namespace feedline

@@ -1,0 +1,168 @@
+#include "gpu/work.h"
+
+#include "core/buffer_pool.h"
+#include "core/table.h"
+#include "gpu/arithmetic.h"
+
+namespace feedline::gpu {
+namespace {
+
+using Use = Gpu::Use;
+
+constexpr std::size_t kAlignment = 256;
+constexpr std::size_t kFirstChunk = std::size_t{256} << 10;
+constexpr std::size_t kLargestChunk = std::size_t{16} << 20;
+
+struct Deferred {
+  void operator()(void* /*nothing*/) const {}
+
+  Enqueue enqueue;
+};
+
+template <class Task>
+Launch<Task> send_tasks(Work& work, const std::vector<Task>& tasks) {
+  std::int64_t most_steps = 0;
+  for (const Task& task : tasks) most_steps = std::max(most_steps, steps(task));
+  return {most_steps > 0 ? work.send(tasks) : nullptr, std::ssize(tasks), most_steps};
+}
+
+template <class Task>
+void launch_any(Stream& stream, Launch<Task> launch) {
+  if (launch.most_steps > 0) stream.launch(launch);
+}
+
+}  // namespace
+
+Tensor Work::Arena::take(Gpu& gpu, Use use, std::size_t bytes, std::size_t first_chunk) {
+  const std::size_t padded = (bytes + kAlignment - 1) / kAlignment * kAlignment;
+  if (chunks.empty() || chunks.back().used + padded > chunks.back().block.bytes().size()) {
+    const std::size_t usual = chunks.empty() ? first_chunk : 2 * chunks.back().block.bytes().size();
+    const std::size_t size = std::max(padded, std::min(usual, kLargestChunk));
+    chunks.push_back({gpu.allocate(use, DType::uint8, {static_cast<std::int64_t>(size)})});
+  }
+  auto& [block, used] = chunks.back();
+  return {DType::uint8,
+          {static_cast<std::int64_t>(bytes)},
+          block.bytes().subspan(std::exchange(used, used + padded), bytes),
+          block.owner(),
+          block.device()};
+}
+
+Work::Staged Work::stage(std::size_t bytes) {
+  const std::scoped_lock lock(mutex_);
+  std::byte* card = received_.take(*gpu_, Use::scratch, bytes, kFirstChunk).data();
+  return {pinned_.take(*gpu_, Use::pinned, bytes, kFirstChunk).bytes(), card};
+}
+
+std::byte* Work::scratch(std::size_t bytes) {
+  const std::scoped_lock lock(mutex_);
+  return scratch_.take(*gpu_, Use::scratch, bytes, kLargestChunk).data();
+}
+
+void Work::keep(Tensor source) {
+  const std::scoped_lock lock(mutex_);
+  if (kept_.empty() || kept_.back().owner() != source.owner()) kept_.push_back(std::move(source));
+}
+
+Tensor Work::output(DType dtype, const Shape& shape) {
+  const std::size_t bytes = shape.elements() * item_size(dtype);
+  if (bytes >= kFirstChunk) return gpu_->allocate(Use::output, dtype, shape);
+  const std::scoped_lock lock(mutex_);
+  const Tensor piece = outputs_.take(*gpu_, Use::output, bytes, kAlignment);
+  return {dtype, shape, piece.bytes(), piece.owner(), piece.device()};
+}
+
+void Work::write(const Tensor& value, std::byte* out) {
+  if (const auto* deferred = std::get_deleter<Deferred>(value.owner()))
+    return deferred->enqueue(*this, out);
+  const std::int64_t bytes = std::ssize(value.bytes());
+  if (bytes == 0) return;
+  if (Gpu::is_pinned(value)) return transfer(value, out);
+  add(CopyTask{on_card(value), out, bytes});
+}
+
+void Work::transfer(const Tensor& pinned, std::byte* out) {
+  keep(pinned);
+  const std::scoped_lock lock(mutex_);
+  transfers_.push_back({pinned.data(), out, std::ssize(pinned.bytes())});
+}
+
+const std::byte* Work::on_card(const Tensor& source) {
+  if (is_card(source.device())) {
+    keep(source);
+    return source.data();
+  }
+  if (Gpu::is_pinned(source)) {
+    std::byte* copy = scratch(source.bytes().size());
+    transfer(source, copy);
+    return copy;
+  }
+  const Staged staged = stage(source.bytes().size());
+  std::ranges::copy(source.bytes(), staged.host.begin());
+  return staged.card;
+}
+
+Tensor Work::upload(const Tensor& value) {
+  Tensor result = output(value.dtype(), value.shape());
+  write(value, result.data());
+  return result;
+}
+
+void Work::enqueue(Stream& stream) {
+  const auto& [jpegs, paints, copies, arrangements] = tasks_;
+  const auto launches = std::tuple(send_tasks(*this, paints), send_tasks(*this, copies),
+                                   send_tasks(*this, arrangements));
+  for (std::size_t i = 0; i < pinned_.chunks.size(); ++i)
+    stream.copy(pinned_.chunks[i].block.data(), received_.chunks[i].block.data(),
+                pinned_.chunks[i].used);
+  for (const CopyTask& transfer : transfers_)
+    stream.copy(transfer.from, transfer.to, transfer.bytes);
+  if (!jpegs.empty() && !stream.decode(jpegs)) throw JpegRefused();
+  std::apply([&](auto... launch) { (launch_any(stream, launch), ...); }, launches);
+}
+
+void Work::run() {
+  const bool has_tasks =
+      std::apply([](const auto&... tasks) { return (!tasks.empty() || ...); }, tasks_);
+  if (has_tasks || !transfers_.empty()) run_on(*gpu_->borrow_stream());
+}
+
+void Work::run_on(Stream& stream) {
+  try {
+    enqueue(stream);
+  } catch (...) {
+    stream.wait();  // What did start still uses this work's memory.
+    throw;
+  }
+  stream.wait();
+  pinned_ = received_ = scratch_ = {};
+  kept_.clear();
+  transfers_.clear();
+  tasks_ = {};
+}
+
+Tensor Work::download(const Tensor& value) {
+  Tensor result = allocate_stacked(value.dtype(), value.shape(), BufferPool::shared());
+  const std::shared_ptr<Stream> stream = gpu_->borrow_stream();
+  stream->copy(value.data(), result.data(), value.bytes().size());
+  stream->wait();
+  return result;
+}
+
+Tensor defer(Device device, DType dtype, const Shape& shape, Enqueue enqueue) {
+  return {dtype, shape, {}, std::shared_ptr<void>(nullptr, Deferred{std::move(enqueue)}), device};
+}
+
+bool is_deferred(const Tensor& tensor) {
+  return std::get_deleter<Deferred>(tensor.owner()) != nullptr;
+}
+
+Tensor settle(const Tensor& value, Device device) {
+  if (!is_card(device) || is_string(value.dtype())) return value;
+  Work work(Gpu::of(device));
+  Tensor result = work.upload(value);
+  work.run();
+  return result;
+}
+
+}  // namespace feedline::gpu

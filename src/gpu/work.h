@@ -1,0 +1,126 @@
+#pragma once
+
+#include <feedline/error.h>
+
+#include <algorithm>
+#include <functional>
+#include <mutex>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "gpu/gpu.h"
+
+namespace feedline::gpu {
+
+/// The card turned down one of a batch's JPEGs, so the CPU must decode them and say what is wrong.
+class JpegRefused : public Error {
+ public:
+  JpegRefused() : Error("nvJPEG cannot decode the batch") {}
+};
+
+/// What a card is to do for one batch. Many threads add to it, and then one runs it, with a few
+/// large copies and one launch for each kind of task. Nothing happens on the card before that.
+class Work {
+ public:
+  /// Pinned memory to fill, and where `run` sends it.
+  struct Staged {
+    std::span<std::byte> host;
+    std::byte* card;
+  };
+
+  explicit Work(std::shared_ptr<Gpu> gpu) : gpu_(std::move(gpu)) {}
+
+  Gpu& gpu() const { return *gpu_; }
+
+  /// These last until the end of `run`.
+  Staged stage(std::size_t bytes);
+  std::byte* scratch(std::size_t bytes);
+  template <class T>
+  const T* send(const std::vector<T>& values) {
+    const Staged staged = stage(values.size() * sizeof(T));
+    std::ranges::copy(std::as_bytes(std::span(values)), staged.host.begin());
+    return reinterpret_cast<const T*>(staged.card);
+  }
+  void keep(Tensor source);
+  /// Where tasks find a tensor that is not deferred.
+  const std::byte* on_card(const Tensor& source);
+
+  /// JPEGs are decoded first. No other task may read what another writes.
+  template <class Task>
+  void add(const Task& task) {
+    const std::scoped_lock lock(mutex_);
+    std::get<std::vector<Task>>(tasks_).push_back(task);
+  }
+
+  /// Will put `value`, which may lie anywhere or be deferred, at `out` on the card.
+  void write(const Tensor& value, std::byte* out);
+  /// The same, into a new tensor.
+  Tensor upload(const Tensor& value);
+  /// Small ones share blocks, which keeps a list of many cheap.
+  Tensor output(DType dtype, const Shape& shape);
+
+  /// Returns when all is done. More may be added afterwards.
+  void run();
+  void run_on(Stream& stream);
+  /// A copy on the host, at once.
+  Tensor download(const Tensor& value);
+
+ private:
+  /// Hands out pieces of blocks that grow in size.
+  struct Arena {
+    struct Chunk {
+      Tensor block;
+      std::size_t used = 0;
+    };
+
+    Tensor take(Gpu& gpu, Gpu::Use use, std::size_t bytes, std::size_t first_chunk);
+
+    std::vector<Chunk> chunks;
+  };
+
+  void transfer(const Tensor& pinned, std::byte* out);
+  void enqueue(Stream& stream);
+
+  std::shared_ptr<Gpu> gpu_;
+  std::mutex mutex_;
+  /// The same pieces on either side.
+  Arena pinned_;
+  Arena received_;
+  Arena scratch_;
+  Arena outputs_;
+  std::vector<Tensor> kept_;
+  std::vector<CopyTask> transfers_;
+  std::tuple<std::vector<JpegTask>, std::vector<PaintTask>, std::vector<CopyTask>,
+             std::vector<ArrangeTask>>
+      tasks_;
+};
+
+/// Adds the tasks that write a value to `out`. It owns all that it uses.
+using Enqueue = std::function<void(Work& work, std::byte* out)>;
+
+/// A tensor for a slot on a card, which has no elements yet. Only `Work::write` can read it.
+Tensor defer(Device device, DType dtype, const Shape& shape, Enqueue enqueue);
+bool is_deferred(const Tensor& tensor);
+
+/// What a slot on `device` holds, as a tensor of its own on that device. Text stays as it is.
+Tensor settle(const Tensor& value, Device device);
+
+/// While one lives, it tells this thread whether deferred values may leave JPEGs to the card: only
+/// a loader has batches of them, and can make one again after a JpegRefused.
+class JpegPermit {
+ public:
+  explicit JpegPermit(bool is_given) : outer_(std::exchange(is_given_, is_given)) {}
+  JpegPermit(const JpegPermit&) = delete;
+  JpegPermit& operator=(const JpegPermit&) = delete;
+  ~JpegPermit() { is_given_ = outer_; }
+
+  static bool is_given() { return is_given_; }
+
+ private:
+  static inline thread_local bool is_given_ = false;
+
+  bool outer_;
+};
+
+}  // namespace feedline::gpu

@@ -1,0 +1,168 @@
+#include "media/image/device.h"
+
+#include <feedline/cuda.h>
+
+#include "core/hash.h"
+#include "gpu/work.h"
+#include "media/image/kernels/resample.h"
+
+namespace feedline::media {
+namespace {
+
+static_assert(gpu::PaintTask::kWeightBits == kernels::kWeightBits);
+
+// The card decodes whole pictures, while the CPU shrinks a large one as it decodes.
+constexpr std::int64_t kMostPixelsOnCard = 4'000'000;
+
+using Send = std::function<Pixels(gpu::Work&)>;
+
+/// A picture whose pixels need not pass through the host.
+class CardPicture : public Picture {
+ public:
+  virtual Send on_card(const Rect& rect) = 0;
+};
+
+class ResidentPicture final : public CardPicture {
+ public:
+  explicit ResidentPicture(Tensor tensor) : tensor_(std::move(tensor)) {}
+
+  Header header() const override {
+    const Pixels pixels = Pixels::of(tensor_);
+    return {{pixels.height, pixels.width}, pixels.channels, pixels.dtype};
+  }
+  Region region(const Rect& rect, int reduction) override {
+    return wrap_pixels(cuda::to_host(tensor_))->region(rect, reduction);
+  }
+  Send on_card(const Rect& rect) override {
+    return [tensor = tensor_, rect](gpu::Work& work) {
+      work.keep(tensor);
+      return Pixels::of(tensor).cropped(rect);
+    };
+  }
+
+ private:
+  Tensor tensor_;
+};
+
+class CardJpeg final : public CardPicture {
+ public:
+  CardJpeg(std::unique_ptr<Picture> on_host, Bytes encoded)
+      : on_host_(std::move(on_host)), encoded_(encoded) {}
+
+  Header header() const override { return on_host_->header(); }
+  Region region(const Rect& rect, int reduction) override {
+    return on_host_->region(rect, reduction);
+  }
+
+  Send on_card(const Rect& rect) override {
+    const Tensor file = Tensor::copy_of(DType::uint8, {std::ssize(encoded_)}, encoded_.data());
+    return [file, size = header().size, rect](gpu::Work& work) {
+      Pixels whole{nullptr, size.height, size.width, 3};
+      whole.stride = whole.row_bytes();
+      std::byte* out = work.scratch(whole.stride * whole.height);
+      whole.data = reinterpret_cast<std::uint8_t*>(out);
+      work.keep(file);
+      work.add(gpu::JpegTask{file.bytes(), out, whole.stride});
+      return whole.cropped(rect);
+    };
+  }
+
+ private:
+  std::unique_ptr<Picture> on_host_;
+  Bytes encoded_;
+};
+
+Send from_host(Picture::Region region) {
+  return [region = std::move(region)](gpu::Work& work) {
+    const Pixels& from = region.pixels;
+    const gpu::Work::Staged staged = work.stage(from.row_bytes() * from.height);
+    auto* row = reinterpret_cast<std::uint8_t*>(staged.host.data());
+    for (int y = 0; y < from.height; ++y) row = std::copy_n(from.row(y), from.row_bytes(), row);
+    Pixels sent = from;
+    sent.data = reinterpret_cast<std::uint8_t*>(staged.card);
+    sent.stride = sent.row_bytes();
+    return sent;
+  };
+}
+
+gpu::PaintTask task_for(Size size, int channels, const Destination& out) {
+  gpu::PaintTask task{};
+  task.channels = channels;
+  task.height = size.height;
+  task.width = size.width;
+  task.dtype = out.dtype;
+  task.channel_step = out.plane_stride != 0 ? out.plane_stride : 1;
+  task.column_step = out.plane_stride != 0 ? 1 : channels;
+  task.row_step = task.column_step * size.width;
+  for (std::size_t channel = 0; channel < out.scale.size(); ++channel) {
+    task.sources[channel].scale = out.scale[channel];
+    task.sources[channel].offset = out.offset[channel];
+  }
+  return task;
+}
+
+}  // namespace
+
+std::unique_ptr<Picture> wrap_anywhere(Tensor pixels) {
+  if (!gpu::is_card(pixels.device())) return wrap_pixels(std::move(pixels));
+  return std::make_unique<ResidentPicture>(std::move(pixels));
+}
+
+std::unique_ptr<Picture> share_with_card(std::unique_ptr<Picture> picture, Bytes encoded,
+                                         gpu::Gpu& gpu, double share) {
+  const Size size = picture->header().size;
+  const bool is_taken = gpu::JpegPermit::is_given() && encoded.size() > 2 && encoded[0] == 0xFF &&
+                        encoded[1] == 0xD8 &&
+                        std::int64_t{size.height} * size.width <= kMostPixelsOnCard &&
+                        Random(Hash().add(encoded.size()).value()).chance(share) &&
+                        gpu.card().can_decode(std::as_bytes(encoded));
+  return is_taken ? std::make_unique<CardJpeg>(std::move(picture), encoded) : std::move(picture);
+}
+
+gpu::PaintTask::Taps send_taps(gpu::Work& work, const Taps& taps) {
+  return {work.send(taps.first), work.send(taps.fixed_weights()), taps.count};
+}
+
+bool Painting::can_paint(const Picture::Header& header) {
+  return header.dtype == DType::uint8 && header.channels <= gpu::PaintTask::kMostChannels;
+}
+
+void Painting::add(Picture& picture, const Axis& rows, const Axis& columns, const Filter& filter,
+                   int reduction, const Destination& out, std::ptrdiff_t offset) {
+  auto* direct = dynamic_cast<CardPicture*>(&picture);
+  if (direct != nullptr) reduction = 1;
+  Frame frame{{},
+              resize_taps(rows, filter, reduction),
+              resize_taps(columns, filter, reduction),
+              task_for({rows.count, columns.count}, picture.header().channels, out),
+              offset};
+  const Rect rect{frame.rows.source_begin, frame.columns.source_begin, frame.rows.source_length,
+                  frame.columns.source_length};
+  frame.send =
+      direct != nullptr ? direct->on_card(rect) : from_host(picture.region(rect, reduction));
+  frames_.push_back(std::move(frame));
+}
+
+Tensor Painting::finish(Device device, DType dtype, const Shape& shape) && {
+  return gpu::defer(device, dtype, shape,
+                    [frames = std::move(frames_)](gpu::Work& work, std::byte* out) {
+                      for (const Frame& frame : frames) {
+                        const Pixels pixels = frame.send(work);
+                        const gpu::PaintTask::Taps rows = send_taps(work, frame.rows);
+                        const gpu::PaintTask::Taps columns = send_taps(work, frame.columns);
+                        gpu::PaintTask task = frame.task;
+                        task.out = out + frame.offset;
+                        for (int channel = 0; channel < task.channels; ++channel) {
+                          gpu::PaintTask::Channel& source = task.sources[channel];
+                          source.levels = pixels.data + channel;
+                          source.row_stride = pixels.stride;
+                          source.column_stride = pixels.channels;
+                          source.rows = rows;
+                          source.columns = columns;
+                        }
+                        work.add(task);
+                      }
+                    });
+}
+
+}  // namespace feedline::media

@@ -1,0 +1,246 @@
+"""Batches on a card. Without one, test_no_gpu.py runs these on the stand-in."""
+
+import ctypes
+import io
+import pickle
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import feedline as fl
+from feedline import image
+from support import counting, encode, error, picture, write
+
+try:
+    image.decode(device="cuda")
+except fl.Error as absence:
+    pytest.skip(str(absence), allow_module_level=True)
+
+
+@pytest.fixture
+def torch():
+    import torch
+
+    if not torch.cuda.is_available():
+        pytest.skip("torch has no card")
+    return torch
+
+
+def on_host(value):
+    if isinstance(value, list | tuple):
+        return [on_host(item) for item in value]
+    if isinstance(value, str):
+        return value
+    assert isinstance(value, fl.DeviceArray) and value.device == "cuda:0"
+    return value.numpy()
+
+
+def assert_same_batches(on_card, reference, device="cuda", **options):
+    options = {"batch_size": 5, "shuffle": True, **options}
+    ours = list(fl.Loader(on_card, device=device, **options))
+    for batch, expected in zip(ours, fl.Loader(reference, **options), strict=True):
+        assert list(batch) == list(expected)
+        assert np.array_equal(batch.index, expected.index)
+        for name, value in batch.items():
+            assert getattr(value, "dtype", None) == getattr(expected[name], "dtype", None)
+            np.testing.assert_equal(on_host(value), expected[name])
+
+
+def photos(count=13, format="JPEG", **options):
+    files = [encode(picture(40 + 7 * n, 150 - 5 * n, n), format, **options) for n in range(count)]
+    return fl.readers.python(files, fields=["image"])
+
+
+NORMALIZE = {"mean": (0.485, 0.456, 0.406), "std": (0.229, 0.224, 0.225)}
+
+
+@pytest.mark.parametrize(
+    "ops",
+    [
+        [],
+        [image.random_resized_crop(24), image.random_flip()],
+        [image.resize(9), image.random_flip(vertical=True)],
+        [image.resize((200, 33), interpolation="bicubic"), image.normalize(**NORMALIZE)],
+        [image.resize(30, antialias=False), image.normalize(**NORMALIZE, dtype="float16")],
+        [image.center_crop(50), image.normalize(**NORMALIZE, dtype="bfloat16", layout="HWC")],
+        [image.resize((20, 20), interpolation="nearest"), image.color_jitter(0.4, 0.4)],
+        [image.random_crop(32), image.normalize(**NORMALIZE), image.random_erasing(1)],
+    ],
+)
+def test_the_kernels_give_the_bytes_of_the_cpu(ops):
+    dataset = photos().map("image", image.decode(), *ops)
+    assert_same_batches(dataset, dataset)
+
+
+@pytest.mark.parametrize("layout", ["TCHW", "CTHW", "THWC"])
+@pytest.mark.parametrize("channels", [1, 3, 4, 5])
+def test_clips_of_any_channels(layout, channels):
+    clips = np.random.default_rng(0).integers(0, 256, (7, 3, 21, 30, channels), dtype=np.uint8)
+    ops = image.random_resized_crop(16), image.normalize(0.5, 0.2, layout=layout)
+    dataset = fl.readers.python(clips).map("data", *ops)
+    assert_same_batches(dataset, dataset)
+    assert_same_batches(fl.readers.python(clips).cache("cuda").map("data", *ops), dataset, "cpu")
+
+
+def test_two_views_of_a_picture():
+    def views(dataset):
+        return dataset.map("image", image.random_crop(20), to="view")
+
+    plain = photos().map("image", image.decode())
+    assert_same_batches(views(plain), views(plain))
+    assert_same_batches(views(photos().map("image", image.decode(device="cuda"))), views(plain))
+
+
+def test_every_form_of_field():
+    samples = [
+        {"n": n, "flag": n % 2 == 0, "row": np.arange(n % 4, dtype="f"), "text": "a" * n}
+        for n in range(23)
+    ]
+    dataset = fl.readers.python(samples)
+    assert_same_batches(dataset, dataset, with_index=True, last_batch="pad")
+    assert_same_batches(dataset, dataset, pad={"row": -1})
+    assert_same_batches(dataset, dataset, batch_size=None)
+    pictures = photos().map("image", image.decode(), image.resize(12))
+    assert_same_batches(pictures, pictures, pad={"image": 7})
+
+
+@pytest.mark.parametrize("shape", [(), (1,), (7, 3), (64, 64), (0, 2)])
+def test_a_cached_dataset(shape):
+    values = np.random.default_rng(0).integers(0, 99, (41, *shape), dtype=np.int16)
+    dataset = fl.readers.python(values)
+    cached = pickle.loads(pickle.dumps(dataset.cache("cuda")))
+    assert_same_batches(cached[::-2], dataset[::-2], "cpu")
+    assert np.array_equal(on_host(cached[3]["data"]), values[3])
+    assert np.array_equal(on_host(cached.column("data")), values)
+    ops = [fl.array.cast("float32")]
+    assert_same_batches(cached.map("data", *ops), dataset.map("data", *ops), "cpu")
+
+
+def test_what_cannot_be_done_on_a_card_is_refused():
+    with pytest.raises(ValueError, match="fixed shape"):
+        photos().cache("cuda")
+    cached = counting(3).cache("cuda")
+    for step in (cached.cache, lambda: cached.map(dict)):
+        with pytest.raises(ValueError, match="'value' is on a card"):
+            step()
+    with pytest.raises(TypeError, match=r"numpy\(\)"):
+        np.asarray(cached[0]["value"])
+    with pytest.raises(ValueError, match="there is no device cuda:99"):
+        fl.Loader(cached, device="cuda:99")
+
+
+def test_dlpack_names_the_card():
+    (batch,) = fl.Loader(counting(3), 3, device="cuda")
+    assert batch["value"].__dlpack_device__() == (2, 0)
+    pointer_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+        ("PyCapsule_GetPointer", ctypes.pythonapi)
+    )
+    capsule = batch["value"].__dlpack__(stream=1)
+    # After the data's address come the device's kind and number, and the rank.
+    assert list((ctypes.c_int * 3).from_address(pointer_in(capsule, b"dltensor") + 8)) == [2, 0, 1]
+
+
+@pytest.mark.parametrize("share", [0, 0.5, 1])
+def test_jpegs_are_shared_with_the_card(share):
+    fl.configure(gpu_jpeg_share=share)
+    grey = encode(picture()[..., 0], "JPEG")
+    cmyk = encode(Image.fromarray(picture()).convert("CMYK"), "JPEG")
+    files = fl.concat(
+        [photos(subsampling=n) for n in range(3)]
+        + [photos(3, progressive=True), photos(3, "PNG")]
+        + [fl.readers.python([grey, cmyk], fields=["image"])]
+    )
+    ops = image.random_resized_crop(32, scale=(0.5, 1)), image.random_flip()
+    dataset = files.map("image", image.decode(device="cuda"), *ops)
+    expected = files.map("image", image.decode(exact=True), *ops).column("image")
+
+    def decoded(**options):
+        return np.concatenate([on_host(b["image"]) for b in fl.Loader(dataset, **options)])
+
+    errors = error(decoded(batch_size=16), expected).mean((1, 2, 3))
+    assert errors.mean() < 1 and errors.max() < 2.5
+    assert np.array_equal(decoded(batch_size=16), decoded(batch_size=5, num_threads=1))
+
+
+@pytest.mark.filterwarnings("ignore::feedline.DataWarning")
+def test_a_bad_jpeg_is_named_or_skipped(tmp_path):
+    fl.configure(gpu_jpeg_share=1)
+    sound = encode(picture(), "JPEG")
+    files = {
+        "0.jpg": sound,
+        "1.jpg": sound[:-600],
+        "2.jpg": sound[:700] + sound[-2:],
+        "3.jpg": sound,
+    }
+    dataset = fl.open(write(tmp_path, files)).map("image", image.decode(device="cuda"))
+    with pytest.raises(fl.DataError, match=r"2\.jpg"):
+        list(fl.Loader(dataset[[0, 2]], 2))
+    (batch,) = fl.Loader(dataset, 4, on_error="skip")
+    assert batch.valid.tolist() == [True, False, False, True]
+    assert error(on_host(batch["image"][3]), np.asarray(Image.open(io.BytesIO(sound)))).mean() < 1
+
+
+def test_torch_takes_batches_without_a_copy(torch):
+    dataset = photos().map("image", image.decode(), image.resize((8, 8)))
+    (batch,) = fl.Loader(dataset, 13, device=torch.device("cuda"), output="torch")
+    assert batch["image"].is_cuda and not batch.index.is_cuda
+    assert np.array_equal(batch["image"].cpu(), dataset.column("image"))
+
+
+@pytest.mark.parametrize("own_stream", [False, True])
+def test_memory_outlasts_a_slow_stream(torch, own_stream):
+    sums = []
+    with torch.cuda.stream(torch.cuda.Stream() if own_stream else None):
+        for batch in fl.Loader(counting(6400), 64, device="cuda", output="torch"):
+            torch.cuda._sleep(5_000_000)
+            sums.append(batch["value"].sum())
+        assert torch.stack(sums).tolist() == np.arange(6400).reshape(-1, 64).sum(1).tolist()
+
+
+def test_too_little_memory():
+    huge = fl.readers.python([np.zeros(1 << 24, np.uint8)])[[0] * 100_000]
+    with pytest.raises(fl.Error, match=r"too little memory: 1600000.0 MiB are needed, and \d+"):
+        huge.cache("cuda")
+
+
+def clips(data, **options):
+    path = data / "video/torchcodec/nasa_13013.mp4"
+    return fl.readers.video(
+        path, sequence_length=4, stride=3, step=97, pad_sequences=True, **options
+    )
+
+
+def test_clips_decoded_on_the_host(data):
+    dataset = clips(data).map("frames", image.random_resized_crop(32), image.normalize(0.5, 0.2))
+    assert_same_batches(dataset, dataset)
+
+
+@pytest.mark.parametrize(
+    "ops", [[], [image.random_resized_crop(32), image.normalize(0.5, 0.2)], [image.solarize()]]
+)
+def test_nvdec_gives_the_frames_of_the_cpu(data, ops):
+    ours, reference = (clips(data, device=device) for device in ("cuda", "cpu"))
+    if ops:
+        ours, reference = ours.map("frames", *ops), reference.map("frames", *ops)
+    assert_same_batches(ours, reference)
+
+
+def test_nvdec_on_real_videos(data):
+    options = {"sequence_length": 3, "clips": "random", "clips_per_video": 4, "size": [48, 64]}
+    compared = 0
+    for path in sorted((data / "video").glob("*/*.mp4")):
+        try:
+            expected = list(fl.readers.video_resize(path, **options))
+        except fl.DataError:
+            continue
+        try:
+            ours = list(fl.readers.video_resize(path, device="cuda", **options))
+        except fl.Error as refusal:
+            assert "cannot decode" in str(refusal) and not isinstance(refusal, fl.DataError)
+            continue
+        compared += 1
+        for clip, reference in zip(ours, expected, strict=True):
+            assert np.array_equal(clip["timestamps"], reference["timestamps"])
+            assert error(on_host(clip["frames"]), reference["frames"]).mean() < 2, path
+    assert compared >= 3
