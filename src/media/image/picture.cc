@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "media/image/codecs/codecs.h"
+#include "media/image/jpeg/picture.h"
 #include "media/signature.h"
 
 namespace feedline::media {
@@ -39,14 +40,15 @@ Raster decode_whole(ImageFormat format, Bytes encoded, const image::DecodeOption
 
 }  // namespace
 
-std::unique_ptr<Picture> open_picture(Bytes encoded, const image::DecodeOptions& options) {
+std::unique_ptr<Picture> open_picture(Bytes encoded, const image::DecodeOptions& options,
+                                      const jpeg::SeekIndex* index) {
   const std::string_view head(reinterpret_cast<const char*>(encoded.data()), encoded.size());
   const auto format = image_format(head);
   if (!format) {
     fail<DataError>("not a picture that Feedline decodes: it is {}", describe_content(head));
   }
   return with_context(to_string(*format), [&] {
-    if (format == ImageFormat::jpeg) return open_jpeg(encoded, options);
+    if (format == ImageFormat::jpeg) return open_jpeg(encoded, options, index);
     const Raster raster = decode_whole(*format, encoded, options);
     return wrap_pixels(to_mode(raster, options.mode), options.orient ? raster.orientation : 1);
   });

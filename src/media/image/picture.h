@@ -6,6 +6,10 @@
 
 namespace feedline::media {
 
+namespace jpeg {
+class SeekIndex;
+}
+
 /// A picture whose pixels may not have been decoded yet. For one thread.
 class Picture {
  public:
@@ -33,8 +37,9 @@ class Picture {
   virtual Region region(const Rect& rect, int reduction) = 0;
 };
 
-/// `encoded` must outlive the picture. Bad data is a DataError, here or in `region`.
-std::unique_ptr<Picture> open_picture(Bytes encoded, const image::DecodeOptions& options);
+/// `encoded` and `index` must outlive the picture. Bad data is a DataError, here or in `region`.
+std::unique_ptr<Picture> open_picture(Bytes encoded, const image::DecodeOptions& options,
+                                      const jpeg::SeekIndex* index = nullptr);
 
 /// A picture of an HWC tensor.
 std::unique_ptr<Picture> wrap_pixels(Tensor pixels, int orientation = 1);

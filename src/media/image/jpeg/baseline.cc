@@ -1,87 +1,42 @@
 #include "media/image/jpeg/baseline.h"
 
 #include <algorithm>
+#include <array>
 
-#include "media/image/jpeg/mcu_reader.h"
-#include "media/image/kernels/idct.h"
+#include "media/image/jpeg/plane.h"
 #include "media/image/kernels/ycc.h"
 
 namespace feedline::media::jpeg {
 namespace {
 
-using kernels::kRowSlack;
-
-int divide_up(int count, int divisor) { return (count + divisor - 1) / divisor; }
-
-/// One component of the MCUs being decoded. It holds the levels of two rows of MCUs, since doubling
-/// chroma looks across their border.
-class Plane {
- public:
-  Plane(const Baseline::Component& component, Size blocks, int mcus)
-      : block_rows_(blocks.height),
-        pairs_(divide_up(mcus * blocks.width, 2)),
-        stride_((pairs_ * kPairRow) + kRowSlack),
-        coefficients_(block_rows_ * pairs_ * kPairSize),
-        levels_(kRowSlack + (stride_ * 16 * block_rows_)) {
-    for (std::size_t i = 0; i < steps_.size(); ++i) {
-      steps_[i] = static_cast<std::int16_t>(component.steps[(i / kPairRow * 8) + (i % 8)]);
-    }
-  }
-
-  void attach(McuReader& reader, int component) {
-    reader.keep(component, coefficients_.data(), pairs_ * kPairSize);
-  }
-
-  void reconstruct(int mcu_row) {
-    for (int i = 0; i < block_rows_; ++i) {
-      kernels::inverse_dct(&coefficients_[i * pairs_ * kPairSize], steps_.data(), pairs_,
-                           row(((mcu_row * block_rows_) + i) * 8), stride_);
-    }
-  }
-
-  std::int16_t* row(int y) {
-    return &levels_[kRowSlack + ((y & ((16 * block_rows_) - 1)) * stride_)];
-  }
-
- private:
-  int block_rows_;
-  std::ptrdiff_t pairs_;
-  std::ptrdiff_t stride_;
-  std::array<std::int16_t, kPairSize> steps_{};
-  std::vector<std::int16_t> coefficients_;
-  std::vector<std::int16_t> levels_;
-};
-
 /// Decodes the MCUs under a rectangle, a row of them at a time, so that all stays in the cache.
+/// Its sizes are in the reduced picture's pixels.
 class RegionDecoder {
  public:
-  RegionDecoder(const Baseline& picture, const Rect& rect, const Pixels& out)
-      : picture_(picture),
+  RegionDecoder(const Baseline& picture, const Rect& rect, int reduction, SeekPoints& points,
+                const Pixels& out)
+      : mcus_per_row_(picture.mcus_per_row()),
         rect_(rect),
         out_(out),
-        mcu_(8 * picture.luma_blocks.height, 8 * picture.luma_blocks.width),
-        mcus_per_row_(divide_up(picture.size.width, mcu_.width)),
+        size_(divide_up(picture.size.height, reduction), divide_up(picture.size.width, reduction)),
+        mcu_(8 / reduction * picture.luma_blocks.height, 8 / reduction * picture.luma_blocks.width),
+        chroma_side_(std::min(8, mcu_.height)),
         window_(window()),
-        reader_(picture,
-                std::int64_t{mcus_per_row_} * divide_up(picture.size.height, mcu_.height)) {
+        reader_(picture, points) {
     const int wanted = out.channels == 1 ? 1 : static_cast<int>(picture.components.size());
     planes_.reserve(wanted);
-    for (int i = 0; i < wanted; ++i) {
-      planes_
-          .emplace_back(picture.components[i], i == 0 ? picture.luma_blocks : Size(1),
-                        window_.width)
-          .attach(reader_, i);
-    }
+    for (int i = 0; i < wanted; ++i)
+      planes_.emplace_back(picture, i, i == 0 ? 8 / reduction : chroma_side_, window_.width,
+                           reader_);
     for (auto& row : full_chroma_)
-      row.resize((std::ptrdiff_t{window_.width} * mcu_.width) + kRowSlack);
+      row.resize((std::ptrdiff_t{window_.width} * mcu_.width) + kernels::kRowSlack);
   }
 
   bool run() {
     if (!reader_.is_regular()) return false;
     int y = rect_.top;
     for (int row = window_.top; row < window_.top + window_.height; ++row) {
-      reader_.read((std::int64_t{row} * mcus_per_row_) + window_.left, window_.width);
-      for (Plane& plane : planes_) plane.reconstruct(row);
+      decode_row(row);
       // The last line of an MCU may need the chroma of the next.
       const bool is_last = row + 1 == window_.top + window_.height;
       const int ready = ((row + 1) * mcu_.height) - (is_last ? 0 : 1);
@@ -93,14 +48,22 @@ class RegionDecoder {
  private:
   /// In MCUs. Along an axis on which chroma is doubled, it takes in the neighbouring pixels.
   Rect window() const {
-    const auto cover = [](int begin, int count, int length, int mcu) {
-      const int margin = mcu > 8 ? 1 : 0;
+    const auto cover = [&](int begin, int count, int length, int mcu) {
+      const int margin = mcu > chroma_side_ ? 1 : 0;
       const int first = std::max(0, begin - margin) / mcu;
       return std::pair(first, divide_up(std::min(length, begin + count + margin), mcu) - first);
     };
-    const auto [top, height] = cover(rect_.top, rect_.height, picture_.size.height, mcu_.height);
-    const auto [left, width] = cover(rect_.left, rect_.width, picture_.size.width, mcu_.width);
+    const auto [top, height] = cover(rect_.top, rect_.height, size_.height, mcu_.height);
+    const auto [left, width] = cover(rect_.left, rect_.width, size_.width, mcu_.width);
     return {top, left, height, width};
+  }
+
+  void decode_row(int row) {
+    for (int left = 0; left < window_.width; left += McuReader::kMostMcus) {
+      const int count = std::min(McuReader::kMostMcus, window_.width - left);
+      reader_.read((std::int64_t{row} * mcus_per_row_) + window_.left + left, count);
+      for (Plane& plane : planes_) plane.reconstruct(row, left, count);
+    }
   }
 
   void write_line(int y) {
@@ -114,36 +77,39 @@ class RegionDecoder {
     }
   }
 
-  /// A line of blue (0) or red (1) chroma, at full size.
+  /// A line of blue (0) or red (1) chroma, at luma's size.
   const std::int16_t* chroma(int which, int y) {
     std::int16_t* full = full_chroma_[which].data();
     if (planes_.size() == 1) return full;  // It is all zeros, as grey's chroma is.
-    Plane& plane = planes_[1 + which];
-    if (mcu_.width == 8) return plane.row(y);
+    const Plane& plane = planes_[1 + which];
+    if (mcu_.width == chroma_side_) return plane.row(y);
 
-    const int count =
-        std::min(8 * window_.width, divide_up(picture_.size.width, 2) - (8 * window_.left));
+    const int count = std::min(chroma_side_ * window_.width,
+                               divide_up(size_.width, 2) - (chroma_side_ * window_.left));
     const auto with_edges = [&](int line) {
-      std::int16_t* levels =
-          plane.row(std::clamp(line, 0, divide_up(picture_.size.height, mcu_.height / 8) - 1));
+      std::int16_t* levels = plane.row(line);
       levels[-1] = levels[0];
       levels[count] = levels[count - 1];
       return levels;
     };
-    if (mcu_.height == 8) {
+    if (mcu_.height > chroma_side_) {
+      const int far = std::clamp((y / 2) + (y % 2 == 0 ? -1 : 1), 0, (size_.height - 1) / 2);
+      kernels::upsample_chroma(with_edges(y / 2), with_edges(far), count, full);
+    } else if (chroma_side_ > 1 && size_.width > kWidestUnfiltered) {
       kernels::upsample_chroma(with_edges(y), nullptr, count, full);
     } else {
-      kernels::upsample_chroma(with_edges(y / 2), with_edges((y / 2) + (y % 2 == 0 ? -1 : 1)),
-                               count, full);
+      const std::int16_t* levels = plane.row(y);
+      for (int x = 0; x < 2 * count; ++x) full[x] = levels[x / 2];
     }
     return full;
   }
 
-  const Baseline& picture_;
+  int mcus_per_row_;
   Rect rect_;
   Pixels out_;
+  Size size_;
   Size mcu_;
-  int mcus_per_row_;
+  int chroma_side_;  // Reducing 4:2:0 chroma by less than luma spares doubling it.
   Rect window_;
   McuReader reader_;
   std::vector<Plane> planes_;
@@ -152,8 +118,9 @@ class RegionDecoder {
 
 }  // namespace
 
-bool decode_baseline(const Baseline& picture, const Rect& rect, const Pixels& out) {
-  return RegionDecoder(picture, rect, out).run();
+bool decode_baseline(const Baseline& picture, const Rect& rect, int reduction, SeekPoints& points,
+                     const Pixels& out) {
+  return RegionDecoder(picture, rect, reduction, points, out).run();
 }
 
 }  // namespace feedline::media::jpeg

@@ -11,8 +11,6 @@ namespace {
 
 // Each scan of a progressive file passes over the whole picture; real ones have about ten.
 constexpr int kMaxScans = 500;
-// Up to here, libjpeg doubles chroma without filtering it.
-constexpr JDIMENSION kWidestUnfiltered = 4;
 
 const JHUFF_TBL* find_table(std::span<JHUFF_TBL* const> tables, int number) {
   return number >= 0 && number < std::ssize(tables) ? tables[number] : nullptr;

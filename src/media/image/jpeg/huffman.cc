@@ -20,8 +20,13 @@ bool CanonicalCode::build(const HuffmanSpec& spec) {
     if (next_code > 1 << length || next_symbol > std::ssize(symbols_)) return false;
     ends_[length] = next_code << (16 - length);
   }
+  std::ranges::copy(spec.counts, counts_.begin());
   std::ranges::copy(spec.symbols, symbols_.begin());
   return true;
+}
+
+bool CanonicalCode::is_built_from(const HuffmanSpec& spec) const {
+  return std::ranges::equal(spec.counts, counts_) && std::ranges::equal(spec.symbols, symbols_);
 }
 
 template <class Visit>
@@ -43,6 +48,7 @@ bool DcTable::build(const HuffmanSpec& spec) {
     sound &= match.symbol <= 15;
   });
   code.for_each(kBits, [&](CanonicalCode::Match match, int start, int count) {
+    if (match.symbol > kLargestSize) return;
     std::fill_n(&entries[start], count,
                 Entry{static_cast<std::uint8_t>(match.length + match.symbol),
                       static_cast<std::uint8_t>(match.symbol)});
@@ -52,30 +58,40 @@ bool DcTable::build(const HuffmanSpec& spec) {
 
 bool AcTable::build(const HuffmanSpec& spec) {
   if (!code.build(spec)) return false;
-  entries.fill({0, kLongCode, 0, 0});
-  first_lengths.fill(0);
+  entries.fill({0, kRareSymbol, 0, 0});
+  first_values.fill(0);
   code.for_each(kBits, [&](CanonicalCode::Match match, int start, int count) {
-    std::fill_n(&entries[start], count, single(match));
-    std::fill_n(&first_lengths[start], count, single(match).length);
-  });
-
-  code.for_each(kBits, [&](CanonicalCode::Match match, int start, int /*count*/) {
-    const Entry first = single(match);
-    const unsigned size = first.last_size();
-    const int spare = kBits - first.length;
-    if (size == 0 || size > kLargestFirstSize || spare <= 0) return;
-    code.for_each(spare, [&](CanonicalCode::Match second, int offset, int count) {
-      const Entry last = single(second);
-      Entry both{static_cast<std::uint8_t>(first.length + last.length),
-                 static_cast<std::uint8_t>(first.advance + last.advance), 0,
-                 static_cast<std::uint8_t>((first.first_run() << 4) | last.last_size())};
-      for (int bits = 0; bits < 1 << size; ++bits) {
-        both.first_value = static_cast<std::int8_t>(extend(bits, size));
-        std::fill_n(&entries[start + (bits << spare) + offset], count, both);
-      }
-    });
+    const Entry entry = single(match);
+    const unsigned size = entry.last_size;
+    if (size > kLargestSize) return;
+    std::fill_n(&first_lengths[start], count, entry.length);
+    if (size > 0 && size <= kLargestFirstSize && entry.length < kBits) {
+      add_pairs(start, entry);
+    } else {
+      std::fill_n(&entries[start], count, entry);
+    }
   });
   return true;
+}
+
+/// Fills the stretch of the first coefficient's lowest value, and copies it for the others.
+void AcTable::add_pairs(int start, Entry first) {
+  const int spare = kBits - first.length;
+  const int stretch = 1 << spare;
+  std::fill_n(&entries[start], stretch, first);
+  code.for_each(spare, [&](CanonicalCode::Match match, int offset, int count) {
+    const Entry last = single(match);
+    if (last.last_size > kLargestSize) return;
+    std::fill_n(&entries[start + offset], count,
+                Entry{static_cast<std::uint8_t>(first.length + last.length),
+                      static_cast<std::uint8_t>(first.advance + last.advance), first.first_run,
+                      last.last_size});
+  });
+  const unsigned size = first.last_size;
+  for (int done = stretch; done < stretch << size; done *= 2)
+    std::copy_n(&entries[start], done, &entries[start + done]);
+  for (int bits = 0; bits < 1 << size; ++bits)
+    std::fill_n(&first_values[start + (bits << spare)], stretch, extend(bits, size));
 }
 
 }  // namespace feedline::media::jpeg

@@ -14,7 +14,7 @@ struct HuffmanSpec {
 };
 
 /// Decodes by comparing with the largest code of each length. The look-up tables leave it only the
-/// rare long codes.
+/// rare symbols.
 class CanonicalCode {
  public:
   struct Match {
@@ -25,14 +25,15 @@ class CanonicalCode {
 
   /// False if the lengths do not make a prefix code.
   bool build(const HuffmanSpec& spec);
+  bool is_built_from(const HuffmanSpec& spec) const;
 
-  /// The code at the top of `bits`, which has at least `shortest` bits.
-  Match match(std::uint64_t bits, int shortest) const {
+  /// The code at the top of `bits`.
+  Match match(std::uint64_t bits) const {
     const auto top = static_cast<std::int32_t>(bits >> 48);
-    for (int length = shortest; length <= 16; ++length) {
-      if (top < ends_[length]) return {length, symbols_[(top >> (16 - length)) + offsets_[length]]};
-    }
-    return {0, 0};
+    int length = 1;
+    for (int shorter = 1; shorter <= 16; ++shorter) length += top >= ends_[shorter] ? 1 : 0;
+    if (length > 16) return {0, 0};
+    return {length, symbols_[(top >> (16 - length)) + offsets_[length]]};
   }
 
   /// Calls `visit(match, start, count)` for each code of up to `longest` bits, with the stretch of
@@ -44,20 +45,24 @@ class CanonicalCode {
   // By length: the first 16 bits past its codes, and what turns a code into its symbol's position.
   std::array<std::int32_t, 17> ends_{};
   std::array<std::int32_t, 17> offsets_{};
+  std::array<std::uint8_t, 16> counts_{};
   std::array<std::uint8_t, 256> symbols_{};
 };
 
 /// The coefficient that `size` bits stand for: the lower half of their values are negative.
-inline int extend(std::uint32_t bits, unsigned size) {
+constexpr int extend(std::uint32_t bits, unsigned size) {
   const std::uint32_t all = (1U << size) - 1;
   const std::uint32_t value = bits & all;
   return static_cast<int>(value > all / 2 ? value : value - all);
 }
 
+/// The most bits that a value has in a sound file. The look-up tables leave out longer ones.
+inline constexpr int kLargestSize = 11;
+
 struct DcTable {
-  static constexpr int kBits = 8;
+  static constexpr int kBits = 9;
   struct Entry {
-    /// The bits of the code and of the value; 0 for a code longer than kBits.
+    /// The bits of the code and of the value; 0 for a rare symbol.
     std::uint8_t length;
     std::uint8_t size;
   };
@@ -70,24 +75,20 @@ struct DcTable {
 
 /// Decoding is a chain of dependent look-ups, so each takes two coefficients where it can: a
 /// `first` that lies wholly within the index, and a `last` of which only the code must. Where just
-/// one fits, it is the last, and the first is a zero that is harmless to store.
+/// one fits, it is the last, and the first is a value that the last overwrites, or a zero.
 struct AcTable {
-  /// Two tables then take half of a first-level cache.
   static constexpr int kBits = 11;
-  /// These advances leave the block from any position.
-  static constexpr int kEndOfBlock = 64;
-  static constexpr int kLongCode = 255;
+  /// These advances leave the block from any position, and by more than any coefficient does.
+  static constexpr int kEndOfBlock = 128;
+  static constexpr int kRareSymbol = 192;
 
-  struct Entry {
-    /// The bits and the zigzag positions that both take.
+  struct alignas(4) Entry {
+    /// The bits and the zigzag positions that both take. A rare symbol takes no bits.
     std::uint8_t length;
     std::uint8_t advance;
-    std::int8_t first_value;
-    /// The zeros before the first in the upper half, and the size of the last in the lower.
-    std::uint8_t run_and_size;
-
-    unsigned first_run() const { return run_and_size >> 4U; }
-    unsigned last_size() const { return run_and_size & 15U; }
+    /// The zeros before the first.
+    std::uint8_t first_run;
+    std::uint8_t last_size;
   };
 
   /// The entry for one symbol alone.
@@ -97,16 +98,20 @@ struct AcTable {
     const int run = match.symbol >> 4;
     const bool ends_block = size == 0 && match.symbol != kSixteenZeros;
     return {static_cast<std::uint8_t>(match.length + size),
-            static_cast<std::uint8_t>(ends_block ? kEndOfBlock : run + 1), 0,
-            static_cast<std::uint8_t>(size == 0 ? 0 : match.symbol)};
+            static_cast<std::uint8_t>(ends_block ? kEndOfBlock : run + 1),
+            static_cast<std::uint8_t>(size == 0 ? 0 : run), static_cast<std::uint8_t>(size)};
   }
 
   bool build(const HuffmanSpec& spec);
 
   std::array<Entry, 1 << kBits> entries;
+  std::array<std::int8_t, 1 << kBits> first_values;
   /// The bits to take if the first coefficient turns out to end its block.
   std::array<std::uint8_t, 1 << kBits> first_lengths;
   CanonicalCode code;
+
+ private:
+  void add_pairs(int start, Entry first);
 };
 
 }  // namespace feedline::media::jpeg

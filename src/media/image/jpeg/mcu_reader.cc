@@ -1,62 +1,103 @@
 #include "media/image/jpeg/mcu_reader.h"
 
 #include <algorithm>
+#include <array>
+#include <memory>
 
 #include "core/error.h"
+#include "media/image/kernels/idct.h"
 
 namespace feedline::media::jpeg {
+namespace {
 
-McuReader::McuReader(const Baseline& picture, std::int64_t mcu_count)
-    : scan_(picture.data),
-      interval_(picture.restart_interval > 0 ? picture.restart_interval : mcu_count),
-      regular_(scan_.reaches_end_marker() &&
-               scan_.segments() == (mcu_count + interval_ - 1) / interval_) {
-  for (int component = 0; component < std::ssize(picture.components); ++component)
-    plan_blocks(picture, component);
-}
-
-void McuReader::plan_blocks(const Baseline& picture, int component) {
-  // Both chroma components usually have the same tables, which are costly to build.
-  const auto table_of = [&](auto& tables, HuffmanSpec Baseline::Component::* which) {
-    const HuffmanSpec& spec = picture.components[component].*which;
-    int first = 0;
-    while ((picture.components[first].*which).symbols.data() != spec.symbols.data()) ++first;
-    if (first == component) regular_ = regular_ && tables[first].build(spec);
-    return &tables[first];
-  };
-  const DcTable* dc = table_of(tables_->dc, &Baseline::Component::dc);
-  const AcTable* ac = table_of(tables_->ac, &Baseline::Component::ac);
-  const Size blocks = component == 0 ? picture.luma_blocks : Size(1);
-  for (int block = 0; block < blocks.height * blocks.width; ++block) {
-    blocks_.push_back({dc, ac, component, nullptr, block % blocks.width, blocks.width});
+/// Tables are costly to build. Both chroma components usually have the same, and so do many
+/// pictures, so a thread keeps its latest. Null if `spec` is not sound.
+template <class Table>
+const Table* table_for(const HuffmanSpec& spec, int component) {
+  thread_local std::array<std::unique_ptr<Table>, 3> tables;
+  // Those of later components may yet be replaced.
+  for (int i = 0; i <= component; ++i) {
+    if (tables[i] && tables[i]->code.is_built_from(spec)) return tables[i].get();
   }
+  std::unique_ptr<Table>& table = tables[component];
+  if (!table) table = std::make_unique<Table>();
+  if (!table->build(spec)) table.reset();
+  return table.get();
 }
 
-void McuReader::keep(int component, std::int16_t* coefficients, std::ptrdiff_t row_stride) {
-  std::ptrdiff_t block = 0;
-  for (BlockPlan& plan : blocks_) {
-    if (plan.component == component)
-      plan.coefficients = coefficients + (block++ / plan.columns * row_stride);
+}  // namespace
+
+McuReader::McuReader(const Baseline& picture, SeekPoints& points)
+    : picture_(picture),
+      points_(points),
+      scan_(picture.data),
+      interval_(picture.restart_interval > 0 ? picture.restart_interval : picture.mcu_count()),
+      regular_(scan_.reaches_end_marker() &&
+               scan_.segments() == divide_up(picture.mcu_count(), interval_)) {
+  for (int component = 0; component < std::ssize(picture.components); ++component)
+    plan_blocks(component);
+  blocks_per_mcu_ = static_cast<int>(blocks_.size());
+  blocks_.resize(blocks_.size() * kMostMcus);
+  for (std::size_t i = blocks_per_mcu_; i < blocks_.size(); ++i)
+    blocks_[i] = blocks_[i - blocks_per_mcu_];
+}
+
+void McuReader::plan_blocks(int component) {
+  const auto* dc = table_for<DcTable>(picture_.components[component].dc, component);
+  const auto* ac = table_for<AcTable>(picture_.components[component].ac, component);
+  regular_ = regular_ && dc != nullptr && ac != nullptr;
+  const Size blocks = picture_.blocks(component);
+  for (int block = 0; block < blocks.height * blocks.width; ++block)
+    blocks_.push_back({dc, ac, &unwanted_, component, false});
+}
+
+void McuReader::keep(int component, int side, std::int16_t* coefficients,
+                     std::ptrdiff_t row_stride) {
+  const Size blocks = picture_.blocks(component);
+  const auto first = std::ranges::find(blocks_, component, &BlockPlan::component);
+  for (int mcu = 0; mcu < kMostMcus; ++mcu) {
+    auto plan = first + (std::ptrdiff_t{mcu} * blocks_per_mcu_);
+    for (int y = 0; y < blocks.height; ++y) {
+      for (int x = 0; x < blocks.width; ++x, ++plan) {
+        plan->coefficients =
+            coefficients + (y * row_stride) + kernels::block_offset((mcu * blocks.width) + x, side);
+        plan->keeps_ac = side > 1;
+      }
+    }
   }
 }
 
 void McuReader::read(std::int64_t first, int count) {
-  if (first / interval_ > segment_) enter_segment(first / interval_);
-  advance(first, -1);
-  advance(first + count, 0);
+  if (first > next_) {
+    approach(first);
+    advance(first, false);
+  }
+  advance(first + count, true);
 }
 
-void McuReader::advance(std::int64_t end, int column) {
+void McuReader::approach(std::int64_t mcu) {
+  if (mcu / interval_ > segment_) enter_segment(mcu / interval_);
+  const auto point = points_.last_known(next_, mcu);
+  // Whatever a point holds, decoding stays within the data.
+  if (point && point->state.bit >= state_.bit && point->state.bit <= scan_.segment_end(segment_)) {
+    next_ = point->mcu;
+    state_ = point->state;
+  }
+}
+
+void McuReader::advance(std::int64_t end, bool keeps) {
+  const BlockPlan* blocks = blocks_.data();
   while (next_ < end) {
     if (next_ == (segment_ + 1) * interval_) enter_segment(segment_ + 1);
-    const auto count = static_cast<int>(std::min(end, (segment_ + 1) * interval_) - next_);
-    if (!decode_mcus({scan_.bytes(), scan_.segment_end(segment_), blocks_, count, column},
-                     state_)) {
-      fail<DataError>("the compressed data is damaged, within blocks {} to {}", next_,
-                      next_ + count - 1);
-    }
-    next_ += count;
-    if (column >= 0) column += count;
+    points_.note(next_, state_);
+    const std::int64_t stop =
+        points_.next_unknown(next_, std::min(end, (segment_ + 1) * interval_));
+    const auto count = static_cast<int>(stop - next_);
+    next_ += decode_mcus(
+        {scan_.bytes(), scan_.segment_end(segment_), blocks, blocks_per_mcu_, count, keeps},
+        state_);
+    if (next_ != stop) fail<DataError>("the compressed data is damaged, at block {}", next_);
+    if (keeps) blocks += std::ptrdiff_t{count} * blocks_per_mcu_;
   }
 }
 

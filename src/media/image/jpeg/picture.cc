@@ -1,3 +1,5 @@
+#include "media/image/jpeg/picture.h"
+
 #include <algorithm>
 #include <array>
 #include <cstring>
@@ -6,6 +8,7 @@
 #include "core/settings.h"
 #include "media/image/codecs/codecs.h"
 #include "media/image/jpeg/decompressor.h"
+#include "media/image/jpeg/seek_index.h"
 
 namespace feedline::media {
 namespace {
@@ -19,8 +22,12 @@ constexpr std::array<std::uint8_t, 2> kEndMarker = {0xFF, JPEG_EOI};
 /// which is faster, and the rest by that library.
 class JpegPicture final : public Picture {
  public:
-  JpegPicture(Bytes encoded, const image::DecodeOptions& options)
-      : jpeg_(options.allow_truncated), mode_(options.mode), exact_(options.exact) {
+  JpegPicture(Bytes encoded, const image::DecodeOptions& options, const jpeg::SeekIndex* index)
+      : encoded_(encoded),
+        index_(index),
+        jpeg_(options.allow_truncated),
+        mode_(options.mode),
+        exact_(options.exact) {
     jpeg_.call([&] {
       jpeg_mem_src(&jpeg_, encoded.data(), encoded.size());
       if (options.orient) jpeg_save_markers(&jpeg_, JPEG_APP0 + 1, 0xFFFF);
@@ -41,10 +48,10 @@ class JpegPicture final : public Picture {
 
   Region region(const Rect& rect, int reduction) override {
     return with_context("JPEG", [&] {
-      if (const auto baseline = reduction == 1 ? jpeg_.as_baseline() : std::nullopt) {
+      if (const auto baseline = jpeg_.as_baseline()) {
         Tensor exact = Tensor::empty(DType::uint8, {rect.height, rect.width, channels()});
         const Pixels pixels = Pixels::of(exact);
-        if (jpeg::decode_baseline(*baseline, rect, pixels)) return Region{pixels, std::move(exact)};
+        if (decode(*baseline, rect, reduction, pixels)) return Region{pixels, std::move(exact)};
       }
       jpeg_.scale_num = 1;
       jpeg_.scale_denom = reduction;
@@ -58,6 +65,17 @@ class JpegPicture final : public Picture {
   }
 
  private:
+  bool decode(const jpeg::Baseline& picture, const Rect& rect, int reduction,
+              const Pixels& out) const {
+    // Rows that are wanted in full, from the top, leave nothing to jump over.
+    const bool skips = rect.top > 0 || rect.width * reduction < picture.size.width;
+    jpeg::SeekIndex::Entry entry;
+    if (index_ != nullptr && skips) entry = index_->find(encoded_, picture);
+    if (!jpeg::decode_baseline(picture, rect, reduction, entry.points, out)) return false;
+    if (entry.points.has_grown()) index_->store(entry);
+    return true;
+  }
+
   bool is_cmyk() const { return jpeg_.num_components == 4; }
 
   int channels() const {
@@ -114,6 +132,8 @@ class JpegPicture final : public Picture {
     return to_mode(raster, mode_);
   }
 
+  Bytes encoded_;
+  const jpeg::SeekIndex* index_;
   jpeg::Decompressor jpeg_;
   Mode mode_;
   bool exact_;
@@ -121,8 +141,9 @@ class JpegPicture final : public Picture {
 
 }  // namespace
 
-std::unique_ptr<Picture> open_jpeg(Bytes encoded, const image::DecodeOptions& options) {
-  return std::make_unique<JpegPicture>(encoded, options);
+std::unique_ptr<Picture> open_jpeg(Bytes encoded, const image::DecodeOptions& options,
+                                   const jpeg::SeekIndex* index) {
+  return std::make_unique<JpegPicture>(encoded, options, index);
 }
 
 }  // namespace feedline::media

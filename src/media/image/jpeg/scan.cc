@@ -1,9 +1,9 @@
 #include "media/image/jpeg/scan.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "core/buffer_pool.h"
+#include "media/image/kernels/unstuff.h"
 
 namespace feedline::media::jpeg {
 namespace {
@@ -21,12 +21,9 @@ ScanData::ScanData(Bytes encoded)
   std::uint8_t* out = start;
   const std::uint8_t* const end = std::to_address(encoded.end());
   for (const std::uint8_t* next = encoded.data(); next != end;) {
-    const auto* prefix =
-        static_cast<const std::uint8_t*>(std::memchr(next, kMarkerPrefix, end - next));
-    out = std::copy(next, prefix != nullptr ? prefix : end, out);
-    if (prefix == nullptr) break;
+    kernels::unstuff(next, end, out);
     // A marker may have any number of prefixes.
-    next = std::find_if(prefix + 1, end, [](std::uint8_t byte) { return byte != kMarkerPrefix; });
+    next = std::find_if(next, end, [](std::uint8_t byte) { return byte != kMarkerPrefix; });
     if (next == end) break;
 
     const int marker = *next++;

@@ -3,13 +3,41 @@
 #include <cstddef>
 #include <cstdint>
 
+// JPEG's inverse DCT, bit for bit as libjpeg's accurate integer method does it. A block becomes a
+// square of levels whose `side` is 8, or 4, 2 or 1 for a picture of reduced size.
+
 namespace feedline::media::kernels {
 
-/// JPEG's inverse DCT of a row of blocks, bit for bit as libjpeg's accurate integer method does it.
-///
-/// `coefficients` holds `pairs` of blocks, as 8 rows of 8 + 8, and is left as zeros. `steps` is the
-/// quantisation table in the same form. `out` gets 8 rows of levels, which are centred on zero.
-void inverse_dct(std::int16_t* coefficients, const std::int16_t* steps, std::ptrdiff_t pairs,
-                 std::int16_t* out, std::ptrdiff_t out_stride);
+/// Blocks are kept in pairs, whose rows of coefficients alternate, so that one 256-bit vector holds
+/// a row of both.
+inline constexpr std::ptrdiff_t kPairRow = 16;
+inline constexpr std::ptrdiff_t kPairSize = 8 * kPairRow;
+
+/// The coefficients of a group: the blocks that make kPairRow levels side by side. With a side of
+/// 1, a block is its first coefficient alone.
+constexpr std::ptrdiff_t group_size(int side) {
+  return side == 1 ? kPairRow : 8 / side * kPairSize;
+}
+
+/// Where a block of a row starts. The left half of a group takes the first place in each pair.
+constexpr std::ptrdiff_t block_offset(int column, int side) {
+  if (side == 1) return column;
+  const int x = column * side;
+  return (x / kPairRow * group_size(side)) + (x % 8 / side * kPairSize) + (x & 8);
+}
+
+struct BlockRow {
+  /// They are left as zeros.
+  std::int16_t* coefficients;
+  /// The quantisation table, as a pair of blocks.
+  const std::int16_t* steps;
+  std::ptrdiff_t groups;
+  int side;
+  /// Gets `side` rows of levels, which are centred on zero.
+  std::int16_t* out;
+  std::ptrdiff_t out_stride;
+};
+
+void inverse_dct(const BlockRow& row);
 
 }  // namespace feedline::media::kernels

@@ -1,0 +1,45 @@
+#include "media/image/jpeg/plane.h"
+
+#include <algorithm>
+
+#include "core/buffer_pool.h"
+#include "media/image/kernels/ycc.h"
+
+namespace feedline::media::jpeg {
+
+using kernels::kPairRow;
+using kernels::kRowSlack;
+
+// Every read then starts with a new group, whatever the side.
+static_assert(McuReader::kMostMcus % kPairRow == 0);
+
+Plane::Plane(const Baseline& picture, int component, int side, int mcus, McuReader& reader)
+    : blocks_(picture.blocks(component)),
+      side_(side),
+      block_row_size_(groups(McuReader::kMostMcus) * kernels::group_size(side)),
+      stride_((groups(mcus) * kPairRow) + kRowSlack) {
+  const std::ptrdiff_t before_levels = (blocks_.height * block_row_size_) + kRowSlack;
+  const std::ptrdiff_t size = before_levels + (stride_ * 2 * side * blocks_.height);
+  memory_ = BufferPool::shared().acquire(size * sizeof(std::int16_t));
+  coefficients_ = static_cast<std::int16_t*>(memory_.get());
+  levels_ = coefficients_ + before_levels;
+  std::fill_n(coefficients_, size, 0);
+  for (std::size_t i = 0; i < steps_.size(); ++i)
+    steps_[i] = static_cast<std::int16_t>(
+        picture.components[component].steps[(i / kPairRow * 8) + (i % 8)]);
+  reader.keep(component, side, coefficients_, block_row_size_);
+}
+
+void Plane::reconstruct(int mcu_row, int left, int count) {
+  for (int i = 0; i < blocks_.height; ++i) {
+    std::int16_t* out = row(((mcu_row * blocks_.height) + i) * side_) + (groups(left) * kPairRow);
+    kernels::inverse_dct(
+        {coefficients_ + (i * block_row_size_), steps_.data(), groups(count), side_, out, stride_});
+  }
+}
+
+std::ptrdiff_t Plane::groups(int mcus) const {
+  return divide_up(std::ptrdiff_t{mcus} * blocks_.width * side_, kPairRow);
+}
+
+}  // namespace feedline::media::jpeg

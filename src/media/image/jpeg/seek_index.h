@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "media/image/jpeg/baseline.h"
+#include "storage/record_cache.h"
+
+namespace feedline::media::jpeg {
+
+/// The seek points of all pictures. A picture is known by its bytes, so it may come from any
+/// reader, and a changed one is a new one. Thread-safe.
+class SeekIndex {
+ public:
+  struct Entry {
+    std::uint64_t key = 0;
+    SeekPoints points;
+  };
+
+  /// Keeps at most `limit` bytes in `folder`.
+  SeekIndex(const std::string& folder, std::int64_t limit) : records_(folder, "jpeg", limit) {}
+
+  /// What is known of the picture in `file`. One that would gain nothing has room for no points.
+  Entry find(Bytes file, const Baseline& picture) const;
+  void store(Entry& entry) const { records_.put(entry.key, entry.points.bytes()); }
+
+ private:
+  storage::RecordCache records_;
+};
+
+}  // namespace feedline::media::jpeg

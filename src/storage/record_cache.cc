@@ -1,0 +1,188 @@
+#include "storage/record_cache.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <linux/magic.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <sys/vfs.h>
+
+#include <algorithm>
+#include <array>
+#include <ctime>
+#include <limits>
+#include <optional>
+#include <tuple>
+
+#include "core/hash.h"
+#include "storage/descriptor.h"
+#include "storage/path.h"
+
+// A key's first hexadecimal digit picks a file. That is a tree of records, whose root is the first:
+// each further digit picks one of a record's links, until the key is met. A new record is appended,
+// which the kernel does atomically, and then linked. Links only point forwards, and one that leads
+// to no sound record counts as free, so a file that is cut or damaged anywhere mends itself.
+
+namespace feedline::storage {
+namespace {
+
+constexpr int kDigitBits = 4;
+constexpr int kDigits = 1 << kDigitBits;
+// A full file that has not been written for this long is likely to be full of another dataset.
+constexpr std::time_t kPatienceSeconds = std::time_t{24} * 60 * 60;
+
+using Link = std::uint32_t;
+
+struct Head {
+  std::uint64_t key = 0;
+  std::uint32_t size = 0;
+  std::uint32_t seal = 0;
+  std::array<Link, kDigits> links{};
+  /// Of the key and of the bytes, which follow.
+  std::uint64_t checksum = 0;
+
+  std::uint32_t due_seal() const { return Hash().add(key).add(size).value(); }
+};
+constexpr std::int64_t kHeadBytes = sizeof(Head);
+static_assert(kHeadBytes == RecordCache::kOverheadBytes);
+
+std::uint64_t checksum(std::uint64_t key, std::span<const std::byte> bytes) {
+  return Hash().add(key).add(bytes).value();
+}
+
+bool is_on_network(const std::string& folder) {
+  constexpr std::uint32_t kLustre = 0x0BD00BD0;
+  constexpr std::uint32_t kGpfs = 0x47504653;
+  constexpr std::uint32_t kBeeGfs = 0x19830326;
+  constexpr auto kKinds =
+      std::to_array<std::uint32_t>({NFS_SUPER_MAGIC, CIFS_SUPER_MAGIC, SMB2_SUPER_MAGIC,
+                                    CEPH_SUPER_MAGIC, kLustre, kGpfs, kBeeGfs});
+  struct statfs found{};
+  return statfs(folder.c_str(), &found) == 0 &&
+         std::ranges::count(kKinds, static_cast<std::uint32_t>(found.f_type)) > 0;
+}
+
+iovec part(std::span<const std::byte> bytes) {
+  return {const_cast<std::byte*>(bytes.data()), bytes.size()};
+}
+
+/// One of the files, open for one call. A failure only loses a record, so none is reported.
+class Tree {
+ public:
+  // Without O_NONBLOCK, opening a named pipe would wait.
+  Tree(const std::string& path, int flags)
+      : file_(open(path.c_str(), flags | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0666)) {}
+
+  bool get(std::uint64_t key, std::span<std::byte> out) const {
+    const Place place = find(key, out.size());
+    return place.record && read(*place.record + kHeadBytes, out) &&
+           checksum(key, out) == place.checksum;
+  }
+
+  void put(std::uint64_t key, std::span<const std::byte> bytes, std::int64_t limit) const {
+    struct stat file{};
+    if (fstat(file_.get(), &file) != 0) return;
+    if (file.st_size > limit) cut(limit);
+
+    Head head{.key = key, .size = static_cast<std::uint32_t>(bytes.size())};
+    head.seal = head.due_seal();
+    head.checksum = checksum(key, bytes);
+    const Place place = find(key, bytes.size());
+    if (place.record) return replace(*place.record, head, bytes);
+
+    const std::int64_t length = kHeadBytes + std::ssize(bytes);
+    if (length > limit) return;
+    const bool is_full = file.st_size + length > limit;
+    const bool lacks_root = file.st_size > 0 && !place.link;
+    if (lacks_root || (is_full && std::time(nullptr) - file.st_mtime > kPatienceSeconds)) {
+      cut(0);
+    } else if (is_full) {
+      return;
+    }
+
+    const std::int64_t offset = append(head, bytes);
+    // Others may have appended meanwhile, and even made the root.
+    if (offset + length > limit) return cut(limit);
+    if (offset <= 0) return;
+    const auto link = static_cast<Link>(offset);
+    if (const auto at = place.link ? place.link : find(key, bytes.size()).link)
+      std::ignore = pwrite(file_.get(), &link, sizeof link, *at);
+  }
+
+ private:
+  /// Offsets in the file.
+  struct Place {
+    std::optional<std::int64_t> record;
+    std::uint64_t checksum = 0;
+    /// Without a record: the link that is free for it, unless there is not even a root.
+    std::optional<std::int64_t> link;
+  };
+
+  Place find(std::uint64_t key, std::size_t size) const {
+    Place place;
+    std::int64_t offset = 0;
+    for (int shift = kDigitBits; shift < 64; shift += kDigitBits) {
+      Head head;
+      if (!read(offset, std::as_writable_bytes(std::span(&head, 1))) ||
+          head.seal != head.due_seal())
+        break;
+      if (head.key == key && head.size == size) return {offset, head.checksum, std::nullopt};
+      const std::size_t digit = (key >> shift) % kDigits;
+      place.link = offset + offsetof(Head, links) + (digit * sizeof(Link));
+      if (head.links[digit] <= offset) break;
+      offset = head.links[digit];
+    }
+    return place;
+  }
+
+  bool read(std::int64_t offset, std::span<std::byte> out) const {
+    return pread(file_.get(), out.data(), out.size(), offset) == std::ssize(out);
+  }
+
+  /// Leaves the links alone.
+  void replace(std::int64_t record, const Head& head, std::span<const std::byte> bytes) const {
+    const std::array parts = {part(std::as_bytes(std::span(&head.checksum, 1))), part(bytes)};
+    std::ignore =
+        pwritev(file_.get(), parts.data(), parts.size(), record + offsetof(Head, checksum));
+  }
+
+  /// Returns where the record went, or a negative number.
+  std::int64_t append(const Head& head, std::span<const std::byte> bytes) const {
+    const std::array parts = {part(std::as_bytes(std::span(&head, 1))), part(bytes)};
+    const std::int64_t length = kHeadBytes + std::ssize(bytes);
+    const bool written = fcntl(file_.get(), F_SETFL, O_APPEND) == 0 &&
+                         writev(file_.get(), parts.data(), parts.size()) == length &&
+                         fcntl(file_.get(), F_SETFL, 0) == 0;
+    return written ? lseek(file_.get(), 0, SEEK_CUR) - length : -1;
+  }
+
+  void cut(std::int64_t size) const { std::ignore = ftruncate(file_.get(), size); }
+
+  Descriptor file_;
+};
+
+}  // namespace
+
+RecordCache::RecordCache(const std::string& folder, std::string_view name, std::int64_t limit)
+    : stem_(join(folder, fmt::format("fl-{}-", name))),
+      file_limit_(folder.empty() || is_on_network(folder)
+                      ? 0
+                      : std::min<std::int64_t>(limit / kDigits, std::numeric_limits<Link>::max())) {
+}
+
+bool RecordCache::get(std::uint64_t key, std::span<std::byte> out) const {
+  if (is_on() && Tree(path_of(key), O_RDONLY).get(key, out)) return true;
+  std::ranges::fill(out, std::byte{0});
+  return false;
+}
+
+void RecordCache::put(std::uint64_t key, std::span<const std::byte> bytes) const {
+  if (is_on()) Tree(path_of(key), O_RDWR | O_CREAT).put(key, bytes, file_limit_);
+}
+
+// With this ending, the files are counted, evicted and cleared like the cache's other entries.
+std::string RecordCache::path_of(std::uint64_t key) const {
+  return fmt::format("{}{:x}.entry", stem_, key % kDigits);
+}
+
+}  // namespace feedline::storage
