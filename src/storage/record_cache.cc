@@ -18,10 +18,11 @@
 #include "storage/descriptor.h"
 #include "storage/path.h"
 
-// A key's first hexadecimal digit picks a file. That is a tree of records, whose root is the first:
-// each further digit picks one of a record's links, until the key is met. A new record is appended,
-// which the kernel does atomically, and then linked. Links only point forwards, and one that leads
-// to no sound record counts as free, so a file that is cut or damaged anywhere mends itself.
+// A key's lowest hexadecimal digit picks a file. That is a tree of records, whose root is the
+// first: each further digit picks one of a record's links, until the key is met. A new record is
+// appended, which the kernel does atomically, and then linked. Links only point forwards, and one
+// that leads to no sound record counts as free, so a file that is cut or damaged anywhere mends
+// itself.
 
 namespace feedline::storage {
 namespace {
@@ -66,12 +67,10 @@ iovec part(std::span<const std::byte> bytes) {
   return {const_cast<std::byte*>(bytes.data()), bytes.size()};
 }
 
-/// One of the files, open for one call. A failure only loses a record, so none is reported.
+/// One of the files, for one thread at a time. A failure only loses a record, so none is reported.
 class Tree {
  public:
-  // Without O_NONBLOCK, opening a named pipe would wait.
-  Tree(const std::string& path, int flags)
-      : file_(open(path.c_str(), flags | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0666)) {}
+  explicit Tree(std::string path) : path_(std::move(path)) { reopen(); }
 
   bool get(std::uint64_t key, std::span<std::byte> out) const {
     const Place place = find(key, out.size());
@@ -81,7 +80,12 @@ class Tree {
 
   void put(std::uint64_t key, std::span<const std::byte> bytes, std::int64_t limit) const {
     struct stat file{};
-    if (fstat(file_.get(), &file) != 0) return;
+    const auto is_there = [&] { return fstat(file_.get(), &file) == 0 && file.st_nlink > 0; };
+    // After a fork the parent would move our position, by which a record's place is known.
+    if (process_ != getpid() || !is_there()) {
+      reopen();
+      if (!is_there()) return;
+    }
     if (file.st_size > limit) cut(limit);
 
     Head head{.key = key, .size = static_cast<std::uint32_t>(bytes.size())};
@@ -118,6 +122,16 @@ class Tree {
     std::optional<std::int64_t> link;
   };
 
+  void reopen() const {
+    // Without O_NONBLOCK, opening a named pipe would wait.
+    constexpr int kFlags = O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
+    file_ = Descriptor(open(path_.c_str(), kFlags | O_RDWR | O_CREAT, 0666));
+    if (!file_) file_ = Descriptor(open(path_.c_str(), kFlags | O_RDONLY));
+    // Otherwise the first read after each write updates the file's access time.
+    fcntl(file_.get(), F_SETFL, O_NOATIME);
+    process_ = getpid();
+  }
+
   Place find(std::uint64_t key, std::size_t size) const {
     Place place;
     std::int64_t offset = 0;
@@ -150,15 +164,15 @@ class Tree {
   std::int64_t append(const Head& head, std::span<const std::byte> bytes) const {
     const std::array parts = {part(std::as_bytes(std::span(&head, 1))), part(bytes)};
     const std::int64_t length = kHeadBytes + std::ssize(bytes);
-    const bool written = fcntl(file_.get(), F_SETFL, O_APPEND) == 0 &&
-                         writev(file_.get(), parts.data(), parts.size()) == length &&
-                         fcntl(file_.get(), F_SETFL, 0) == 0;
-    return written ? lseek(file_.get(), 0, SEEK_CUR) - length : -1;
+    if (pwritev2(file_.get(), parts.data(), parts.size(), -1, RWF_APPEND) != length) return -1;
+    return lseek(file_.get(), 0, SEEK_CUR) - length;
   }
 
   void cut(std::int64_t size) const { std::ignore = ftruncate(file_.get(), size); }
 
-  Descriptor file_;
+  std::string path_;
+  mutable Descriptor file_;
+  mutable pid_t process_ = 0;
 };
 
 }  // namespace
@@ -167,22 +181,25 @@ RecordCache::RecordCache(const std::string& folder, std::string_view name, std::
     : stem_(join(folder, fmt::format("fl-{}-", name))),
       file_limit_(folder.empty() || is_on_network(folder)
                       ? 0
-                      : std::min<std::int64_t>(limit / kDigits, std::numeric_limits<Link>::max())) {
+                      : std::min<std::int64_t>(limit / kFiles, std::numeric_limits<Link>::max())) {}
+
+template <class Use>
+auto RecordCache::with_file(std::uint64_t key, const Use& use) const {
+  // With this ending, the files are counted, evicted and cleared like the cache's other entries.
+  const auto open = [&] {
+    return std::make_shared<const Tree>(fmt::format("{}{}.entry", stem_, key % kFiles));
+  };
+  return lanes_[key % kFiles].with<Tree>(open, use);
 }
 
 bool RecordCache::get(std::uint64_t key, std::span<std::byte> out) const {
-  if (is_on() && Tree(path_of(key), O_RDONLY).get(key, out)) return true;
+  if (is_on() && with_file(key, [&](const Tree& tree) { return tree.get(key, out); })) return true;
   std::ranges::fill(out, std::byte{0});
   return false;
 }
 
 void RecordCache::put(std::uint64_t key, std::span<const std::byte> bytes) const {
-  if (is_on()) Tree(path_of(key), O_RDWR | O_CREAT).put(key, bytes, file_limit_);
-}
-
-// With this ending, the files are counted, evicted and cleared like the cache's other entries.
-std::string RecordCache::path_of(std::uint64_t key) const {
-  return fmt::format("{}{:x}.entry", stem_, key % kDigits);
+  if (is_on()) with_file(key, [&](const Tree& tree) { tree.put(key, bytes, file_limit_); });
 }
 
 }  // namespace feedline::storage

@@ -1,15 +1,18 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
 
+#include "storage/lanes.h"
+
 namespace feedline::storage {
 
-/// Millions of small records, in a few files of the cache. All of its state is in those files, so
-/// it takes no memory and no lock, and threads, forks and other processes see a record at once.
+/// Millions of small records, in a few files of the cache. It keeps nothing of them in memory and
+/// takes no lock, so threads, forks and other processes see a record at once.
 /// A record may be lost, to a race or a failing disk, but is never misread.
 class RecordCache {
  public:
@@ -30,10 +33,15 @@ class RecordCache {
   void put(std::uint64_t key, std::span<const std::byte> bytes) const;
 
  private:
-  std::string path_of(std::uint64_t key) const;
+  // Writes to one file take turns in the kernel.
+  static constexpr int kFiles = 4;
+
+  template <class Use>
+  auto with_file(std::uint64_t key, const Use& use) const;
 
   std::string stem_;
   std::int64_t file_limit_;
+  std::array<Lanes, kFiles> lanes_;
 };
 
 }  // namespace feedline::storage

@@ -2,9 +2,13 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <fstream>
 
+#include "core/bytes.h"
 #include "media/image/jpeg/decompressor.h"
+#include "media/image/jpeg/seek_index.h"
 #include "media/image/picture.h"
+#include "storage/file.h"
 #include "support.h"
 
 namespace feedline::testing {
@@ -14,6 +18,8 @@ using Bytes = std::vector<std::uint8_t>;
 using image::Mode;
 using image::Size;
 using media::Rect;
+using media::jpeg::SeekIndex;
+using media::jpeg::SeekPoints;
 
 struct Encoding {
   Size size;
@@ -28,7 +34,7 @@ struct Encoding {
 Encoding random_encoding(Random& random) {
   constexpr std::array<Size, 8> kSamplings = {
       {{1, 1}, {1, 1}, {1, 2}, {1, 2}, {2, 2}, {2, 2}, {2, 1}, {1, 4}}};
-  return {{between(1, 70, random), between(1, 110, random)},
+  return {{between(1, 70, random), between(1, random.chance(0.2) ? 600 : 110, random)},
           random.chance(0.2) ? 1 : 3,
           kSamplings[random.below(kSamplings.size())],
           random.chance(0.3) ? 100 : between(1, 99, random),
@@ -101,17 +107,58 @@ Rect random_rect(const media::Pixels& whole, Random& random) {
           between(1, whole.width - left, random)};
 }
 
-void expect_region(media::Bytes file, Mode mode, const Tensor& whole, const Rect& rect,
-                   int reduction = 1) {
-  const media::Picture::Region region =
-      media::open_picture(file, {.mode = mode})->region(rect, reduction);
+void expect_pixels(const media::Pixels& pixels, const Tensor& whole, const Rect& rect) {
   const media::Pixels expected = media::Pixels::of(whole).cropped(rect);
   for (int y = 0; y < rect.height; ++y) {
-    ASSERT_EQ(std::memcmp(region.pixels.row(y), expected.row(y), expected.row_bytes()), 0)
+    ASSERT_EQ(std::memcmp(pixels.row(y), expected.row(y), expected.row_bytes()), 0)
         << "row " << y << " of " << rect.height << "x" << rect.width << " at " << rect.top << ","
         << rect.left;
   }
 }
+
+void expect_region(media::Bytes file, Mode mode, const Tensor& whole, const Rect& rect,
+                   int reduction = 1, const SeekIndex* index = nullptr) {
+  expect_pixels(media::open_picture(file, {.mode = mode}, index)->region(rect, reduction).pixels,
+                whole, rect);
+}
+
+/// A file for our own decoder, with seek points of the test's choosing.
+class OwnDecoder {
+ public:
+  explicit OwnDecoder(media::Bytes file) {
+    jpeg_.call([&] {
+      jpeg_mem_src(&jpeg_, file.data(), file.size());
+      jpeg_read_header(&jpeg_, TRUE);
+    });
+    picture = jpeg_.as_baseline();
+  }
+
+  /// None if the file is left to libjpeg-turbo.
+  std::optional<Tensor> decode(const Rect& rect, int reduction, SeekPoints& points) const {
+    const Tensor out = Tensor::empty(DType::uint8, {rect.height, rect.width, 3});
+    if (!picture || !decode_baseline(*picture, rect, reduction, points, media::Pixels::of(out)))
+      return std::nullopt;
+    return out;
+  }
+
+  /// The pixels, or the error.
+  std::string outcome(const Rect& rect, SeekPoints& points) const try {
+    const std::optional<Tensor> out = decode(rect, 1, points);
+    return out ? std::string(as_text(out->bytes())) : "irregular";
+  } catch (const DataError& error) {
+    return error.what();
+  }
+
+  SeekPoints points(int spacing) const { return {picture ? picture->mcu_count() : 1, spacing}; }
+
+  std::optional<media::jpeg::Baseline> picture;
+
+ private:
+  media::jpeg::Decompressor jpeg_{false};
+};
+
+/// It is reached last.
+Rect corner(const media::Pixels& whole) { return {whole.height - 1, whole.width - 1, 1, 1}; }
 
 TEST(Jpeg, RegionsEqualTheWholeOnEveryTarget) {
   for_seeds(400, [](Random& random) {
@@ -123,26 +170,64 @@ TEST(Jpeg, RegionsEqualTheWholeOnEveryTarget) {
   });
 }
 
-TEST(Jpeg, ReducedRegionsEqualTheReducedWhole) {
-  for_seeds(200, [](Random& random) {
+TEST(Jpeg, ReducedRegionsEqualTheReducedWholeOnEveryTarget) {
+  for_seeds(400, [](Random& random) {
     const Bytes file = encode(random_encoding(random), random);
+    const Mode mode = random.chance(0.2) ? Mode::gray : Mode::rgb;
     const int reduction = 2 << random.below(3);
-    const Tensor whole = decode_reference(file, Mode::rgb, reduction);
-    expect_region(file, Mode::rgb, whole, random_rect(media::Pixels::of(whole), random), reduction);
+    const Tensor whole = decode_reference(file, mode, reduction);
+    on_every_target([&] {
+      expect_region(file, mode, whole, random_rect(media::Pixels::of(whole), random), reduction);
+    });
   });
 }
 
-TEST(Jpeg, RegionsOfRealPhotosEqualTheWhole) {
+TEST(Jpeg, RegionsAreTheSameWithPointsAbsentPartialAndComplete) {
+  int with_points = 0;
+  for_seeds(400, [&](Random& random) {
+    const Bytes file = encode(random_encoding(random), random);
+    const OwnDecoder decoder(file);
+    const int reduction = random.chance(0.5) ? 1 : 2 << random.below(3);
+    const Tensor whole = decode_reference(file, Mode::rgb, reduction);
+    const media::Pixels all = media::Pixels::of(whole);
+    SeekPoints points = decoder.points(between(1, 9, random));
+    for (int turn = 0; turn < 6 && decoder.picture; ++turn) {
+      const Rect rect = turn == 3 ? Rect{0, 0, all.height, all.width} : random_rect(all, random);
+      const Tensor region = decoder.decode(rect, reduction, points).value_or(Tensor());
+      expect_pixels(media::Pixels::of(region), whole, rect);
+    }
+    with_points += points.has_grown() ? 1 : 0;
+  });
+  EXPECT_GT(with_points, 200);
+}
+
+TEST(Jpeg, EveryRealFileEqualsTheWholeAsItsIndexGrows) {
   if (test_data().empty()) GTEST_SKIP() << "FEEDLINE_TEST_DATA is absent";
-  const Dataset photos = open((test_data() / "photos").string());
+  const TemporaryFolder cache;
+  const SeekIndex index(cache.path(), configure());
   Random random(0);
-  for (std::int64_t index = 0; index < photos.size(); ++index) {
-    SCOPED_TRACE(photos.source(index));
-    const Tensor file = photos[index]["image"];
-    const Tensor whole = decode_reference(file.span<std::uint8_t>(), Mode::rgb);
-    expect_region(file.span<std::uint8_t>(), Mode::rgb, whole,
-                  random_rect(media::Pixels::of(whole), random));
+  int compared = 0;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(test_data())) {
+    if (!entry.is_regular_file() || std::ifstream(entry.path()).get() != 0xFF) continue;
+    SCOPED_TRACE(entry.path());
+    const std::string contents = storage::File(entry.path()).contents();
+    const Bytes file(contents.begin(), contents.end());
+    for (const int reduction : {1, 2 << random.below(3)}) {
+      Tensor whole;
+      try {
+        whole = decode_reference(file, Mode::rgb, reduction);
+      } catch (const DataError&) {
+        break;  // It is no JPEG, or is cut short, or has inks that the library cannot convert.
+      }
+      const media::Pixels all = media::Pixels::of(whole);
+      for (const Rect& rect : {random_rect(all, random), random_rect(all, random), corner(all),
+                               random_rect(all, random)})
+        expect_region(file, Mode::rgb, whole, rect, reduction, &index);
+      compared += reduction == 1 ? 1 : 0;
+    }
   }
+  EXPECT_GT(compared, 250);
+  RecordProperty("compared", compared);
 }
 
 TEST(Jpeg, TheUsualKindsTakeOurOwnDecoder) {
@@ -150,13 +235,98 @@ TEST(Jpeg, TheUsualKindsTakeOurOwnDecoder) {
   for (const Size blocks : {Size(1, 1), Size(1, 2), Size(2, 2)}) {
     const Bytes file =
         encode({.size = 40, .luma_blocks = blocks, .restart_interval = blocks.width - 1}, random);
-    media::jpeg::Decompressor jpeg(false);
-    jpeg_mem_src(&jpeg, file.data(), file.size());
-    jpeg_read_header(&jpeg, TRUE);
-    const auto baseline = jpeg.as_baseline();
-    const Tensor out = Tensor::empty(DType::uint8, {40, 40, 3});
-    EXPECT_TRUE(baseline &&
-                media::jpeg::decode_baseline(*baseline, {0, 0, 40, 40}, media::Pixels::of(out)));
+    SeekPoints none;
+    for (const int reduction : {1, 2, 4, 8})
+      EXPECT_TRUE(OwnDecoder(file).decode({0, 0, 5, 5}, reduction, none));
+  }
+}
+
+TEST(Jpeg, PointsSpareTheWalk) {
+  Random random(0);
+  Bytes file = encode({.size = 64, .quality = 100}, random);
+  const OwnDecoder decoder(file);
+  SeekPoints none;
+  SeekPoints points = decoder.points(4);
+  const std::string clean = decoder.outcome({56, 56, 8, 8}, points);
+  // Only a decoder that jumps over these bytes gets the same. They keep their length unstuffed.
+  std::replace_if(
+      &file[file.size() / 2], &file[(file.size() / 2) + 200],
+      [](int byte) { return byte != 0 && byte != 0xFF; }, 0xFE);
+  EXPECT_EQ(decoder.outcome({56, 56, 8, 8}, points), clean);
+  EXPECT_NE(decoder.outcome({56, 56, 8, 8}, none), clean);
+}
+
+TEST(Jpeg, DamageGivesTheSamePixelsOrErrorWithAnyPoints) {
+  int errors = 0;
+  for_seeds(600, [&](Random& random) {
+    Bytes file = encode({.size = 64, .restart_interval = between(0, 1, random) * 11}, random);
+    const OwnDecoder decoder(file);
+    for (int i = 0; i < 3; ++i) file[file.size() - between(3, 300, random)] ^= 1 << random.below(8);
+    SeekPoints none;
+    SeekPoints points = decoder.points(between(1, 9, random));
+    for (int turn = 0; turn < 3; ++turn) {
+      const Rect rect = random_rect({.height = 64, .width = 64}, random);
+      const std::string expected = decoder.outcome(rect, none);
+      EXPECT_EQ(decoder.outcome(rect, points), expected);
+      errors += expected.starts_with("the compressed data is damaged") ? 1 : 0;
+    }
+  });
+  EXPECT_GT(errors, 50);
+}
+
+TEST(Jpeg, ForgedPointsNeverLeadOutsideTheData) {
+  int misled = 0;
+  for_seeds(300, [&](Random& random) {
+    const Bytes file = encode({.size = 64, .restart_interval = between(0, 1, random) * 11}, random);
+    const OwnDecoder decoder(file);
+    SeekPoints points = decoder.points(1);
+    decoder.outcome({0, 0, 64, 64}, points);
+    const Rect rect = random_rect({.height = 64, .width = 64}, random);
+    const std::string expected = decoder.outcome(rect, points);
+    for (std::byte& byte : points.bytes()) {
+      if (random.chance(0.2)) byte = static_cast<std::byte>(random.bits());
+    }
+    misled += decoder.outcome(rect, points) != expected ? 1 : 0;
+  });
+  EXPECT_GT(misled, 50);
+}
+
+TEST(Jpeg, TheIndexKnowsAPictureByAllItsBytes) {
+  const TemporaryFolder cache;
+  const SeekIndex index(cache.path(), configure());
+  const auto known_points = [&](const Bytes& file) {
+    const OwnDecoder decoder(file);
+    SeekIndex::Entry entry =
+        decoder.picture ? index.find(file, *decoder.picture) : SeekIndex::Entry();
+    return std::ranges::count_if(entry.points.bytes(),
+                                 [](std::byte b) { return b != std::byte{}; });
+  };
+  Random random(0);
+  const Bytes file = encode({.size = 400, .quality = 100}, random);
+  media::open_picture(file, {}, &index)->region({0, 0, 400, 400}, 1);
+  EXPECT_EQ(known_points(file), 0) << "whole pictures have no use for it";
+  media::open_picture(file, {}, &index)->region({100, 0, 1, 1}, 1);
+  const auto early = known_points(file);
+  EXPECT_GT(early, 0);
+  media::open_picture(file, {}, &index)->region({399, 0, 1, 1}, 1);
+  EXPECT_GT(known_points(file), 2 * early);
+
+  for (int i = 0; i < 50; ++i) {
+    Bytes changed = file;
+    changed[between(1000, static_cast<int>(file.size()) - 3, random)] ^= 1;
+    EXPECT_EQ(known_points(changed), 0);
+  }
+}
+
+TEST(Jpeg, StrayBytesAfterTheEndAreNoDamage) {
+  Random random(0);
+  const Bytes file = encode({.size = 48}, random);
+  const Tensor whole = decode_reference(file, Mode::rgb);
+  for (const Bytes& stray :
+       {Bytes{0}, Bytes(99, 0xD9), Bytes(99, 0xFF), random_bytes(5000, random)}) {
+    Bytes longer = file;
+    longer.insert(longer.end(), stray.begin(), stray.end());
+    expect_region(longer, Mode::rgb, whole, {3, 5, 40, 40});
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include "core/half.h"
 #include "media/image/kernels/color.h"
+#include "media/image/kernels/unstuff.h"
 #include "media/image/kernels/ycc.h"
 #include "media/image/resample.h"
 #include "support.h"
@@ -198,6 +199,28 @@ TEST(Kernels, ConvertEveryChromaAsJfifSays) {
     media::kernels::ycc_to_rgb(luma.data(), blue.data(), red.data(), std::ssize(luma),
                                result.data());
     EXPECT_TRUE(result == expected);
+  });
+}
+
+TEST(Kernels, UnstuffingStopsAtTheFirstMarker) {
+  for_seeds(200, [](Random& random) {
+    Bytes plain = random_bytes(random.below(300), random);
+    Bytes stuffed;
+    for (std::uint8_t& byte : plain) {
+      if (random.chance(0.03)) byte = 0xFF;
+      stuffed.push_back(byte);
+      if (byte == 0xFF) stuffed.push_back(0);
+    }
+    const auto length = std::ssize(stuffed);
+    stuffed.resize(length + random.below(3) * random.below(40), 0xFF);
+    on_every_target([&] {
+      Bytes room(stuffed.size());
+      const std::uint8_t* next = stuffed.data();
+      std::uint8_t* out = room.data();
+      media::kernels::unstuff(next, stuffed.data() + stuffed.size(), out);
+      EXPECT_EQ(next - stuffed.data(), length);
+      EXPECT_EQ(Bytes(room.data(), out), plain);
+    });
   });
 }
 

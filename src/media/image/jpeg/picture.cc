@@ -16,7 +16,6 @@ namespace {
 using image::Mode;
 
 constexpr int kMaxReduction = 8;
-constexpr std::array<std::uint8_t, 2> kEndMarker = {0xFF, JPEG_EOI};
 
 /// libjpeg-turbo reads the header. The usual kinds of file are then decoded by our own decoder,
 /// which is faster, and the rest by that library.
@@ -91,12 +90,17 @@ class JpegPicture final : public Picture {
     return 1;
   }
 
-  /// Decoding a crop stops early, and would notice a cut file only now and then. The search starts
-  /// after the header, since a thumbnail there has an end marker too.
+  /// Decoding a crop stops early, and would notice a cut file only now and then. The search runs
+  /// backwards, and stops at the header, since a thumbnail there has an end marker too.
   bool has_end_marker() const {
-    const Bytes scan = jpeg_.rest();
-    return (scan.size() >= 2 && std::ranges::equal(scan.last(2), kEndMarker)) ||
-           memmem(scan.data(), scan.size(), kEndMarker.data(), kEndMarker.size()) != nullptr;
+    for (Bytes scan = jpeg_.rest(); !scan.empty();) {
+      const auto* last =
+          static_cast<const std::uint8_t*>(memrchr(scan.data(), JPEG_EOI, scan.size()));
+      if (last == nullptr) break;
+      scan = {scan.data(), last};
+      if (!scan.empty() && scan.back() == 0xFF) return true;
+    }
+    return false;
   }
 
   /// Limits decoding to the columns of `rect`, and returns the first that will be decoded.

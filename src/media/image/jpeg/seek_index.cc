@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "core/bytes.h"
 #include "core/hash.h"
+#include "storage/inflate.h"
 
 namespace feedline::media::jpeg {
 namespace {
@@ -16,7 +18,19 @@ constexpr std::int64_t kScanBytesPerIndexByte = 56;
 // More points than this would save next to nothing.
 constexpr std::int64_t kMostPointsPerRow = 32;
 
+/// A hash of a stretch tells pictures apart, and a checksum, which is quicker, notices any change.
+std::uint64_t key_of(Bytes file, Bytes scan) {
+  const std::uint32_t checksum = storage::crc32c(as_text(std::as_bytes(file)));
+  const Bytes stretch = scan.subspan(scan.size() / 2, kSmallestScan / 4);
+  return Hash().add(kVersion).add(file.size()).add(checksum).add(std::as_bytes(stretch)).value();
+}
+
 }  // namespace
+
+SeekIndex::SeekIndex(const std::string& folder, const Options& settings)
+    : records_(
+          folder, "jpeg",
+          std::min(settings["jpeg_index_bytes"].integer(), settings["cache_bytes"].integer())) {}
 
 SeekIndex::Entry SeekIndex::find(Bytes file, const Baseline& picture) const {
   if (!records_.is_on() || std::ssize(picture.data) < kSmallestScan) return {};
@@ -27,8 +41,7 @@ SeekIndex::Entry SeekIndex::find(Bytes file, const Baseline& picture) const {
                picture.mcus_per_row() / kMostPointsPerRow);
   if (picture.restart_interval > 0 && picture.restart_interval <= spacing) return {};
 
-  Entry entry{Hash().add(kVersion).add(std::as_bytes(file)).value(),
-              {picture.mcu_count(), spacing}};
+  Entry entry{key_of(file, picture.data), {picture.mcu_count(), spacing}};
   records_.get(entry.key, entry.points.bytes());
   return entry;
 }

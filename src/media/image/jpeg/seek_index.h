@@ -1,5 +1,7 @@
 #pragma once
 
+#include <feedline/value.h>
+
 #include <cstdint>
 #include <string>
 
@@ -17,8 +19,8 @@ class SeekIndex {
     SeekPoints points;
   };
 
-  /// Keeps at most `limit` bytes in `folder`.
-  SeekIndex(const std::string& folder, std::int64_t limit) : records_(folder, "jpeg", limit) {}
+  /// It lives in `folder`, within the bounds that the settings give.
+  SeekIndex(const std::string& folder, const Options& settings);
 
   /// What is known of the picture in `file`. One that would gain nothing has room for no points.
   Entry find(Bytes file, const Baseline& picture) const;

@@ -45,9 +45,10 @@ std::int64_t SeekPoints::next_unknown(std::int64_t after, std::int64_t limit) co
 void SeekPoints::note(std::int64_t mcu, const EntropyState& state) {
   if (mcu == 0 || mcu % spacing_ != 0) return;
   std::uint64_t& point = packed_[(mcu / spacing_) - 1];
+  const std::uint64_t packed = pack(state);
   // A state that does not fit leaves its point unknown.
-  if (point != 0 || unpack(pack(state)) != state) return;
-  point = pack(state);
+  if (point != 0 || unpack(packed) != state) return;
+  point = packed;
   has_grown_ = true;
 }
 
