@@ -12,8 +12,8 @@
 namespace feedline::storage {
 
 /// Millions of small records, in a few files of the cache. It keeps nothing of them in memory and
-/// takes no lock, so threads, forks and other processes see a record at once.
-/// A record may be lost, to a race or a failing disk, but is never misread.
+/// takes no lock, so threads, forks and other processes see a record at once. A record may be lost,
+/// to a race or a failing disk, but is never misread.
 class RecordCache {
  public:
   /// What a record takes beyond its own bytes.

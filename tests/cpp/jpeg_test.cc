@@ -135,7 +135,7 @@ class OwnDecoder {
 
   /// None if the file is left to libjpeg-turbo.
   std::optional<Tensor> decode(const Rect& rect, int reduction, SeekPoints& points) const {
-    const Tensor out = Tensor::empty(DType::uint8, {rect.height, rect.width, 3});
+    Tensor out = Tensor::empty(DType::uint8, {rect.height, rect.width, 3});
     if (!picture || !decode_baseline(*picture, rect, reduction, points, media::Pixels::of(out)))
       return std::nullopt;
     return out;
