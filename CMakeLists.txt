@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(feedline VERSION 0.1.0 LANGUAGES CXX)
 
 option(FEEDLINE_TESTS "Build the C++ tests and examples" OFF)
+option(FEEDLINE_FUZZ "Build the fuzzers, which need clang" OFF)
 option(FEEDLINE_PYTHON "Build the Python extension" OFF)
 set(FEEDLINE_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 
@@ -34,6 +35,10 @@ else()
   set_target_properties(feedline_cli PROPERTIES INSTALL_RPATH $ORIGIN/../${CMAKE_INSTALL_LIBDIR})
   install(TARGETS feedline feedline_cli)
   install(DIRECTORY include/ TYPE INCLUDE)
+endif()
+
+if(FEEDLINE_FUZZ)
+  add_subdirectory(tests/fuzz)
 endif()
 
 if(FEEDLINE_TESTS)

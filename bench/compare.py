@@ -16,6 +16,7 @@ from pathlib import Path
 from coco_open import coco_open
 from contender import Contender, Epoch
 from datasets import default_photos, find_photos, make_dataset
+from jpeg_index import jpeg_index
 from peers import PEERS, Peer, install
 from reopen import reopen
 from settings import Settings
@@ -25,6 +26,7 @@ WORKLOADS = {
     "train": "shuffled, random resized crop to 224, flip, uint8",
     "train-float": "the same, normalised to float32 CHW",
     "val": "shorter side to 256, centre crop to 224, uint8",
+    "jpeg-index": "train and val with the JPEG seek index and without",
     "scale": "train on one thread and on all",
     "memory": "Feedline's memory over 100 epochs of train",
     "tfrecord": "Fashion-MNIST as Examples, shuffled and parsed",
@@ -150,12 +152,15 @@ def run(workload: str, folder: Path, arguments: argparse.Namespace) -> None:
         _, python = install_peers(["dali"], workload, arguments.environments)["dali"]
         coco_open(folder, find_photos(arguments.photos)[0], python, arguments.rounds)
         return
-    work = "train" if workload in ("scale", "memory") else workload
+    work = "train" if workload in ("scale", "memory", "jpeg-index") else workload
     source = arguments.recordings if work == "speech" else arguments.photos
     samples = make_dataset(work, folder, source, arguments.samples)
     settings = Settings(str(folder), samples, arguments.threads, work)
     if workload == "scale":
         scale(settings, arguments.rounds)
+    elif workload == "jpeg-index":
+        for each in "train", "val":
+            jpeg_index(settings._replace(workload=each), arguments.rounds)
     elif workload == "memory":
         memory(settings)
     else:

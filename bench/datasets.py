@@ -36,7 +36,9 @@ def copy_photos(source: Path, target: Path, at_least: int) -> int:
     for number in range(count):
         copy, index = divmod(number, len(photos))
         (target / str(copy)).mkdir(exist_ok=True)
-        shutil.copyfile(photos[index], target / str(copy) / f"{index:07}.jpg")
+        # With its number after its end, each copy is another picture to the seek index.
+        contents = photos[index].read_bytes() + b"%d" % copy
+        (target / str(copy) / f"{index:07}.jpg").write_bytes(contents)
     return count
 
 

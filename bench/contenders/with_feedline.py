@@ -44,6 +44,11 @@ def make_epoch(settings: Settings) -> RunEpoch:
         )
         first = next(iter(records.dataset.schema))
         return lambda: ((batch[first], None) for batch in records)
+    loader = photo_loader(settings)
+    return lambda: ((batch["image"], batch["label"]) for batch in loader)
+
+
+def photo_loader(settings: Settings) -> fl.Loader:
     if settings.train:
         ops = [fl.image.random_resized_crop(CROP), fl.image.random_flip()]
     else:
@@ -51,5 +56,4 @@ def make_epoch(settings: Settings) -> RunEpoch:
     if settings.normalize:
         ops.append(fl.image.normalize(MEAN, STD))
     dataset = fl.open(settings.folder).map("image", fl.image.decode(), *ops)
-    loader = fl.Loader(dataset, BATCH_SIZE, shuffle=settings.train, num_threads=settings.threads)
-    return lambda: ((batch["image"], batch["label"]) for batch in loader)
+    return fl.Loader(dataset, BATCH_SIZE, shuffle=settings.train, num_threads=settings.threads)

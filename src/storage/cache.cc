@@ -172,6 +172,8 @@ std::shared_ptr<const CacheEntry> shared_entry(const std::string& folder, std::u
 
 }  // namespace
 
+std::string cache_folder() { return cache_folder(configure()["cache"]); }
+
 std::shared_ptr<const CacheEntry> cached(std::optional<std::uint64_t> key, const Build& build) {
   const Options settings = configure();
   const std::string folder = cache_folder(settings["cache"]);
@@ -186,7 +188,7 @@ std::shared_ptr<const CacheEntry> cached(std::optional<std::uint64_t> key, const
 namespace feedline {
 
 CacheUsage cache_usage() {
-  CacheUsage usage{storage::cache_folder(configure()["cache"])};
+  CacheUsage usage{storage::cache_folder()};
   for (const auto& file : storage::own_files(usage.folder)) {
     ++usage.entries;
     usage.bytes += file.first.size;
@@ -194,6 +196,6 @@ CacheUsage cache_usage() {
   return usage;
 }
 
-void clear_cache() { storage::evict(storage::cache_folder(configure()["cache"]), -1); }
+void clear_cache() { storage::evict(storage::cache_folder(), -1); }
 
 }  // namespace feedline

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <string>
 
 #include "storage/cache_entry.h"
 
@@ -17,5 +18,8 @@ namespace feedline::storage {
 /// through. An entry is never evicted while it is open.
 std::shared_ptr<const CacheEntry> cached(std::optional<std::uint64_t> key,
                                          const std::function<void(CacheWriter&)>& build);
+
+/// Made if need be; empty if there is none to be had.
+std::string cache_folder();
 
 }  // namespace feedline::storage

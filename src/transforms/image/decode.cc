@@ -5,6 +5,8 @@
 
 #include "gpu/gpu.h"
 #include "media/image/device.h"
+#include "media/image/jpeg/seek_index.h"
+#include "storage/cache.h"
 #include "transforms/image/op.h"
 
 namespace feedline::image {
@@ -48,7 +50,7 @@ class Decode final : public ImageOp {
 
   void edit(Canvas& canvas, Random /*random*/) const override {
     canvas.decode([&](media::Bytes file) {
-      auto picture = media::open_picture(file, options_);
+      auto picture = media::open_picture(file, options_, &index_);
       return cards_share_ > 0
                  ? media::share_with_card(std::move(picture), file, *gpu_, cards_share_)
                  : std::move(picture);
@@ -61,6 +63,7 @@ class Decode final : public ImageOp {
 
  private:
   DecodeOptions options_;
+  media::jpeg::SeekIndex index_{storage::cache_folder(), configure()};
   std::shared_ptr<gpu::Gpu> gpu_;
   double cards_share_ = 0;
 };

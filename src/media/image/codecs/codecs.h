@@ -1,18 +1,12 @@
 #pragma once
 
-#include <memory>
-
 #include "media/image/codecs/raster.h"
-#include "media/image/picture.h"
 
 // Each codec checks the header's size against the limits before it takes memory, and throws a
 // DataError for anything that it cannot decode in full. Of several frames or pages it takes the
 // first.
 
 namespace feedline::media {
-
-/// Reads the header. Only the region asked for is decoded.
-std::unique_ptr<Picture> open_jpeg(Bytes encoded, const image::DecodeOptions& options);
 
 Raster decode_png(Bytes encoded, bool allow_truncated);
 Raster decode_webp(Bytes encoded);
