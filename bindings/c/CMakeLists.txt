@@ -1,0 +1,34 @@
+add_library(feedline_c SHARED arguments.cc batch.cc dataset.cc loader.cc ops.cc)
+add_library(feedline_mxnet SHARED mxnet.cc)
+
+foreach(name c mxnet)
+  add_library(feedline::${name} ALIAS feedline_${name})
+  target_link_libraries(feedline_${name} PRIVATE feedline::feedline)
+  target_include_directories(feedline_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  set_target_properties(feedline_${name} PROPERTIES INSTALL_RPATH $ORIGIN)
+endforeach()
+
+if(FEEDLINE_PYTHON)
+  install(TARGETS feedline_c feedline_mxnet LIBRARY DESTINATION feedline/lib COMPONENT python)
+else()
+  install(TARGETS feedline_c feedline_mxnet)
+endif()
+
+if(FEEDLINE_TESTS)
+  add_executable(c_example ${PROJECT_SOURCE_DIR}/examples/train_loop.c)
+  add_executable(c_test ${PROJECT_SOURCE_DIR}/tests/c/interfaces_test.c)
+  set_target_properties(c_example c_test PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+  target_link_libraries(c_example PRIVATE feedline::c)
+  target_link_libraries(c_test PRIVATE feedline::c feedline::mxnet)
+  target_include_directories(c_test SYSTEM PRIVATE ${DLPACK_INCLUDE_DIR})
+
+  # The test leaves the pictures that the example then reads.
+  set(pictures ${CMAKE_CURRENT_BINARY_DIR}/pictures)
+  file(MAKE_DIRECTORY ${pictures})
+  add_test(NAME c_test COMMAND c_test WORKING_DIRECTORY ${pictures})
+  add_test(NAME c_example COMMAND c_example ${pictures})
+  set_tests_properties(c_test PROPERTIES FIXTURES_SETUP pictures)
+  set_tests_properties(c_example PROPERTIES FIXTURES_REQUIRED pictures)
+  set_tests_properties(c_test c_example PROPERTIES
+    ENVIRONMENT FEEDLINE_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache TIMEOUT 120)
+endif()

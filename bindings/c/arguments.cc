@@ -1,0 +1,116 @@
+#include "arguments.h"
+
+#include <algorithm>
+
+namespace feedline::c {
+namespace {
+
+/// `count` numbers, from that many or from a part of them that is repeated.
+template <class T>
+std::vector<T> spread(const Value& value, std::size_t count) {
+  std::vector<T> numbers;
+  convert(value, numbers);
+  if (numbers.empty() || count % numbers.size() != 0)
+    throw OptionError("expected " + std::to_string(count) + " numbers, got " + to_json(numbers));
+  for (std::size_t i = 0; numbers.size() < count; ++i) numbers.push_back(T{numbers[i]});
+  return numbers;
+}
+
+}  // namespace
+
+Options to_options(fl_options options) {
+  Named<std::size_t> positions;
+  std::vector<Value::List> values;
+  for (; options != nullptr && options[0] != nullptr; options += 2) {
+    if (options[1] == nullptr)
+      throw OptionError(std::string("option '") + options[0] + "' has no value");
+    if (!positions.contains(options[0])) {
+      positions.append(options[0], values.size());
+      values.emplace_back();
+    }
+    values[positions[options[0]]].emplace_back(options[1]);
+  }
+  Options result;
+  for (const auto& [name, position] : positions)
+    result.append(name, values[position].size() == 1 ? values[position][0] : values[position]);
+  return result;
+}
+
+Value parsed(const Value& value) {
+  if (!value.is<std::string>()) return value;
+  try {
+    return parse_json(value.string());
+  } catch (const OptionError&) {
+    return value;  // The caller says what it expected.
+  }
+}
+
+void convert(const Value& value, bool& out) {
+  const Value word = parsed(value);
+  out = word == 1 || (word != 0 && word.boolean());
+}
+
+void convert(const Value& value, double& out) { out = parsed(value).number(); }
+void convert(const Value& value, std::string& out) { out = value.string(); }
+void convert(const Value& value, DType& out) { out = parse_dtype(value.string()); }
+
+void convert(const Value& value, std::vector<std::string>& out) {
+  out = value.is<std::string>() ? std::vector{value.string()} : value.strings();
+}
+
+void convert(const Value& value, Shape& out) {
+  std::vector<std::int64_t> extents;
+  convert(value, extents);
+  out = Shape(extents);
+}
+
+void convert(const Value& value, Device& out) {
+  if (value.string() != "cpu") detail::throw_unknown_name("device", value.string(), {"cpu"});
+  out = {};
+}
+
+void convert(const Value& value, Named<double>& out) {
+  const Value numbers = parsed(value);
+  for (const auto& [name, number] : numbers.map()) out.set(name, number.number());
+}
+
+void convert(const Value& value, std::pair<int, int>& out) {
+  if (value.list().size() != 2) throw OptionError("expected a pair, got " + to_json(value));
+  convert(value.list()[0], out.first);
+  convert(value.list()[1], out.second);
+}
+
+void convert(const Value& value, image::Size& out) {
+  const std::vector<int> sides = spread<int>(value, 2);
+  out = {sides[0], sides[1]};
+}
+
+void convert(const Value& value, image::Range& out) {
+  const std::vector<double> bounds = spread<double>(value, 2);
+  out = {bounds[0], bounds[1]};
+}
+
+void convert(const Value& value, image::Padding& out) {
+  const std::vector<int> sides = spread<int>(value, 4);
+  out = {sides[0], sides[1], sides[2], sides[3]};
+}
+
+std::optional<std::size_t> Arguments::position_among(const char* name,
+                                                     std::initializer_list<const char*> names) {
+  std::optional<std::string> word;
+  read(name, word);
+  if (!word) return std::nullopt;
+  const auto* found = std::find(names.begin(), names.end(), *word);
+  if (found == names.end()) detail::throw_unknown_name(name, *word, {names.begin(), names.end()});
+  return found - names.begin();
+}
+
+void Arguments::finish() const {
+  for (const std::string& name : given_.names()) {
+    if (std::ranges::find(known_, name) == known_.end())
+      detail::throw_unknown_name("option", name, known_);
+  }
+  if (!missing_.empty()) throw OptionError("option '" + missing_ + "' is required");
+}
+
+}  // namespace feedline::c

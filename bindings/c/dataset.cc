@@ -1,0 +1,110 @@
+#include <feedline/config.h>
+#include <feedline/format.h>
+
+#include "arguments.h"
+#include "handles.h"
+
+using namespace feedline;
+using namespace feedline::c;
+
+namespace {
+
+Dataset open_dataset(const char* path, fl_options options) {
+  std::vector<std::string> paths;
+  std::string format;
+  Options own;
+  for (const auto& [name, value] : to_options(options)) {
+    if (name == "path") {
+      convert(value, paths);
+    } else if (name == "format") {
+      convert(value, format);
+    } else {
+      own.append(name, value);
+    }
+  }
+  if (path != nullptr) paths.emplace(paths.begin(), path);
+  return format.empty() ? open(paths, own) : open_as(format, paths, own);
+}
+
+Value describe(const Feature& feature) {
+  Value::List shape(feature.shape.rank());
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (feature.shape[axis] != kVariable) shape[axis] = feature.shape[axis];
+  }
+  return Value::Map{{"dtype", std::string(to_string(feature.dtype))}, {"shape", shape}};
+}
+
+Batch read_sample(const Dataset& dataset, std::int64_t index) {
+  Named<Column> columns;
+  for (const auto& [name, tensor] : dataset[index]) columns.append(name, tensor);
+  return {std::move(columns), Tensor::scalar(index < 0 ? index + dataset.size() : index),
+          Tensor::scalar(true)};
+}
+
+MapOptions map_options(fl_options given) {
+  MapOptions options;
+  Arguments(given)
+      .read("to", options.to)
+      .read("boxes", options.boxes)
+      .read("masks", options.masks)
+      .read("keypoints", options.keypoints)
+      .read("flip_pairs", options.flip_pairs)
+      .read("mask_fill", options.mask_fill)
+      .finish();
+  return options;
+}
+
+}  // namespace
+
+const char* fl_last_error() { return last_error.c_str(); }
+
+// The version is a literal, so a NUL follows it.
+const char* fl_version() { return version().data(); }
+
+fl_status fl_configure(fl_options settings) {
+  return guarded([&] { configure(to_options(settings)); });
+}
+
+void fl_string_free(char* string) { delete[] string; }
+
+fl_status fl_open(const char* path, fl_options options, fl_dataset** dataset) {
+  return result(dataset, [&] { return new fl_dataset{open_dataset(path, options)}; });
+}
+
+fl_status fl_dataset_size(const fl_dataset* dataset, int64_t* size) {
+  return result(size, [&] { return of(dataset).size(); });
+}
+
+fl_status fl_dataset_describe(const fl_dataset* dataset, char** json) {
+  return result(json, [&] {
+    Value::Map schema;
+    for (const auto& [name, feature] : of(dataset).schema()) schema.append(name, describe(feature));
+    return new_json(Value::Map{{"schema", schema}, {"metadata", of(dataset).metadata()}});
+  });
+}
+
+fl_status fl_dataset_read(const fl_dataset* dataset, int64_t index, fl_batch** sample) {
+  return result(sample, [&] { return new fl_batch{read_sample(of(dataset), index)}; });
+}
+
+fl_status fl_dataset_select(const fl_dataset* dataset, const char* const* fields,
+                            fl_dataset** selected) {
+  return result(selected, [&] {
+    std::vector<std::string> names;
+    for (given(fields, "the list of fields"); *fields != nullptr; ++fields)
+      names.emplace_back(*fields);
+    return new fl_dataset{of(dataset).select(names)};
+  });
+}
+
+fl_status fl_dataset_map(const fl_dataset* dataset, const char* field, fl_op* const* ops,
+                         size_t op_count, fl_options options, fl_dataset** mapped) {
+  return result(mapped, [&] {
+    Ops chain;
+    for (const fl_op* op : std::span(given(ops, "the list of ops"), op_count))
+      chain.push_back(of(op));
+    return new fl_dataset{of(dataset).map(given(field, "the field"), chain, map_options(options))};
+  });
+}
+
+void fl_dataset_free(fl_dataset* dataset) { delete dataset; }
