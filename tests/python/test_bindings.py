@@ -1,0 +1,153 @@
+"""The C and Java interfaces, against Python's. tests/c has the wrong calls."""
+
+import ctypes as c
+import json
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import feedline as fl
+import writers
+from support import encode, picture, write
+
+ROOT = Path(__file__).parents[2]
+BUILD = ROOT / "build/test/bindings"
+LIBRARY = c.CDLL(str(fl.compat.library_folder() / "libfeedline_c.so"))
+LIBRARY.fl_last_error.restype = c.c_char_p
+
+
+@pytest.fixture(scope="module")
+def photos(tmp_path_factory):
+    files = {f"{i % 2}/{i}.jpg": encode(picture(30 + i, 50, i), "JPEG") for i in range(20)}
+    return write(tmp_path_factory.mktemp("photos"), files)
+
+
+def call(function, *arguments, results=(c.c_void_p,)):
+    places = [kind() for kind in results]
+    status = getattr(LIBRARY, function)(*arguments, *map(c.byref, places))
+    assert status >= 0, LIBRARY.fl_last_error()
+    return places[0] if len(places) == 1 else places
+
+
+def options(**given):
+    words = [w if isinstance(w, str) else json.dumps(w) for pair in given.items() for w in pair]
+    return (c.c_char_p * (len(words) + 1))(*(word.encode() for word in words))
+
+
+def to_array(tensor):
+    rank, extents = call("fl_tensor_shape", tensor, results=(c.c_int, c.POINTER(c.c_int64)))
+    data, size = call("fl_tensor_data", tensor, results=(c.c_void_p, c.c_int64))
+    dtype = call("fl_tensor_dtype", tensor, results=(c.c_char_p,)).value.decode()
+    return np.frombuffer(c.string_at(data, size.value), dtype).reshape(extents[: rank.value])
+
+
+def mapped(path, *ops):
+    """The same dataset in C and in Python."""
+    made = [call("fl_op_create", name.encode(), options(**own)) for name, own in ops]
+    files = call("fl_open", bytes(path), None)
+    chain = (c.c_void_p * len(made))(*made)
+    dataset = call("fl_dataset_map", files, b"image", chain, c.c_size_t(len(made)), None)
+    twins = [
+        getattr(getattr(fl, name.split(".")[0]), name.split(".")[1])(**own) for name, own in ops
+    ]
+    return dataset, fl.open(path).map("image", *twins)
+
+
+OPS = [
+    ("image.resize", {"size": 20, "max_size": 25, "interpolation": "bicubic"}),
+    ("image.resize", {"size": [9, 14], "antialias": False}),
+    ("image.random_resize", {"min_size": 8, "max_size": 30}),
+    ("image.center_crop", {"size": [8, 12]}),
+    (
+        "image.random_crop",
+        {"size": 45, "padding": [1, 2], "pad_if_needed": True, "fill": [1, 2, 3]},
+    ),
+    ("image.random_resized_crop", {"size": 9, "scale": [0.2, 0.4], "ratio": [1, 2]}),
+    ("image.random_flip", {"p": 1, "vertical": True}),
+    ("image.pad", {"padding": [1, 2, 3, 4], "padding_mode": "reflect"}),
+    ("image.color_jitter", {"brightness": 1.5, "contrast": [0.2, 0.3], "hue": 0.2}),
+    ("image.random_grayscale", {"p": 1}),
+    ("image.gaussian_blur", {"kernel_size": [3, 7], "sigma": 2}),
+    ("image.solarize", {"threshold": 100}),
+    ("image.rand_augment", {"num_ops": 3, "magnitude": 20, "interpolation": "bilinear", "fill": 9}),
+    ("image.random_erasing", {"p": 1, "value": "random"}),
+    ("image.normalize", {"mean": [0.1, 0.2, 0.3], "std": 2, "dtype": "float16", "layout": "HWC"}),
+    ("array.view", {"dtype": "uint16", "shape": [-1, 3]}),
+    ("array.slice", {"start": -2, "step": -3, "axis": 1}),
+    ("array.cast", {"dtype": "float64"}),
+    ("array.transpose", {"axes": [2, 0, 1]}),
+    ("array.add", {"value": 0}),
+]
+
+
+@pytest.mark.parametrize("op", OPS, ids=lambda op: op[0])
+def test_ops_are_pythons(photos, op):
+    dataset, twin = mapped(photos, ("image.decode", {}), op)
+    sample = call("fl_dataset_read", dataset, c.c_int64(3))
+    image = to_array(call("fl_batch_tensor", sample, b"image"))
+    np.testing.assert_array_equal(image, twin[3]["image"], strict=True)
+
+
+def test_a_state_from_python_resumes_in_c(photos):
+    dataset, twin = mapped(photos, ("image.decode", {}), ("image.random_resize", OPS[2][1]))
+    given = {"batch_size": 4, "shuffle": True, "seed": -3, "rank": 1, "world_size": 2,
+             "last_batch": "pad", "pad": {"image": 7}}  # fmt: skip
+    python_loader = fl.Loader(twin, **given)
+    batches = iter(python_loader)
+    next(batches)
+    loader = call("fl_loader_create", dataset, options(**given))
+    call(
+        "fl_loader_load_state", loader, json.dumps(python_loader.state_dict()).encode(), results=()
+    )
+    for expected in batches:
+        batch = call("fl_loader_next", loader, c.c_double(-1))
+        np.testing.assert_array_equal(to_array(call("fl_batch_valid", batch)), expected.valid)
+        for field, values in expected.items():
+            np.testing.assert_array_equal(
+                to_array(call("fl_batch_tensor", batch, field.encode())), values
+            )
+    assert not call("fl_loader_next", loader, c.c_double(-1))
+
+    def text(function, handle):
+        return json.loads(call(function, handle, results=(c.c_char_p,)).value)
+
+    assert text("fl_loader_state", loader) == python_loader.state_dict()
+    assert text("fl_loader_describe", loader) == {"epoch": 1, "step": 0, "errors": []}
+    description = text("fl_dataset_describe", dataset)
+    assert description["schema"]["image"] == {"dtype": "uint8", "shape": [None, None, 3]}
+    assert description["metadata"] == twin.metadata
+    LIBRARY.fl_loader_free(loader)
+
+
+def output(*command):
+    result = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=300)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+def java(source, *arguments):
+    classes = f"{BUILD}/java/feedline.jar:/usr/share/java/jna.jar"
+    libraries = f"-Djna.library.path={fl.compat.library_folder()}"
+    quick = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
+    return output("java", *quick, "-cp", classes, libraries, ROOT / source, *arguments)
+
+
+def test_the_c_example(photos):
+    lines = output(BUILD / "c/c_example", photos).splitlines()
+    assert lines[0].startswith("16 samples") and lines[2].startswith("4 samples")
+
+
+def test_the_java_example(photos):
+    normalize = fl.image.normalize((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
+    ops = [fl.image.decode(), fl.image.random_resized_crop(224), fl.image.random_flip(), normalize]
+    (batch,) = fl.Loader(fl.open(photos).map("image", ops), 32, shuffle=True)
+    line = f"epoch 0: 20 samples, mean level {batch['image'].mean(dtype=float):.3f}\n"
+    assert java("examples/TrainLoop.java", photos).startswith(line)
+
+
+def test_java(tmp_path):
+    members = [("a.txt", "café".encode()), ("a.bin", b"abcde"), ("b.txt", b""), ("b.bin", b"")]
+    write(tmp_path, {"samples.tar": writers.tar(members)})
+    assert java("tests/java/BindingTest.java", tmp_path) == "passed\n"
