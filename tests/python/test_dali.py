@@ -1,0 +1,305 @@
+"""fl.compat.dali, against DALI's CPU readers."""
+
+import itertools
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import feedline as fl
+import originals
+import writers
+from feedline.compat.dali import readers, tfrecord, types
+from originals.on_dali import observe, resolve
+from support import write
+from writers import field
+
+
+def index_of(parts, line):
+    offsets = itertools.accumulate(map(len, parts), initial=0)
+    lines = (line.format(i=i, offset=next(offsets), size=len(part)) for i, part in enumerate(parts))
+    return "".join(lines).encode()
+
+
+def tensor(kind, values):
+    """One of a TensorProtos."""
+    if kind == "string":
+        return field(1, field(2, 4) + field(6, values))
+    if kind == "pixels":
+        return field(1, field(1, 2) + field(1, 1) + field(1, 3) + field(2, 3) + field(5, values))
+    if kind == "float":
+        return field(1, field(2, 1) + field(3, np.float32(values).tobytes()))
+    code, tag = (2, 4) if kind == "int32" else (10, 10)
+    return field(1, field(2, code) + field(tag, b"".join(map(writers.varint, values))))
+
+
+def write_databases(root):
+    planar = field(1, 3) + field(2, 1) + field(3, 2) + field(4, b"rRgGbB") + field(5, 1)
+    databases = {
+        "caffe": [
+            field(4, b"first") + field(5, -3) + field(7, 1),
+            field(4, b"no label") + field(7, 1),
+        ],
+        "grey": [
+            field(1, 1)
+            + field(2, n)
+            + field(3, 2)
+            + field(4, b"ab" * n)
+            + field(5, n)
+            + field(7, 0)
+            for n in (1, 2)
+        ],
+        "planar": [planar + field(7, 0)] * 2,
+        "caffe2": [
+            tensor("string", b"x" * n)
+            + tensor("int32", [n])
+            + tensor("float", [0.5] * n)
+            + tensor("int64", [2**40])
+            + tensor("int32", [1, 2, 3, n])
+            for n in (1, 2)
+        ],
+        "dense": [tensor("pixels", b"abcdef") + tensor("float", [n, 0.25]) for n in (1, 2)],
+        "sparse": [tensor("string", b"x") + tensor("int32", [0, n]) for n in (1, 2)],
+    }
+    for name, values in databases.items():
+        (root / name).mkdir()
+        writers.database(root / name / "data.mdb", values)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    pictures = [
+        writers.recordio([writers.image_record(label, picture)])
+        for label, picture in [(5, b"abc"), ([1, 2.5], b"defg" + writers.MAGIC + b"h")]
+    ]
+    examples = [
+        writers.tfrecord(
+            [writers.example({"s": [b"ab" * n], "i": [n], "f": [0.5] * 4 * n, "p": [1, 2]})]
+        )
+        for n in (1, 2)
+    ]
+    members = [
+        ("a.jpg", b"A"),
+        ("a.cls", b"12"),
+        ("b.PNG", b"BB"),
+        ("b.cls", b"34"),
+        ("c.png", b"C"),
+    ]
+    files = {
+        **{f"ten/{i}.jpg": bytes([i]) for i in range(10)},
+        **{
+            f"classes/{name}": name.encode()
+            for name in ["10/b.jpg", "10/B.PNG", "2/a.jpg", "2/x.txt"]
+        },
+        "nested/a/1.jpg": b"1",
+        "nested/a/deep/2.jpg": b"2",
+        "list.txt": b"classes/2/a.jpg 7\r\n\r\nten/3.jpg 0\r\n",
+        "negative.txt": b"ten/3.jpg -1\n",
+        "arrays/b.npy": writers.npy(np.arange(6, dtype="i2").reshape(2, 3)),
+        "arrays/a/c.npy": writers.npy(np.arange(8, dtype="i2").reshape(4, 2).copy("F")),
+        "big.npy": writers.npy(np.arange(2, dtype=">i2")),
+        "data.rec": b"".join(pictures),
+        "data.idx": index_of(pictures, "{i}\t{offset}\n"),
+        "data.tfrecord": b"".join(examples),
+        "data.index": index_of(examples, "{offset} {size}\n"),
+        "flipped.tfrecord": b"".join(examples).replace(b"abab", b"abAb"),
+        "data.tar": writers.tar(members),
+    }
+    root = write(tmp_path_factory.mktemp("dali"), files)
+    write_databases(root)
+    return root
+
+
+@pytest.fixture(autouse=True)
+def in_folder(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+
+
+def case(name, batch_size=2, batches=2, **keywords):
+    return [name, keywords, batch_size, batches]
+
+
+def examples(path="data.tfrecord", **features):
+    return case("tfrecord", path=path, index_path="data.index", features=features)
+
+
+TEN = [f"ten/{i}.jpg" for i in range(10)]
+FIXED, VARYING = "tfrecord.FixedLenFeature", "tfrecord.VarLenFeature"
+TAR = {"paths": "data.tar", "ext": ["jpg;png", "cls"]}
+
+SAME = {
+    **{
+        f"shard {k} of {n}, batch {size}, stick {stick}, pad {pad}": case(
+            "file",
+            size,
+            24 // size,
+            files=TEN,
+            num_shards=n,
+            shard_id=k,
+            stick_to_shard=stick,
+            pad_last_batch=pad,
+        )
+        for (k, n, size), stick, pad in itertools.product(
+            [(0, 3, 3), (2, 3, 2), (2, 4, 7)], [False, True], [False, True]
+        )
+    },
+    "too many shards": case("file", files=TEN, num_shards=11),
+    "two shuffles": case("file", files=TEN, random_shuffle=True, shuffle_after_epoch=True),
+    "classes": case("file", file_root="classes", read_ahead=True),
+    "filters": case(
+        "file", file_root="classes", file_filters=["*.txt", "*.png"], case_sensitive_filter=True
+    ),
+    "list": case("file", file_list="list.txt"),
+    "labels": case("file", file_root="ten", files=["4.jpg", "2.jpg"], labels=[9, 8]),
+    "numpy": case("numpy", file_root="arrays"),
+    "region": case(
+        "numpy",
+        files=["arrays/b.npy"],
+        roi_start=[-1],
+        rel_roi_end=[0.5],
+        roi_axes=[1],
+        out_of_bounds_policy="pad",
+        fill_value=9,
+    ),
+    "caffe": case("caffe", 3, path=["caffe", "caffe"]),
+    "caffe grey": case("caffe", path="grey", label_available=False),
+    "caffe labels": case("caffe", path="grey", image_available=False),
+    "caffe2": case("caffe2", path="caffe2", additional_inputs=2, bbox=True),
+    "caffe2 dense": case("caffe2", path="dense", label_type=2),
+    "mxnet": case("mxnet", 3, path="data.rec", index_path="data.idx"),
+    "tfrecord": examples(
+        s=[FIXED, [], "tfrecord.string", ""],
+        i=[FIXED, [], "tfrecord.int64", -1],
+        p=[FIXED, [2, 1], "tfrecord.int64", 0],
+        f=[VARYING, [2], "tfrecord.float32", 0.0],
+    ),
+    "tfrecord flat": examples(
+        f=[VARYING, "tfrecord.float32", 0.0], i=[FIXED, [1], "tfrecord.int64", -1]
+    ),
+    "webdataset": case("webdataset", **TAR),
+    "webdataset skip": case(
+        "webdataset",
+        **TAR,
+        missing_component_behavior="skip",
+        case_sensitive_extensions=False,
+        dtypes=["types.UINT8", "types.INT16"],
+    ),
+    "webdataset error": case("webdataset", **TAR, missing_component_behavior="error"),
+}
+
+# With the first sample of the last output that Feedline gives, which DALI does not.
+FLAWS = {
+    "negative label": (case("file", file_list="negative.txt"), ["int32", [1], [-1]]),
+    "nested": (case("file", file_root="nested"), ["int32", [1], [0]]),
+    "big-endian": (case("numpy", files=["big.npy"]), ["int16", [2], [0, 1]]),
+    "planar": (
+        case("caffe", path="planar", label_available=False),
+        ["uint8", [1, 2, 3], list(b"rgbRGB")],
+    ),
+    "sparse": (
+        case("caffe2", path="sparse", label_type=1, num_labels=3),
+        ["int32", [3], [1, 1, 0]],
+    ),
+    "default": (examples(absent=[FIXED, [2], "tfrecord.int64", 7]), ["int64", [2], [7, 7]]),
+    "checksum": (examples("flipped.tfrecord", s=[FIXED, [], "tfrecord.string", ""]), "error"),
+}
+
+
+@pytest.fixture(scope="module")
+def original(folder):
+    cases = SAME | {name: flaw[0] for name, flaw in FLAWS.items()}
+    return originals.original_results("dali", cases, folder)
+
+
+def ours(case):
+    name, keywords, batch_size, count = case
+    try:
+        reader = getattr(readers, name)(batch_size=batch_size, **resolve(keywords, tfrecord, types))
+        run = (lambda: reader.run().values()) if name == "tfrecord" else reader.run
+        return observe(run, reader.reader_meta("reader"), count)
+    except fl.Error:
+        return "error"
+
+
+@pytest.mark.parametrize("name", SAME)
+def test_gives_what_dali_gives(name, original):
+    assert ours(SAME[name]) == original[name]
+
+
+@pytest.mark.parametrize("name", FLAWS)
+def test_dalis_flaws_are_left_out(name, original):
+    flawed, expected = FLAWS[name]
+    result = ours(flawed)
+    assert (result if result == "error" else result["outputs"][-1][0]) == expected
+    assert result != original[name]
+
+
+def stream(count, **keywords):
+    reader = readers.file(files=TEN, **keywords)
+    batches = (labels.as_array()[:, 0].tolist() for _, labels in reader)
+    return list(itertools.islice(itertools.chain.from_iterable(batches), count))
+
+
+@given(
+    shards=st.integers(1, 5),
+    batch_size=st.integers(1, 12),
+    pad=st.booleans(),
+    mode=st.sampled_from(["", "random_shuffle", "shuffle_after_epoch"]),
+    stick=st.booleans(),
+)
+def test_each_epoch_has_every_sample_once(shards, batch_size, pad, mode, stick):
+    keywords = {"num_shards": shards, "batch_size": batch_size, "pad_last_batch": pad}
+    keywords |= {mode: True} if mode else {}
+    keywords["stick_to_shard"] = stick and mode != "shuffle_after_epoch"
+    stick = stick or mode == "shuffle_after_epoch"
+    padded = -(-10 // (shards * batch_size)) * batch_size
+    epochs = [[] for _ in range(4)]
+    for shard in range(shards):
+        samples = iter(stream(4 * max(padded, 10), shard_id=shard, **keywords))
+        for number, epoch in enumerate(epochs):
+            k = shard if stick else (shard + number) % shards
+            size = 10 * (k + 1) // shards - 10 * k // shards
+            epoch += itertools.islice(samples, size)
+            assert all(next(samples) == epoch[-1] for _ in range(padded - size if pad else 0))
+    assert all(sorted(epoch) == list(range(10)) for epoch in epochs)
+    assert (epochs[0] != sorted(epochs[0])) == bool(mode)
+
+
+def test_seeds():
+    def shuffled(**keywords):
+        return stream(30, batch_size=5, **keywords)
+
+    first = shuffled(random_shuffle=True, seed=1)
+    assert first == shuffled(random_shuffle=True, seed=1) != shuffled(random_shuffle=True, seed=2)
+    assert shuffled(random_shuffle=True) != shuffled(random_shuffle=True)
+    assert first[:10] != first[10:20]
+    fixed = shuffled(shuffle_after_epoch=True, seed=1)
+    assert fixed == shuffled(shuffle_after_epoch=True, seed=2) and fixed[:10] != fixed[10:20]
+
+
+def test_shapes_may_change_late(tmp_path):
+    write(tmp_path, {f"{i:03}.npy": writers.npy(np.zeros(1 + i // 101)) for i in range(102)})
+    reader = readers.numpy(file_root=tmp_path, batch_size=51)
+    assert reader.run()[0].as_array().shape == (51, 1)
+    (arrays,) = reader.run()
+    assert arrays.shape()[-2:] == [(1,), (2,)] and arrays.at(50).shape == (2,)
+    with pytest.raises(fl.Error, match="differ in shape"):
+        arrays.as_array()
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"batch_size": None}, "needs batch_size"),
+        ({"batch_size": 0}, "batch_size must be positive"),
+        ({"random_shufle": True}, "did you mean 'random_shuffle'"),
+        ({"shard_id": 1}, "no shard_id 1 of 1"),
+        ({"num_shards": "2"}, "num_shards must be an integer"),
+        ({"device": "gpu"}, "device='gpu' is not supported"),
+        ({"labels": [2**31] * 10}, "2147483648 does not fit"),
+    ],
+)
+def test_errors_name_their_cause(keywords, message):
+    with pytest.raises(fl.Error, match=message):
+        readers.file(**{"files": TEN, "batch_size": 2} | keywords).run()
