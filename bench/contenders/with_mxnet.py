@@ -1,6 +1,7 @@
-"""ImageRecordIter through the C interface: Feedline's where that is installed, else MXNet's."""
+"""ImageRecordIter through the C interface: MXNet's where that is installed, else Feedline's."""
 
 import importlib.util
+import os
 from collections.abc import Iterator
 from importlib.metadata import version
 from typing import Any
@@ -9,7 +10,7 @@ from contenders import RunEpoch
 from mxnet_client import DataIter, Library, original_library
 from settings import BATCH_SIZE, CROP, MEAN, SHORTER_SIDE, STD, Settings
 
-_IS_FEEDLINE = importlib.util.find_spec("feedline") is not None
+_IS_FEEDLINE = importlib.util.find_spec("mxnet") is None
 VERSION = version("feedline" if _IS_FEEDLINE else "mxnet")
 
 
@@ -19,6 +20,8 @@ def make_epoch(settings: Settings) -> RunEpoch:
 
         library = Library(fl.compat.library_folder() / "libfeedline_mxnet.so")
     else:
+        # With ctx="cpu" this sets its threads. Any other way, it uses half the CPUs at most.
+        os.environ["OMP_NUM_THREADS"] = str(settings.threads)
         library = Library(original_library())
     parameters: dict[str, Any] = {
         "path_imgrec": settings.files("*.rec")[0],

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 import feedline as fl
 import originals
@@ -39,6 +40,12 @@ def records(name, items):
 def dot(level, spare=0):
     """A picture of one pixel, in a file whose size is certain."""
     return encode(np.uint8([[level]]), compress_level=0) + bytes(spare)
+
+
+def sideways_photo():
+    exif = Image.Exif()
+    exif[274] = 6
+    return encode(waves(6, 9), "JPEG", quality=100, subsampling=0, exif=exif)
 
 
 def marked_picture():
@@ -74,12 +81,14 @@ def folder(tmp_path_factory):
         **records("pairs", [([i, 0.5], dot(i)) for i in range(3)]),
         **records("waves", enumerate(pictures)),
         **records("first", enumerate(pictures[:1])),
+        **records("sideways", [(0, sideways_photo())]),
+        **records("sideways box", [(boxes[0], sideways_photo())]),
         **records("alpha", [(0, encode(waves(6, 7, 4)))]),
         **records("boxes", zip(boxes, pictures, strict=True)),
         **records(
             "marked", [([2, 5, 0, 0.2, 0.25, 0.5, 0.75, 1, 0.7, 0.1, 0.9, 0.3], marked_picture())]
         ),
-        **records("plain", [(0, b"P6\n4 4\n255\n" + bytes([160, 100, 60]) * 16)]),
+        **records("plain", [(0, b"P6\n5 4\n255\n" + bytes([160, 100, 60]) * 20)] * 100),
     }
     return write(tmp_path_factory.mktemp("mxnet"), files)
 
@@ -122,6 +131,7 @@ SAME = {
     "mnist": mnist(),
     "mnist part": mnist(flat=True, batch_size=2, num_parts=3, part_index=2),
     "boxes": boxes(3, batch_size=2, data_shape=(3, 2, 2)),
+    "boxes oriented": boxes(path_imgrec="sideways box.rec", batch_size=1),
     "boxes mirrored": boxes(rand_mirror_prob=1, label_pad_width=22, label_pad_value=-7),
     "boxes normalised": boxes(resize=8, mean_r=100, std_g=2, scale=0.5),
 }
@@ -151,6 +161,7 @@ PICTURES = {
     "cropped": pixels(),
     "grey": warped(data_shape=(1, 4, 5)),
     "alpha": warped(path_imgrec="alpha.rec", data_shape=(4, 3, 3), mean_a=5),
+    "oriented": warped(path_imgrec="sideways.rec"),
     "resized": pixels(resize=6, mirror=True),
     "bicubic": pixels(resize=6, inter_method=2),
     "padded": pixels(resize=2, pad=2, fill_value=9),
@@ -374,7 +385,7 @@ def test_random_resized_crops_have_their_area_and_aspect(folder):
 
 
 def colours(**parameters):
-    drawn = samples(warped(300, path_imgrec="plain.rec", data_shape=(3, 2, 2), **parameters))
+    drawn = samples(warped(6, path_imgrec="plain.rec", batch_size=100, **parameters))
     return np.array([picture[:, 0, 0] for picture, _ in drawn])
 
 
@@ -382,8 +393,8 @@ def colours(**parameters):
     ("parameters", "lowest", "highest"),
     [
         ({"brightness": 0.5}, 80, 240),
-        ({"contrast": 0.5}, 137, 183),
-        ({"saturation": 0.5}, 137, 183),
+        ({"contrast": 0.5}, 128, 192),
+        ({"saturation": 0.5}, 128, 192),
         ({"max_random_contrast": 0.5, "mean_r": 100}, 30, 90),
         ({"max_random_illumination": 20, "std_r": 2}, 70, 90),
     ],

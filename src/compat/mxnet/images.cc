@@ -192,14 +192,13 @@ class Colors {
   }
 
   void apply(Canvas& canvas, Random& random) const {
-    std::vector<Jitter> jitters = jitters_;
-    shuffle(std::span(jitters), random);
-    for (const Jitter& jitter : jitters) {
-      const double factor = std::max(0.0, 1 + random.uniform(-jitter.most, jitter.most));
-      canvas.edit_colors([&](const media::Pixels& pixels) { jitter.adjust(pixels, factor); });
-    }
+    if (!jitters_.empty()) jitter(canvas, random);
     if (shifts_hls()) {
-      const auto shift = [&](int most) { return static_cast<int>(random.uniform(-most, most)); };
+      // The sum of two draws makes the extremes rare.
+      const auto shift = [&](int most) {
+        const double wide = random.uniform(-0.8, 0.8);
+        return static_cast<int>(most * (wide + random.uniform(-0.2, 0.2)));
+      };
       const std::array shifts = {shift(hue_), shift(lightness_), shift(saturation_)};
       shift_hls(canvas, shifts[0], shifts[1], shifts[2]);
     }
@@ -213,6 +212,22 @@ class Colors {
   };
 
   bool shifts_hls() const { return hue_ + lightness_ + saturation_ > 0; }
+
+  void jitter(Canvas& canvas, Random& random) const {
+    std::vector<Jitter> jitters = jitters_;
+    shuffle(std::span(jitters), random);
+    // MXNet's grey gives red the weight of blue, and blue that of red.
+    canvas.edit_colors([&](const media::Pixels& pixels) {
+      swap_red_and_blue(pixels.bytes());
+      for (const auto& [adjust, most] : jitters)
+        adjust(pixels, std::max(0.0, 1 + random.uniform(-most, most)));
+      swap_red_and_blue(pixels.bytes());
+    });
+  }
+
+  static void swap_red_and_blue(std::span<std::uint8_t> levels) {
+    for (std::size_t at = 0; at < levels.size(); at += 3) std::swap(levels[at], levels[at + 2]);
+  }
 
   /// Along the principal components of ImageNet's colours, as AlexNet was trained.
   void add_lighting(Canvas& canvas, Random& random) const {

@@ -48,7 +48,8 @@ class Pictures final : public View {
         pixels_{"data", {DType::any, {kVariable, kVariable, kVariable}}},
         decoding_{.mode = geometry.channels == 1   ? image::Mode::gray
                           : geometry.channels == 3 ? image::Mode::rgb
-                                                   : image::Mode::unchanged},
+                                                   : image::Mode::unchanged,
+                  .orient = geometry.channels != 4},
         augment_(std::move(augment)),
         levels_(levels) {}
 

@@ -21,7 +21,7 @@ def plain(array):
     return {"shape": list(array.shape), "dtype": array.dtype.name, "values": values}
 
 
-def observe(library, name, parameters, epochs, steps=None):
+def observe(library, name, parameters, epochs, steps=None, free=True):
     results, iterator = [], None
     try:
         iterator = DataIter(library, name, parameters)
@@ -34,7 +34,7 @@ def observe(library, name, parameters, epochs, steps=None):
     except RuntimeError:
         return "error"
     finally:
-        if iterator:
+        if iterator and free:
             iterator.free()
     return results
 
@@ -45,13 +45,13 @@ def library():
 
 
 def in_child(case):
-    return observe(library(), *case)
+    return observe(library(), *case, free=False)
 
 
 def on_original(case):
     creators = library().creators()
     if isinstance(case, str):
         return {name: kind.partition("default=")[2] for name, kind in creators[case][1].items()}
-    # MXNet crashes when it runs all cases in one process.
+    # MXNet crashes on freeing some of these iterators, so each ends with a process of its own.
     with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as child:
         return child.submit(in_child, case).result()
