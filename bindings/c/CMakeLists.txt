@@ -15,6 +15,7 @@ else()
 endif()
 
 if(FEEDLINE_TESTS)
+  enable_language(C)
   add_executable(c_example ${PROJECT_SOURCE_DIR}/examples/train_loop.c)
   add_executable(c_test ${PROJECT_SOURCE_DIR}/tests/c/interfaces_test.c)
   set_target_properties(c_example c_test PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)

@@ -47,7 +47,9 @@ static void test_tensors_outlive_their_batch(void) {
   OK(fl_open(".rows.csv", OPTIONS("format", "csv", "label", "0"), &table));
   OK(fl_loader_create(table, OPTIONS("batch_size", "2"), &loader));
   fl_dataset_free(table);
-  OK(fl_loader_next(loader, 60, &batch));
+  fl_status status;
+  while ((status = fl_loader_next(loader, 0, &batch)) == FL_TIMEOUT) EXPECT(batch == NULL);
+  OK(status);
   fl_loader_free(loader);
   OK(fl_batch_tensor(batch, "data", &data));
   fl_batch_free(batch);

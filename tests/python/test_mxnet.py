@@ -73,6 +73,7 @@ def folder(tmp_path_factory):
         "ids.csv": lines("16777217,-5", "3,0"),
         "gap.csv": lines("1,,3,4"),
         "rows.svm": lines(*(f"{i} {i % 4}:{i}.5" + " 5:1" * (i % 3 == 0) for i in range(10))),
+        "empty.svm": b"",
         "even.svm": lines(*(f"{i} 0:1" for i in range(6))),
         "images": writers.idx((np.arange(60, dtype=np.uint8) * 4).reshape(10, 2, 3)),
         "digits": writers.idx(np.arange(10, dtype=np.uint8)),
@@ -163,7 +164,13 @@ PICTURES = {
     "alpha": warped(path_imgrec="alpha.rec", data_shape=(4, 3, 3), mean_a=5),
     "oriented": warped(path_imgrec="sideways.rec"),
     "resized": pixels(resize=6, mirror=True),
-    "bicubic": pixels(resize=6, inter_method=2),
+    **{f"method {method}": pixels(resize=6, inter_method=method) for method in (0, 2, 3, 4, 9)},
+    "nearest just smaller": warped(
+        min_crop_size=6, max_crop_size=6, data_shape=(3, 5, 5), inter_method=0
+    ),
+    "area both ways": warped(
+        min_crop_size=7, max_crop_size=7, data_shape=(3, 3, 9), inter_method=3
+    ),
     "padded": pixels(resize=2, pad=2, fill_value=9),
     "squared": pixels(min_crop_size=3, max_crop_size=3),
     "normalised": pixels(mean_r=10, mean_b=30.5, std_g=4, scale=0.5),
@@ -371,6 +378,15 @@ def test_random_crops_are_windows_and_follow_the_seed():
     assert first == drawn(preprocess_threads=2) != drawn(seed_aug=1)
 
 
+def test_a_random_interpolation_is_one_of_the_five():
+    def results(epochs, method):
+        return {
+            data.tobytes() for data, _ in samples(warped(epochs, resize=6, inter_method=method))
+        }
+
+    assert results(60, 10) == set().union(*(results(1, method) for method in range(5)))
+
+
 def test_random_resized_crops_have_their_area_and_aspect(folder):
     ramps = np.stack([*np.mgrid[:200, :200], np.zeros((200, 200))], -1).astype(np.uint8)
     write(folder, records("ramps", [(0, encode(ramps))]))
@@ -459,6 +475,8 @@ def test_a_crop_meets_its_samplers_bounds():
         (csv(dtype="float16"), "dtype='float16' is not supported"),
         (csv(data_csv="nowhere.csv"), "nowhere.csv"),
         (svm(data_shape=5), "rows.svm: line 1 .*it has column 5"),
+        (svm(data_libsvm="empty.svm"), "empty.svm: it is empty"),
+        (csv(batch_size=2**31 - 1, round_batch=0), "batch_size must be from 1 to"),
         (svm(num_parts=2, part_index=2), "part_index must be from 0 to 1"),
         (mnist(image="digits"), "digits: it is no image file"),
         (dots(path_imgrec=""), "path_imgrec must name a file"),
@@ -471,7 +489,8 @@ def test_a_crop_meets_its_samplers_bounds():
         (pixels(data_shape=(4, 2, 2)), "waves.rec: record 0.* the picture has 3"),
         (pixels(data_shape=(3, 2**24, 2**24)), "max_"),
         (pixels(mean_img="mean.bin"), "mean_img is not supported"),
-        (pixels(inter_method=9), "inter_method='9' is not supported"),
+        (pixels(inter_method=5), "inter_method='5' is not supported"),
+        (pixels(inter_method=4, rotate=1), "inter_method 4 is not supported with rotation"),
         (pixels(aug_seq="mine"), "aug_seq='mine' is not supported"),
         (pixels(scale="nan"), "scale: expected a number"),
         (pixels(random_resized_crop=1, rand_crop=1), "random_resized_crop excludes rand_crop"),

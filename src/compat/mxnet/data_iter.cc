@@ -37,6 +37,8 @@ namespace {
 using mxnet::Order;
 using mxnet::Parameters;
 
+constexpr int kLargestBatch = 1 << 24;
+
 const std::vector<mxnet::Iterator>& iterators() {
   static const auto* const all = new std::vector<mxnet::Iterator>{
       mxnet::csv_iterator(),         mxnet::detection_iterator(), mxnet::image_iterator(),
@@ -60,7 +62,7 @@ struct Epochs {
 
   Epochs(const Parameters& parameters, const mxnet::Samples& samples)
       : size(samples.dataset.size()),
-        batch_size(parameters.integer("batch_size", 1, INT32_MAX)),
+        batch_size(parameters.integer("batch_size", 1, kLargestBatch)),
         last(!parameters.has("round_batch")      ? Last::drop
              : parameters.boolean("round_batch") ? Last::round
                                                  : Last::fill),

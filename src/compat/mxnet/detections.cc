@@ -161,12 +161,12 @@ class Augmenter {
     if (label_width > 0 && std::ssize(label) != label_width)
       fail<DataError>("it has {} labels, but label_width is {}", label.size(), label_width);
     Objects objects(label);
-    geometry_.resize_shorter_side(canvas);
+    geometry_.resize_shorter_side(canvas, random);
     change_colors(canvas, random);
     if (random.chance(parameters_.number("rand_mirror_prob"))) mirror(canvas, objects);
     if (random.chance(parameters_.number("rand_pad_prob"))) pad(canvas, objects, random);
     if (random.chance(parameters_.number("rand_crop_prob"))) crop(canvas, objects, random);
-    canvas.resize(final_size(canvas.size()), geometry_.filter);
+    geometry_.resizer.resize(canvas, final_size(canvas.size()), random);
 
     label = objects.to_label();
     label.insert(label.begin(),

@@ -26,7 +26,7 @@ bool is_one(Range range) { return range.low == 1 && range.high == 1; }
 /// From min_NAME and max_NAME.
 Range range_of(const Parameters& parameters, const std::string& name, double lowest) {
   const float low = parameters.number("min_" + name, lowest, 1e10);
-  const float high = parameters.number("max_" + name);
+  const float high = parameters.number("max_" + name, 0, 1e10);
   require(low <= high, "min_{0} must not exceed max_{0}, got {1} and {2}", name, low, high);
   return {low, high};
 }
@@ -51,12 +51,12 @@ class Warp {
       degrees_.push_back(static_cast<float>(parameters.integer("rotate")));
     require(is_one(scale_) || !parameters.boolean("random_resized_crop"),
             "random_resized_crop excludes min_random_scale and max_random_scale");
+    require(is_idle() || Resizer(parameters).can_warp(),
+            "inter_method 4 is not supported with rotation, shear, scale or aspect");
   }
 
   void apply(const Geometry& geometry, Canvas& canvas, Random& random) const {
-    if (most_degrees_ == 0 && degrees_.empty() && most_shear_ == 0 && is_one(scale_) &&
-        is_one(aspect_) && side_.low == 0 && side_.high >= 1e10)
-      return;
+    if (is_idle()) return;
     const double degrees = degrees_.empty() ? random.below((2 * most_degrees_) + 1) - most_degrees_
                                             : degrees_[random.below(std::ssize(degrees_))];
     const double cosine = std::cos(degrees * std::numbers::pi / 180);
@@ -81,12 +81,18 @@ class Warp {
     map.y0 = (from.height + 1 - (map.yx * (width + 1)) - (map.yy * (height + 1))) / 2;
     const Size size(checked_extent(static_cast<std::int64_t>(height)),
                     checked_extent(static_cast<std::int64_t>(width)));
+    const image::Interpolation interpolation = geometry.resizer.for_warp(from, size, random);
     canvas.redraw(size, [&](const media::Pixels& source, const media::Pixels& out) {
-      media::warp(source, map, geometry.filter.interpolation, geometry.fill, out);
+      media::warp(source, map, interpolation, geometry.fill, out);
     });
   }
 
  private:
+  bool is_idle() const {
+    return most_degrees_ == 0 && degrees_.empty() && most_shear_ == 0 && is_one(scale_) &&
+           is_one(aspect_) && side_.low == 0 && side_.high >= 1e10;
+  }
+
   std::int64_t most_degrees_;
   std::vector<float> degrees_;
   double most_shear_;
@@ -122,10 +128,10 @@ class Crop {
       const auto side = static_cast<int>(smallest_ + random.below(largest_ - smallest_ + 1));
       cut(canvas, side, anywhere_, random);
     } else {
-      enlarge_to_cover(geometry, canvas);
+      enlarge_to_cover(geometry, canvas, random);
       cut(canvas, wanted, anywhere_, random);
     }
-    canvas.resize(wanted, geometry.filter);
+    geometry.resizer.resize(canvas, wanted, random);
   }
 
  private:
@@ -142,19 +148,19 @@ class Crop {
     return std::nullopt;
   }
 
-  static void enlarge_to_cover(const Geometry& geometry, Canvas& canvas) {
+  static void enlarge_to_cover(const Geometry& geometry, Canvas& canvas, Random& random) {
     // In single precision, which decides how the other side is rounded.
     const auto other_side = [](float wanted, float short_side, float other) {
       return checked_extent(static_cast<std::int64_t>(wanted / short_side * other));
     };
     const Size wanted = geometry.size;
     if (const Size size = canvas.size(); size.height < wanted.height) {
-      canvas.resize({wanted.height, other_side(wanted.height, size.height, size.width)},
-                    geometry.filter);
+      geometry.resizer.resize(
+          canvas, {wanted.height, other_side(wanted.height, size.height, size.width)}, random);
     }
     if (const Size size = canvas.size(); size.width < wanted.width) {
-      canvas.resize({other_side(wanted.width, size.width, size.height), wanted.width},
-                    geometry.filter);
+      geometry.resizer.resize(
+          canvas, {other_side(wanted.width, size.width, size.height), wanted.width}, random);
     }
   }
 
@@ -276,7 +282,7 @@ class Augmenter {
   void operator()(Canvas& canvas, std::vector<float>& label, Random& random) const {
     if (std::ssize(label) != label_width)
       fail<DataError>("it has {} labels, but label_width is {}", label.size(), label_width);
-    geometry_.resize_shorter_side(canvas);
+    geometry_.resize_shorter_side(canvas, random);
     warp_.apply(geometry_, canvas, random);
     image::pad_canvas(canvas, {pad_, pad_, pad_, pad_}, geometry_.fill);
     crop_.apply(geometry_, canvas, random);

@@ -132,7 +132,8 @@ ParameterTable picture_parameters() {
                   {"shuffle_chunk_size", kInteger, "0", "If positive, the same as shuffle."},
                   {"shuffle_chunk_seed", kInteger, "0", "Has no effect."},
                   {"resize", kInteger, "-1", "First bring the shorter side to this length."},
-                  {"inter_method", kInteger, "1", "1 bilinear, 2 bicubic."}},
+                  {"inter_method", kInteger, "1",
+                   "0 nearest, 1 bilinear, 2 bicubic, 3 area, 4 Lanczos, 9 by size, 10 random."}},
                  part_parameters(),
                  batch_parameters(),
                  prefetch_parameters()});
@@ -153,9 +154,7 @@ ParameterTable level_parameters(const char* std_fallback) {
 
 Geometry::Geometry(const Parameters& parameters)
     : shorter_side(parameters.integer("resize")),
-      filter{parameters.choice("inter_method", {"1", "2"}) == 0 ? image::Interpolation::bilinear
-                                                                : image::Interpolation::bicubic,
-             false},
+      resizer(parameters),
       fill{static_cast<double>(parameters.integer("fill_value", 0, 255))} {
   const Shape shape = parameters.shape("data_shape");
   require(shape.rank() == 3 && (shape[0] == 1 || shape[0] == 3 || shape[0] == 4),
@@ -167,13 +166,13 @@ Geometry::Geometry(const Parameters& parameters)
   if (shorter_side != -1) check_size("resize", shorter_side);
 }
 
-void Geometry::resize_shorter_side(Canvas& canvas) const {
+void Geometry::resize_shorter_side(Canvas& canvas, Random& random) const {
   if (shorter_side == -1) return;
   const image::Size before = canvas.size();
   const auto scaled = [&](std::int64_t side) {
     return checked_extent(shorter_side * side / std::min(before.height, before.width));
   };
-  canvas.resize({scaled(before.height), scaled(before.width)}, filter);
+  resizer.resize(canvas, {scaled(before.height), scaled(before.width)}, random);
 }
 
 Levels::Levels(const Parameters& parameters, DType type) : dtype(type) {

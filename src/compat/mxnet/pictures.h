@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "compat/mxnet/iterators.h"
-#include "transforms/image/canvas.h"
+#include "compat/mxnet/resizer.h"
 
 // What the iterators of pictures share.
 
@@ -20,12 +20,12 @@ struct Geometry {
   explicit Geometry(const Parameters& parameters);
 
   /// The first step: brings the shorter side to `resize`, if that is set.
-  void resize_shorter_side(Canvas& canvas) const;
+  void resize_shorter_side(Canvas& canvas, Random& random) const;
 
   int channels;
   image::Size size;
   int shorter_side;
-  media::Filter filter;
+  Resizer resizer;
   image::Fill fill;
 };
 

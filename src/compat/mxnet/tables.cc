@@ -81,8 +81,7 @@ void write_cells(const Tensor& cells, Slot& out) {
 Samples open_csv(const Parameters& parameters) {
   const DType dtype = chosen_dtype(parameters, {DType::float32, DType::int32, DType::int64});
   const auto table = [&](const std::string& field) {
-    const Options options = {
-        {"header", false}, {"delimiter", ","}, {"dtype", std::string(to_string(dtype))}};
+    const Options options = {{"header", false}, {"dtype", std::string(to_string(dtype))}};
     return converted(readers::csv(parameters.paths(field + "_csv"), options),
                      {field, {dtype, parameters.shape(field + "_shape")}}, write_cells);
   };
@@ -108,6 +107,7 @@ Samples open_libsvm(const Parameters& parameters) {
           "label_shape must exceed 1 with label_libsvm, and be (1,) without");
 
   const Dataset data = matrix("data");
+  if (data.size() == 0) fail<DataError>("{}: it is empty", parameters.string("data_libsvm"));
   const Part part = part_by_bytes(parameters, data, Cut::lines);
   if (labels == "NULL") {
     if (!data.schema()["label"].is_fixed()) {

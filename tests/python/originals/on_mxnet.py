@@ -17,7 +17,7 @@ from mxnet_client import DataIter, Library, original_library
 def plain(array):
     if isinstance(array, tuple):
         return {"shape": array[0], "csr": [plain(part) for part in array[1:]]}
-    values = [int(x) if x % 1 == 0 else float(str(x)) for x in np.ravel(array)]
+    values = [int(x) if x % 1 == 0 else float(f"{x:.7g}") for x in array.ravel().tolist()]
     return {"shape": list(array.shape), "dtype": array.dtype.name, "values": values}
 
 
