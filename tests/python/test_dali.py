@@ -1,6 +1,9 @@
 """fl.compat.dali, against DALI's CPU readers."""
 
+import io
 import itertools
+import json
+import wave
 
 import numpy as np
 import pytest
@@ -11,8 +14,9 @@ import feedline as fl
 import originals
 import writers
 from feedline.compat.dali import readers, tfrecord, types
-from originals.on_dali import observe, resolve
-from support import write
+from originals.on_dali import observe, plain, resolve
+from support import encode, error, write
+from videos import straight, write_video
 from writers import field
 
 
@@ -67,6 +71,47 @@ def write_databases(root):
         writers.database(root / name / "data.mdb", values)
 
 
+def coco_files():
+    def thing(image, category, box, **more):
+        x, y, width, height = box
+        corners = [x, y, x + width, y, x + width, y + height, x, y + height]
+        return {"id": 0, "image_id": image, "category_id": category, "bbox": box, "iscrowd": 0,
+                "segmentation": [corners]} | more  # fmt: skip
+
+    def document(*things):
+        images = [{"id": i, "file_name": f"{i}.jpg", "width": 8, "height": 4} for i in (7, 2, 5)]
+        categories = [{"id": i, "name": str(i)} for i in (24, 11)]
+        numbered = [own | {"id": i} for i, own in enumerate(things)]
+        return json.dumps({"images": images, "categories": categories, "annotations": numbered})
+
+    things = [thing(7, 11, [1, 1, 4, 2]), thing(2, 24, [0, 0, 2, 1], iscrowd=1)]
+    return {
+        "coco.json": document(*things, thing(7, 24, [6, 0, 1, 4])).encode(),
+        "overlap.json": document(thing(2, 24, [0, 0, 8, 4]), thing(2, 11, [0, 0, 8, 4])).encode(),
+        "unlisted.json": document(thing(2, 99, [1, 1, 2, 2])).encode(),
+    }
+
+
+def speech_files():
+    buffer = io.BytesIO()
+    with wave.open(buffer, "wb") as sound:
+        sound.setparams((2, 2, 8, 0, "NONE", ""))
+        sound.writeframes((np.arange(-8, 8, dtype="<i2") * 4096).tobytes())
+    lines = [{"text": "café", "duration": 1}, {"offset": 0.25, "duration": 0.5}]
+    manifest = "".join(json.dumps({"audio_filepath": "a.wav"} | line) + "\n" for line in lines)
+    return {"a.wav": buffer.getvalue(), "speech.json": manifest.encode()}
+
+
+def frame_files():
+    def frame(level):
+        return encode(np.uint8([[[level, 100, 200]]]))
+
+    files = {
+        f"frames/{name}/{i}.png": frame(i) for name, n in [("a", 7), ("b", 4)] for i in range(n)
+    }
+    return files | {f"counted/a/{i}.png": frame(i) for i in (1, 2, 10)}
+
+
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     pictures = [
@@ -106,7 +151,9 @@ def folder(tmp_path_factory):
         "flipped.tfrecord": b"".join(examples).replace(b"abab", b"abAb"),
         "data.tar": writers.tar(members),
     }
-    root = write(tmp_path_factory.mktemp("dali"), files)
+    root = write(
+        tmp_path_factory.mktemp("dali"), files | coco_files() | speech_files() | frame_files()
+    )
     write_databases(root)
     return root
 
@@ -128,7 +175,23 @@ TEN = [f"ten/{i}.jpg" for i in range(10)]
 FIXED, VARYING = "tfrecord.FixedLenFeature", "tfrecord.VarLenFeature"
 TAR = {"paths": "data.tar", "ext": ["jpg;png", "cls"]}
 
+COCO = {"annotations_file": "coco.json", "file_root": "ten"}
+SPEECH = {"manifest_filepaths": ["speech.json"]}
+
 SAME = {
+    "coco": case("coco", **COCO, image_ids=True),
+    "coco polygons": case("coco", **COCO, polygon_masks=True, ltrb=True, ratio=True),
+    "coco old polygons": case("coco", **COCO, masks=True, skip_empty=True, size_threshold=2),
+    "coco mask": case("coco", **COCO, pixelwise_masks=True, include_iscrowd=False),
+    "coco chosen": case("coco", **COCO, images=["7.jpg", "2.jpg"], avoid_class_remapping=True),
+    "speech": case("nemo_asr", **SPEECH, read_idxs=True),
+    "speech in stereo": case(
+        "nemo_asr", **SPEECH, downmix=False, dtype="types.INT16", max_duration=0.5, read_text=False
+    ),
+    "sequence": case("sequence", 3, file_root="frames", sequence_length=2, stride=2),
+    "sequence steps": case(
+        "sequence", file_root="frames", sequence_length=3, step=3, image_type="types.BGR"
+    ),
     **{
         f"shard {k} of {n}, batch {size}, stick {stick}, pad {pad}": case(
             "file",
@@ -190,6 +253,19 @@ SAME = {
 
 # With the first sample of the last output that Feedline gives, which DALI does not.
 FLAWS = {
+    "unlisted class": (case("coco", annotations_file="unlisted.json", file_root="ten"), "error"),
+    "overlap": (
+        case("coco", annotations_file="overlap.json", file_root="ten", pixelwise_masks=True),
+        ["int32", [4, 8, 1], [2] * 32],
+    ),
+    "resampled": (
+        case("nemo_asr", **SPEECH, sample_rate=16, read_text=False),
+        ["float32", [], [16]],
+    ),
+    "frame order": (
+        case("sequence", file_root="counted", sequence_length=2),
+        ["uint8", [2, 1, 1, 3], [1, 100, 200, 2, 100, 200]],
+    ),
     "negative label": (case("file", file_list="negative.txt"), ["int32", [1], [-1]]),
     "nested": (case("file", file_root="nested"), ["int32", [1], [0]]),
     "big-endian": (case("numpy", files=["big.npy"]), ["int16", [2], [0, 1]]),
@@ -278,6 +354,41 @@ def test_seeds():
     assert fixed == shuffled(shuffle_after_epoch=True, seed=2) and fixed[:10] != fixed[10:20]
 
 
+@pytest.fixture(scope="module")
+def clips(folder):
+    (folder / "videos/cats").mkdir(parents=True)
+    write_video(folder / "videos/cats/a.mp4", 10)
+    write(folder, {"lists/videos.txt": b"videos/cats/a.mp4 4 2 8\n"})
+    return straight(folder / "videos/cats/a.mp4")
+
+
+def test_video_outputs(clips):
+    """DALI's own video readers need a GPU, so this holds them against PyAV."""
+    keywords = {"sequence_length": 3, "stride": 2, "batch_size": 2, "pad_sequences": True}
+    frames, labels, numbers, times = readers.video(
+        file_root="videos", enable_frame_num=True, enable_timestamps=True, step=-1, **keywords
+    ).run()
+    assert error(frames.at(0), clips.frames[0:6:2]).max() <= 3 and not frames.at(1)[2].any()
+    assert [plain(labels.at(1)), plain(numbers.at(1))] == [["int32", [1], [0]], ["int32", [1], [6]]]
+    assert times.at(1).tolist() == pytest.approx([clips.times[6], clips.times[8], -1])
+
+    (floats,) = readers.video(
+        filenames=["videos/cats/a.mp4"], dtype=types.FLOAT, normalized=True, **keywords
+    ).run()
+    np.testing.assert_allclose(floats.as_array() * 255, frames.as_array(), atol=1e-3)
+    small, labels, numbers = readers.video_resize(
+        file_list="lists/videos.txt", file_list_frame_num=True, enable_frame_num="sequence",
+        resize_shorter=20, interp_type=types.INTERP_CUBIC, **keywords,
+    ).run()  # fmt: skip
+    assert (small.shape()[0], labels.at(0)[0], numbers.at(0).tolist()) == (
+        (3, 20, 27, 3),
+        4,
+        [2, 4, 6],
+    )
+    with pytest.raises(fl.OptionError, match="exactly one of"):
+        readers.video(file_root="videos", filenames=["a.mp4"], **keywords)
+
+
 def test_shapes_may_change_late(tmp_path):
     write(tmp_path, {f"{i:03}.npy": writers.npy(np.zeros(1 + i // 101)) for i in range(102)})
     reader = readers.numpy(file_root=tmp_path, batch_size=51)
@@ -292,7 +403,7 @@ def test_shapes_may_change_late(tmp_path):
     ("keywords", "message"),
     [
         ({"batch_size": None}, "needs batch_size"),
-        ({"batch_size": 0}, "batch_size must be positive"),
+        ({"batch_size": 0}, "batch_size must be from 1"),
         ({"random_shufle": True}, "did you mean 'random_shuffle'"),
         ({"shard_id": 1}, "no shard_id 1 of 1"),
         ({"num_shards": "2"}, "num_shards must be an integer"),

@@ -9,8 +9,6 @@ import multiprocessing
 import time
 from concurrent.futures import ProcessPoolExecutor
 
-import numpy as np
-
 from mxnet_client import DataIter, Library, original_library
 
 

@@ -83,8 +83,8 @@ class _Common:
     def __post_init__(self) -> None:
         if self.device != "cpu":
             raise OptionError(f"device={self.device!r} is not supported: the readers run on 'cpu'")
-        if integer("batch_size", self.batch_size, 32) < 1:
-            raise OptionError(f"batch_size must be positive, got {self.batch_size}")
+        if not 1 <= integer("batch_size", self.batch_size) <= 2**20:
+            raise OptionError(f"batch_size must be from 1 to 2**20, got {self.batch_size}")
         if not 0 <= integer("shard_id", self.shard_id) < integer("num_shards", self.num_shards):
             raise OptionError(f"there is no shard_id {self.shard_id} of {self.num_shards} shards")
         if self.shuffle_after_epoch and (self.random_shuffle or self.stick_to_shard):
@@ -170,6 +170,10 @@ class Reader(Iterator[Any]):
         self._loader.close()
 
 
+def _is_absent(value: Any) -> bool:
+    return value is None or (isinstance(value, str) and not value)
+
+
 def reader(
     passed: Sequence[str] = (), ignored: Sequence[str] = ()
 ) -> Callable[[Callable[..., Source]], Callable[..., Reader]]:
@@ -191,7 +195,7 @@ def reader(
         def make(**keywords: Any) -> Reader:
             for name in keywords.keys() - known:
                 raise ArgumentError(unknown("option", name, known))
-            given = {name: value for name, value in keywords.items() if value is not None}
+            given = {name: value for name, value in keywords.items() if not _is_absent(value)}
             for name in required:
                 if name not in given:
                     raise ArgumentError(f"readers.{open_source.__name__} needs {name}")
