@@ -1,5 +1,7 @@
 #include <feedline/array.h>
+#include <feedline/audio.h>
 #include <feedline/image.h>
+#include <feedline/video.h>
 
 #include <algorithm>
 
@@ -162,6 +164,40 @@ OpPtr normalize(Arguments& arguments) {
   return image::normalize(options);
 }
 
+OpPtr decode_audio(Arguments& arguments) {
+  audio::DecodeOptions options;
+  arguments.read("sample_rate", options.sample_rate)
+      .read("downmix", options.downmix)
+      .read("dtype", options.dtype)
+      .read("offset", options.offset)
+      .read("duration", options.duration)
+      .read("quality", options.quality)
+      .finish();
+  return audio::decode(options);
+}
+
+OpPtr resample(Arguments& arguments) {
+  audio::ResampleOptions options;
+  arguments.need("sample_rate", options.sample_rate)
+      .read("input_rate", options.input_rate)
+      .read("quality", options.quality)
+      .finish();
+  return audio::resample(options);
+}
+
+OpPtr decode_video(Arguments& arguments) {
+  video::DecodeOptions options;
+  arguments.read("sequence_length", options.sequence_length)
+      .read("stride", options.stride)
+      .choose("clips", options.clips, {"all", "random", "uniform"})
+      .read("fps", options.fps)
+      .read("pad_sequences", options.pad_sequences)
+      .read("rotate", options.rotate)
+      .read("stream", options.stream)
+      .finish();
+  return video::decode(options);
+}
+
 OpPtr view(Arguments& arguments) {
   DType dtype{};
   Shape shape = {kVariable};
@@ -219,6 +255,9 @@ OpPtr make_op(std::string_view name, fl_options options) {
       {"image.rand_augment", rand_augment},
       {"image.random_erasing", random_erasing},
       {"image.normalize", normalize},
+      {"audio.decode", decode_audio},
+      {"audio.resample", resample},
+      {"video.decode", decode_video},
       {"array.view", view},
       {"array.slice", slice},
       {"array.cast", cast},

@@ -7,10 +7,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 
 import feedline as fl
 import writers
 from support import encode, picture, write
+from videos import write_video
 
 ROOT = Path(__file__).parents[2]
 BUILD = ROOT / "build/test/bindings"
@@ -46,13 +48,13 @@ def to_array(tensor):
 def mapped(path, *ops):
     """The same dataset in C and in Python."""
     made = [call("fl_op_create", name.encode(), options(**own)) for name, own in ops]
-    files = call("fl_open", bytes(path), None)
+    files = call("fl_open", bytes(path), options(format="file"))
     chain = (c.c_void_p * len(made))(*made)
     dataset = call("fl_dataset_map", files, b"image", chain, c.c_size_t(len(made)), None)
     twins = [
         getattr(getattr(fl, name.split(".")[0]), name.split(".")[1])(**own) for name, own in ops
     ]
-    return dataset, fl.open(path).map("image", *twins)
+    return dataset, fl.readers.file(path).map("image", *twins)
 
 
 OPS = [
@@ -82,12 +84,27 @@ OPS = [
 ]
 
 
+def assert_ops_are_pythons(path, *ops):
+    dataset, twin = mapped(path, *ops)
+    sample = call("fl_dataset_read", dataset, c.c_int64(-1))
+    value = to_array(call("fl_batch_tensor", sample, b"image"))
+    np.testing.assert_array_equal(value, twin[-1]["image"], strict=True)
+
+
 @pytest.mark.parametrize("op", OPS, ids=lambda op: op[0])
-def test_ops_are_pythons(photos, op):
-    dataset, twin = mapped(photos, ("image.decode", {}), op)
-    sample = call("fl_dataset_read", dataset, c.c_int64(3))
-    image = to_array(call("fl_batch_tensor", sample, b"image"))
-    np.testing.assert_array_equal(image, twin[3]["image"], strict=True)
+def test_image_and_array_ops(photos, op):
+    assert_ops_are_pythons(photos, ("image.decode", {}), op)
+
+
+def test_audio_video_and_npy_ops(tmp_path):
+    soundfile.write(tmp_path / "a.wav", np.sin(np.arange(4000)).reshape(-1, 2), 8000)
+    stretch = {"downmix": False, "offset": 0.1, "duration": 0.1}
+    resample = ("audio.resample", {"sample_rate": 3000, "quality": 10})
+    assert_ops_are_pythons(tmp_path / "a.wav", ("audio.decode", stretch), resample)
+    clip = {"sequence_length": 2, "stride": 3, "clips": "uniform", "fps": 12.5}
+    assert_ops_are_pythons(write_video(tmp_path / "a.mp4"), ("video.decode", clip))
+    np.save(tmp_path / "a.npy", np.eye(2))
+    assert_ops_are_pythons(tmp_path / "a.npy", ("array.decode_npy", {}))
 
 
 def test_a_state_from_python_resumes_in_c(photos):

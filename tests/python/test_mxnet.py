@@ -13,8 +13,7 @@ from PIL import Image
 import feedline as fl
 import originals
 import writers
-from mxnet_client import DataIter, Library
-from originals.on_mxnet import observe
+from originals.on_mxnet import DataIter, Library, observe
 from support import encode, write
 
 LIBRARY = Library(fl.compat.library_folder() / "libfeedline_mxnet.so")

@@ -8,10 +8,14 @@ the original runs, and its results are stored anew.
 import json
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 TESTS = Path(__file__).parents[1]
 ENVIRONMENTS = os.environ.get("FEEDLINE_PEERS")
+
+# For the peers, and the client of MXNet's interface.
+sys.path.append(str(TESTS.parents[1] / "bench"))
 
 
 def run_original(peer_name, cases, folder):
@@ -27,13 +31,12 @@ results = {{name: on_original(case) for name, case in json.load(sys.stdin).items
 json.dump(results, open(sys.argv[1], "w"))
 """
     results = folder / ".results.json"
-    path = {"PYTHONPATH": f"{TESTS}:{TESTS.parents[1] / 'bench'}"}
     subprocess.run(
         [python, "-c", script, results],
         input=json.dumps(cases),
         text=True,
         cwd=folder,
-        env=os.environ | path,
+        env=os.environ | {"PYTHONPATH": str(TESTS)},
         check=True,
         timeout=600,
     )
