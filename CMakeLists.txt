@@ -4,6 +4,7 @@ project(feedline VERSION 0.1.0 LANGUAGES CXX)
 option(FEEDLINE_TESTS "Build the C++ tests and examples" OFF)
 option(FEEDLINE_FUZZ "Build the fuzzers, which need clang" OFF)
 option(FEEDLINE_PYTHON "Build the Python extension" OFF)
+option(FEEDLINE_JAVA "Build feedline.jar" ${FEEDLINE_TESTS})
 set(FEEDLINE_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 
 include(cmake/compiler.cmake)
@@ -27,7 +28,15 @@ target_compile_features(feedline PUBLIC cxx_std_20)
 # Calls within the library need no detour through its table of symbols.
 target_link_options(feedline PRIVATE -Wl,-Bsymbolic-functions)
 
+if(FEEDLINE_TESTS)
+  enable_testing()
+endif()
+
 add_subdirectory(cli)
+add_subdirectory(bindings/c)
+if(FEEDLINE_JAVA)
+  add_subdirectory(bindings/java)
+endif()
 
 if(FEEDLINE_PYTHON)
   add_subdirectory(bindings/python)
@@ -42,7 +51,6 @@ if(FEEDLINE_FUZZ)
 endif()
 
 if(FEEDLINE_TESTS)
-  enable_testing()
   add_subdirectory(tests/cpp)
   add_executable(train_loop examples/train_loop.cc)
   target_link_libraries(train_loop PRIVATE feedline::feedline)

@@ -19,7 +19,7 @@ from datasets import default_photos, find_photos, make_dataset
 from jpeg_index import jpeg_index
 from peers import PEERS, Peer, install
 from reopen import reopen
-from settings import Settings
+from settings import MXNET_WORKLOADS, Settings
 from video_memory import video_memory
 
 WORKLOADS = {
@@ -38,6 +38,8 @@ WORKLOADS = {
     "clips": "random clips of 16 frames, stride 2, from 720p H.264, resized to 224",
     "clips-memory": "Feedline's memory over an epoch of 5,000 videos",
     "speech": "FLAC clips of about 10 s, from 44.1 to 16 kHz, in padded batches",
+    "mxnet-train": "ImageRecordIter through MXNet's C interface, as train-float",
+    "mxnet-val": "the same, as val and normalised",
     "reopen": "open indexed records, restore a state, take a batch",
     "coco-open": "open 150 MB of annotations with polygons, take a batch",
 }
@@ -95,7 +97,8 @@ def print_table(epochs: dict[str, list[Epoch]], notes: dict[str, str]) -> None:
 
 
 def start_feedline(name: str, settings: Settings) -> Contender:
-    return Contender(name, Path(sys.executable), "with_feedline", settings)
+    module = "with_mxnet" if settings.workload in MXNET_WORKLOADS else "with_feedline"
+    return Contender(name, Path(sys.executable), module, settings)
 
 
 def compare(settings: Settings, peers: dict[str, tuple[Peer, Path]], rounds: int) -> None:

@@ -13,7 +13,7 @@ import crc32c
 import numpy as np
 
 from recordings import write_speech
-from settings import BATCH_SIZE, FASHION, HOLO_FRAME
+from settings import BATCH_SIZE, FASHION, HOLO_FRAME, MXNET_WORKLOADS
 from videos import write_videos
 
 
@@ -90,6 +90,23 @@ def write_tar(folder: Path, photos: Path, at_least: int) -> int:
     return count
 
 
+def write_recordio(folder: Path, photos: Path, at_least: int) -> int:
+    copies = folder / "copies"
+    copies.mkdir()
+    count = copy_photos(photos, copies, at_least)
+    magic = struct.pack("<I", 0xCED7230A)
+    with (folder / "data.rec").open("wb") as records, (folder / "data.idx").open("w") as index:
+        for number, photo in enumerate(sorted(copies.glob("*/*"))):
+            payload = struct.pack("<IfQQ", 0, number % 1000, number, 0) + photo.read_bytes()
+            assert magic not in payload, "it would have to be cut into parts"
+            print(number, records.tell(), sep="\t", file=index)
+            records.write(
+                magic + struct.pack("<I", len(payload)) + payload + bytes(-len(payload) % 4)
+            )
+    shutil.rmtree(copies)
+    return count
+
+
 def write_holo(folder: Path, blocks: int = 48) -> int:
     block = np.random.default_rng(0).integers(0, 256, (256, *HOLO_FRAME), dtype=np.uint8)
     count, (height, width) = blocks * len(block), HOLO_FRAME
@@ -113,6 +130,8 @@ def make_dataset(workload: str, folder: Path, photos: Path, at_least: int) -> in
             np.save(folder / f"{number:04}.npy", np.full((3, 224, 224), number, np.float32))
     elif workload == "tar":
         count = write_tar(folder, photos, at_least)
+    elif workload in MXNET_WORKLOADS:
+        count = write_recordio(folder, photos, at_least)
     elif workload == "holo":
         count = write_holo(folder)
     elif workload == "clips":

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from settings import PHOTO_WORKLOADS
+from settings import MXNET_WORKLOADS, PHOTO_WORKLOADS
 
 
 class Peer(NamedTuple):
@@ -47,6 +47,7 @@ PEERS = {
     # DALI decodes H.264 only on a GPU.
     "torchcodec": Peer("with_torchcodec", "torchcodec", ("clips",), *_TORCHCODEC),
     "decord": Peer("with_decord", "decord", ("clips",), ("decord",)),
+    "mxnet": Peer("with_mxnet", "mxnet", MXNET_WORKLOADS, ("mxnet==1.9.1", "numpy<1.24")),
     "torch+pillow": Peer("with_torch_pillow", *_TORCH),
     "torch+decode_image": Peer("with_torch_tensors", *_TORCH),
     "torch+soundfile": Peer(

@@ -9,6 +9,7 @@ SHORTER_SIDE = 256
 MEAN = (0.485, 0.456, 0.406)
 STD = (0.229, 0.224, 0.225)
 PHOTO_WORKLOADS = ("train", "train-float", "val")
+MXNET_WORKLOADS = ("mxnet-train", "mxnet-val")
 FASHION = Path("/usr/share/datasets/fashion-mnist")
 SPEECH_RATE = 16000
 HOLO_FRAME = (320, 512)

@@ -67,9 +67,10 @@ Content decode_video(std::string_view file, bool fully) {
   const image::Size size = video.size(true);
   media::Clip clip(std::move(video), fully ? spread(length, length) : first_to_last(length),
                    fully ? media::Clip::Options{.framing = corner} : media::Clip::Options{});
-  const Tensor frames = Tensor::empty(DType::uint8, clip.shape());
-  clip.write(frames.bytes());
-  return {Kind::clip, frames, {length, size.height, size.width, 3}};
+  const Schema::Entry field{"frames", {DType::uint8, clip.shape()}};
+  Slot frames(field);
+  clip.write(frames);
+  return {Kind::clip, frames.take(), {length, size.height, size.width, 3}};
 }
 
 }  // namespace feedline::inspect

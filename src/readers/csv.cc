@@ -151,8 +151,11 @@ class CsvReader final : public Sharded<CsvShard> {
     }
     std::erase_if(columns_, [&](std::size_t column) { return column == label_; });
 
-    schema_ = {{"data", {DType::float32, {std::ssize(columns_)}}}};
-    if (label_) schema_.append("label", {DType::float32});
+    const DType dtype = parse_dtype(options["dtype"].string());
+    require(dtype == DType::float32 || dtype == DType::int32 || dtype == DType::int64,
+            "dtype must be float32, int32 or int64");
+    schema_ = {{"data", {dtype, {std::ssize(columns_)}}}};
+    if (label_) schema_.append("label", {dtype});
     Value::List names;
     for (const std::size_t column : columns_) names.push_back(name_of(column));
     metadata_ = {{"columns", names}};
@@ -192,17 +195,26 @@ class CsvReader final : public Sharded<CsvShard> {
       fail<DataError>("it has {} cells, but the first row has {}: skip_rows= passes over a title",
                       cells.size(), model_->width());
     }
+    switch (schema_.at(0).value.dtype) {
+      case DType::int32: return write(cells, parse_number<std::int32_t>, row);
+      case DType::int64: return write(cells, parse_number<std::int64_t>, row);
+      default: return write(cells, [&](std::string_view cell) { return shard.parse(cell); }, row);
+    }
+  }
+
+  template <class Parse>
+  void write(const Cells& cells, const Parse& parse, Row row) const {
+    using T = std::invoke_result_t<Parse, std::string_view>::value_type;
     const auto number = [&](std::size_t column) {
-      if (const std::optional<float> value = shard.parse(cells[column])) return *value;
+      if (const std::optional<T> value = parse(cells[column])) return *value;
       fail<DataError>(
-          "column {} holds '{:.40}', which is no number: choose others with columns=, or see "
-          "decimal=",
-          to_json(name_of(column)), cells[column]);
+          "column {} holds '{:.40}', which is no {}: choose others with columns=, or see decimal=",
+          to_json(name_of(column)), cells[column],
+          std::is_integral_v<T> ? to_string(dtype_of<T>()) : "number");
     };
     if (row[0] != nullptr) {
       std::ranges::transform(
-          columns_, reinterpret_cast<float*>(row[0]->allocate({std::ssize(columns_)}).data()),
-          number);
+          columns_, reinterpret_cast<T*>(row[0]->allocate({std::ssize(columns_)}).data()), number);
     }
     if (label_ && row[1] != nullptr) row[1]->set_scalar(number(*label_));
   }
@@ -229,7 +241,7 @@ Format csv_format() {
   using enum OptionType;
   return {
       .name = "csv",
-      .summary = "Tables of numbers: the fields data and, on request, label, both float32.",
+      .summary = "Tables of numbers: the fields data and, on request, label.",
       .options =
           {{"columns", json, {}, "The columns of data, by name or position; by default all."},
            {"label", json, {}, "A column to take out as the label."},
@@ -239,6 +251,7 @@ Format csv_format() {
             "Whether the first row names the columns; by default, found out."},
            {"delimiter", string, {}, "What separates cells; by default, found out."},
            {"decimal", string, ".", "The decimal mark: a point or a comma."},
+           {"dtype", string, "float32", "float32, int32 or int64."},
            {"skip_rows", integer, 0,
             "Rows before the table, not counting blank ones and comments."},
            samples_per_shard_option()},

@@ -14,11 +14,11 @@ constexpr std::int64_t kLongestFooter = 1 << 20;
 constexpr int kVersionWithKinds = 7;
 constexpr char kMoments = 2;
 
-media::StoredArray parse_frames(std::string_view header, const Value& byte_order) {
+media::StoredArray parse_frames(std::string_view header, const Value& byte_order, bool raw) {
   const auto version = load<std::uint16_t>(header, 4);
   const auto bits = load<std::uint16_t>(header, 6);
-  if (bits != 8 && bits != 16 && bits != 32 && bits != 48)
-    fail<DataError>("{} bits per pixel are not supported", bits);
+  if (!raw && bits != 8 && bits != 16 && bits != 32 && bits != 48)
+    fail<DataError>("{} bits per pixel are not supported: raw=True gives each row's bytes", bits);
   const bool is_float = bits == 32 && version == kVersionWithKinds && header[29] == kMoments;
   media::StoredArray frames{bits == 8    ? DType::uint8
                             : is_float   ? DType::float32
@@ -27,7 +27,14 @@ media::StoredArray parse_frames(std::string_view header, const Value& byte_order
                             {load<std::uint32_t>(header, 16), load<std::uint32_t>(header, 12),
                              load<std::uint32_t>(header, 8)},
                             kHeaderBytes};
-  if (bits == 48) frames.shape.push_back(3);
+  if (raw) {
+    if (bits == 0 || frames.shape[2] * bits % 8 != 0)
+      fail<DataError>("a row of {} pixels of {} bits is no whole bytes", frames.shape[2], bits);
+    frames.dtype = DType::uint8;
+    frames.shape[2] = frames.shape[2] * bits / 8;
+  } else if (bits == 48) {
+    frames.shape.push_back(3);
+  }
   if (frames.bytes() != load<std::int64_t>(header, 20)) {
     fail<DataError>("the header is damaged: frames of {} are not its {} bytes",
                     to_string(frames.shape), load<std::uint64_t>(header, 20));
@@ -56,7 +63,7 @@ std::unique_ptr<RowShard> open_holo(const std::string& path, const Options& opti
   if (!header.starts_with("HOLO"))
     fail<DataError>("not a .holo file: it is {}", media::describe_content(header));
   source.require(0, kHeaderBytes);
-  media::StoredArray frames = parse_frames(header, options["byte_order"]);
+  media::StoredArray frames = parse_frames(header, options["byte_order"], options["raw"].boolean());
   const std::int64_t count = frames.shape[0];
   const Metadata metadata = {
       {"version", load<std::uint16_t>(header, 4)},
@@ -84,6 +91,7 @@ Format holo_format() {
           {{"start_frame", OptionType::integer, 0, "The first frame of each file."},
            {"end_frame", OptionType::integer, {}, "The frame at which to stop, which is left out."},
            {"byte_order", OptionType::string, {}, "little or big, if the header's flag is wrong."},
+           {"raw", OptionType::boolean, false, "Give each row's bytes as stored, at any depth."},
            samples_per_shard_option()},
       .detect =
           [](const Probe& probe) {

@@ -6,7 +6,7 @@
 ...     step(batch["image"], batch["label"])
 """
 
-from feedline import _native, array, audio, image, readers, video
+from feedline import _native, array, audio, compat, image, readers, video
 from feedline._batch import Batch
 from feedline._combine import concat, mix, zip
 from feedline._config import configure
@@ -51,6 +51,7 @@ __all__ = [
     "array",
     "audio",
     "bucketed",
+    "compat",
     "concat",
     "configure",
     "image",

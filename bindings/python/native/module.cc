@@ -48,4 +48,5 @@ NB_MODULE(_native, module) {
   bind_inspect(module);
   bind_device(module);
   bind_loader(module);
+  bind_compat(module);
 }
