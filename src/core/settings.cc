@@ -16,6 +16,8 @@ namespace {
 // Leaves room to add padding and multiply by a channel count in an int.
 constexpr std::int64_t kLongestSide = 1 << 24;
 
+constexpr int kLongestTimeout = 1'000'000;
+
 // Copies of the two settings that every sample consults; 0 until the settings are first read.
 std::atomic<std::int64_t> max_pixels = 0;
 std::atomic<std::int64_t> max_sample_bytes = 0;
@@ -60,6 +62,10 @@ const OptionTable& setting_table() {
       {"jpeg_index_bytes", byte_count, std::int64_t{4} << 30,
        "The most that the JPEG seek index may take of the cache; 0 turns it off."},
       {"progress", boolean, true, "Show a bar on a terminal for steps longer than a second."},
+      {"endpoint", string, {}, "The URL of the S3 server. By default, as the AWS settings say."},
+      {"timeout", number, 20.0,
+       "The seconds that a server may stay silent, and for which a failing request is retried."},
+      {"cache_remote", boolean, false, "Keep what is read from URLs in the cache."},
   };
   return *table;
 }
@@ -78,6 +84,12 @@ Options configure(const Options& changes) {
   for (const char* bound : {"cache_bytes", "jpeg_index_bytes"}) {
     require(settings[bound].integer() >= 0, "{} must not be negative", bound);
   }
+  const double timeout = settings["timeout"].number();
+  require(timeout > 0 && timeout <= kLongestTimeout, "timeout must be above 0, and {} at most",
+          kLongestTimeout);
+  const std::string endpoint = settings["endpoint"].is_null() ? "" : settings["endpoint"].string();
+  require(endpoint.empty() || endpoint.starts_with("http://") || endpoint.starts_with("https://"),
+          "endpoint must start with http:// or https://");
 
   *chosen = std::move(wanted);
   max_pixels = settings["max_pixels"].integer();

@@ -35,6 +35,8 @@ EpochPlan::EpochPlan(const LoaderOptions& options, std::int64_t dataset_size, co
     total_ = std::ssize(drawn_.emplace(options.sampler->draw(start.epoch, random)));
   } else if (options.shuffle == Shuffle::full) {
     permutation_.emplace(dataset_size, random);
+  } else if (options.shuffle == Shuffle::blocks) {
+    blocks_.emplace(dataset_size, world_size_, random);
   }
   if (drawn_) check_indices(*drawn_, dataset_size, start.epoch);
   require(start.done <= total_, "the state is at {} in an epoch of {}", start.done, total_);
@@ -88,9 +90,14 @@ Draw EpochPlan::draw(std::int64_t step, std::int64_t row) const {
     position = valid ? batch_starts_[first] + row : samples + position;
   }
   // Filler rows lie past the epoch's end, and go round to its start.
-  const std::int64_t nth = valid ? position : position % samples;
-  const std::int64_t index = drawn_ ? (*drawn_)[nth] : permutation_ ? (*permutation_)(nth) : nth;
+  const std::int64_t index = sample_at(valid ? position : position % samples);
   return {index, {start_.seed, start_.epoch, position}, valid};
+}
+
+std::int64_t EpochPlan::sample_at(std::int64_t position) const {
+  if (drawn_) return (*drawn_)[position];
+  if (blocks_) return (*blocks_)(position);
+  return permutation_ ? (*permutation_)(position) : position;
 }
 
 std::uint64_t EpochPlan::drawn_hash() const {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/permutation.h"
+#include "loader/block_order.h"
 
 namespace feedline {
 
@@ -44,12 +45,17 @@ class EpochPlan {
 
   std::int64_t rows(std::int64_t step) const;
   Draw draw(std::int64_t step, std::int64_t row) const;
+  /// The rank's rows from `draw` on that are best read together with it, that one included.
+  std::int64_t left_in_window(const Draw& draw) const {
+    return blocks_ ? blocks_->left_in_window(draw.context.position) : 1;
+  }
 
   /// Identifies what a sampler drew.
   std::uint64_t drawn_hash() const;
 
  private:
   void take_batches(const std::vector<Indices>& batches);
+  std::int64_t sample_at(std::int64_t position) const;
   std::int64_t steps_for(std::int64_t remaining) const;
   /// This rank's first position in a step, or its batch's number.
   std::int64_t first_of(std::int64_t step) const;
@@ -65,8 +71,9 @@ class EpochPlan {
   std::int64_t total_;
   std::int64_t per_step_;
 
-  // The order: one of these two, or else that of the dataset.
+  // The order: one of these three, or else that of the dataset.
   std::optional<Permutation> permutation_;
+  std::optional<BlockOrder> blocks_;
   std::optional<Indices> drawn_;
   /// Under a batch sampler: where each batch starts in `drawn_`, and where the last ends.
   std::vector<std::int64_t> batch_starts_;

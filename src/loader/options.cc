@@ -44,7 +44,7 @@ void check_sampler(const std::optional<AnySampler>& sampler, Shuffle shuffle,
           "the sampler is for {} samples, but the dataset has {}",
           sampler->dataset_size.value_or(0), dataset_size);
   // The built-in samplers shuffle anyway.
-  require(shuffle == Shuffle::none || sampler->dataset_size,
+  require(shuffle == Shuffle::none || (shuffle == Shuffle::full && sampler->dataset_size),
           "a sampler decides the order: leave out shuffle");
 }
 

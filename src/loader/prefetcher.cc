@@ -14,6 +14,7 @@ constexpr std::int64_t kRowsPerThread = 4;
 constexpr std::size_t kSmallBatchBytes = std::size_t{4} << 20;
 constexpr std::size_t kMostSmallBatches = 16;
 constexpr std::size_t kIdleBatches = 3;
+constexpr std::chrono::milliseconds kStopInterval(20);
 
 }  // namespace
 
@@ -23,29 +24,29 @@ Prefetcher::Prefetcher(const Dataset& dataset, const LoaderOptions& options, Wor
       recipe_(std::make_shared<BatchRecipe>(dataset, options)) {}
 
 const std::shared_ptr<const EpochPlan>& Prefetcher::plan(const Place& start) {
-  if (current_ && current_->start() == start) return current_;
-  const auto ahead =
-      std::ranges::find(submitted_, start, [](const Step& step) { return step.plan->start(); });
-  current_ = ahead != submitted_.end()
-                 ? ahead->plan
-                 : std::make_shared<EpochPlan>(options_, recipe_->dataset.size(), start);
-  return current_;
+  const auto fits = [&](const auto& plan) { return plan && plan->start() == start; };
+  if (fits(current_)) return current_;
+  const auto ahead = std::ranges::find_if(submitted_, fits, &Step::plan);
+  if (ahead != submitted_.end()) return current_ = ahead->plan;
+  if (fits(next_.plan)) return current_ = next_.plan;
+  if (fits(following_)) return current_ = following_;
+  return current_ = std::make_shared<EpochPlan>(options_, recipe_->dataset.size(), start);
 }
 
 std::shared_ptr<Job> Prefetcher::take(const Place& start, std::int64_t step,
                                       std::optional<Workers::Clock::time_point> deadline) {
-  if (submitted_.empty() || submitted_.front().plan->start() != start ||
-      submitted_.front().number != step) {
-    const Step wanted{plan(start), step};
-    workers_.cancel_all();
-    submitted_.clear();
-    submit(wanted);
-  }
-  // One more than the depth, which then remains once this job has left.
-  top_up(submitted_.back());
+  if (submitted_.empty() && scout_ && scout_->is_in_parent()) scout_.reset();
+  const Step* coming = !submitted_.empty()    ? &submitted_.front()
+                       : scout_ && has_next() ? &next_
+                                              : nullptr;
+  if (coming == nullptr || coming->plan->start() != start || coming->number != step)
+    set_out({plan(start), step});
+  if (submitted_.empty() && !wait_for_scout(deadline)) return nullptr;
+  top_up();
   std::shared_ptr<Job> job = workers_.take(deadline);
   if (!job) return nullptr;
   submitted_.pop_front();
+  scout_->note_taken(std::ssize(submitted_));
 
   if (job->bytes() > 0 || !batch_bytes_) {
     // It fades slowly, so that a short last batch does not pass for the usual size.
@@ -59,24 +60,55 @@ std::size_t Prefetcher::depth() const {
   if (!batch_bytes_) return 1;
   const std::size_t bytes = std::max<std::size_t>(*batch_bytes_, 1);
   const std::int64_t for_threads =
-      kRowsPerThread * options_.num_threads.value_or(1) / submitted_.front().plan->rows(0);
+      kRowsPerThread * options_.num_threads.value_or(1) / next_.plan->rows(0);
   const std::size_t automatic = std::max<std::size_t>(
       std::max(kFewestBatches, for_threads), std::min(kMostSmallBatches, kSmallBatchBytes / bytes));
   return std::clamp<std::size_t>(kBudgetBytes / bytes, 1,
                                  options_.prefetch ? *options_.prefetch : automatic);
 }
 
-void Prefetcher::submit(Step step) {
-  workers_.submit(std::make_shared<Job>(recipe_, step.plan, step.number));
-  submitted_.push_back(std::move(step));
+void Prefetcher::set_out(const Step& first) {
+  workers_.cancel_all();
+  submitted_.clear();
+  next_ = first;
+  following_.reset();
+  scout_ = std::make_unique<Scout>(recipe_->dataset.reader(), first.plan, first.number);
 }
 
-void Prefetcher::top_up(Step last) {
-  for (const std::size_t wanted = depth() + 1; submitted_.size() < wanted;) {
-    if (++last.number == last.plan->steps()) last = {try_plan(last.plan->start().next_epoch()), 0};
-    if (!last.plan) return;
-    submit(last);
+bool Prefetcher::wait_for_scout(std::optional<Workers::Clock::time_point> deadline) {
+  const auto last = deadline.value_or(Workers::Clock::time_point::max());
+  for (auto now = Workers::Clock::now(); !workers_.is_stopped();) {
+    const bool is_clear = scout_->wait_for_clear_step(std::min(last, now + kStopInterval));
+    const auto before = std::exchange(now, Workers::Clock::now());
+    waited_seconds_ += std::chrono::duration<double>(now - before).count();
+    if (is_clear || now >= last) return is_clear;
   }
+  return false;
+}
+
+void Prefetcher::top_up() {
+  // One more than the depth, which then remains once a job has left.
+  const auto wanted = std::min<std::int64_t>(depth() + 1, scout_->clear_steps());
+  while (std::ssize(submitted_) < wanted && has_next()) {
+    workers_.submit(std::make_shared<Job>(recipe_, next_.plan, next_.number));
+    submitted_.push_back(next_);
+    ++next_.number;
+  }
+  if (scout_->wants_next_epoch()) plan_next_epoch();
+}
+
+bool Prefetcher::has_next() {
+  if (next_.number < next_.plan->steps()) return true;
+  plan_next_epoch();
+  if (!following_) return false;
+  next_ = {std::exchange(following_, nullptr), 0};
+  return true;
+}
+
+void Prefetcher::plan_next_epoch() {
+  if (following_) return;
+  following_ = try_plan(next_.plan->start().next_epoch());
+  if (following_) scout_->append(following_);
 }
 
 std::shared_ptr<const EpochPlan> Prefetcher::try_plan(const Place& start) {

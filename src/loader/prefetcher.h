@@ -1,9 +1,11 @@
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <memory>
 #include <optional>
 
+#include "loader/scout.h"
 #include "loader/workers.h"
 
 namespace feedline {
@@ -21,6 +23,10 @@ class Prefetcher {
   /// they follow this one.
   std::shared_ptr<Job> take(const Place& start, std::int64_t step,
                             std::optional<Workers::Clock::time_point> deadline);
+  /// For storage, before the workers could begin. Thread-safe.
+  double waited_seconds() const { return waited_seconds_; }
+  /// Stops reading ahead, and frees what was read.
+  void close() { scout_.reset(); }
 
  private:
   struct Step {
@@ -29,8 +35,14 @@ class Prefetcher {
   };
 
   std::size_t depth() const;
-  void submit(Step step);
-  void top_up(Step last);
+  void set_out(const Step& first);
+  /// False at the deadline, or once the workers are stopped.
+  bool wait_for_scout(std::optional<Workers::Clock::time_point> deadline);
+  void top_up();
+  /// Moves `next_` into the following epoch, if it is at the end of its own. False if there is
+  /// none.
+  bool has_next();
+  void plan_next_epoch();
   /// Null if it has no steps, or cannot be made: that shows when the epoch is reached.
   std::shared_ptr<const EpochPlan> try_plan(const Place& start);
 
@@ -40,6 +52,12 @@ class Prefetcher {
   std::shared_ptr<const EpochPlan> current_;
   std::optional<Place> unplannable_;
   std::deque<Step> submitted_;
+  /// The step after those, which may be one past its epoch's end.
+  Step next_{};
+  /// The epoch after that of `next_`, if it has been planned.
+  std::shared_ptr<const EpochPlan> following_;
+  std::unique_ptr<Scout> scout_;
+  std::atomic<double> waited_seconds_ = 0;
   std::optional<std::size_t> batch_bytes_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "core/text.h"
 #include "storage/patterns.h"
+#include "storage/text_lines.h"
 
 namespace feedline {
 
@@ -71,19 +72,15 @@ void IndexedShard::select(std::vector<std::int64_t> offsets, const std::string& 
 void read_words(const std::string& path,
                 const std::function<void(const std::vector<std::string_view>&)>& take) {
   const std::string text = storage::File(path).contents();
-  std::string_view rest = text;
-  if (rest.starts_with("\xEF\xBB\xBF")) rest.remove_prefix(3);
   std::vector<std::string_view> words;
-  for (std::int64_t number = 1; !rest.empty(); ++number) {
-    const std::size_t end = std::min(rest.find('\n'), rest.size() - 1) + 1;
+  storage::TextLines lines(text);
+  while (const std::optional<std::string_view> line = lines.next()) {
     words.clear();
-    for (std::string_view line = trim(rest.substr(0, end)); !line.empty();
-         line = trim(line.substr(words.back().size()))) {
-      words.push_back(line.substr(0, line.find_first_of(kBlanks)));
-    }
-    rest.remove_prefix(end);
-    if (!words.empty())
-      with_context([&] { return fmt::format("{}: line {}", path, number); }, [&] { take(words); });
+    for (std::string_view rest = *line; !rest.empty();
+         rest = trim(rest.substr(words.back().size())))
+      words.push_back(rest.substr(0, rest.find_first_of(kBlanks)));
+    with_context([&] { return fmt::format("{}: line {}", path, lines.number()); },
+                 [&] { take(words); });
   }
 }
 

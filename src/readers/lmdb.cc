@@ -45,7 +45,8 @@ class LmdbReader final : public LmdbReaderBase {
 
 }  // namespace
 
-LmdbShard::LmdbShard(const std::string& path) : file_(path), index_(file_, "lmdb 1", 4, scan) {}
+LmdbShard::LmdbShard(const std::string& path)
+    : file_(storage::Source(path).local()), index_(file_, "lmdb 1", 4, scan) {}
 
 std::string LmdbShard::place(std::int64_t record) const {
   const std::int64_t* entry = index_[record];
@@ -63,6 +64,10 @@ std::string LmdbShard::key(std::int64_t record) const {
   const std::int64_t* entry = index_[record];
   if (entry[1] < 0) fail<DataError>("a page is damaged or missing, and its entries with it");
   return file_.peek(entry[0], entry[1]);
+}
+
+void LmdbShard::plan_reads(std::int64_t record, std::size_t /*field*/, ReadPlan& plan) const {
+  file_.plan(index_[record][2], index_[record][3], plan);
 }
 
 Tensor LmdbShard::value(std::int64_t record) const {

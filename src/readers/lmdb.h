@@ -14,6 +14,7 @@ class LmdbShard final : public Shard {
   std::int64_t size() const override { return index_.size(); }
   std::string place(std::int64_t record) const override;
   std::string key(std::int64_t record) const override;
+  void plan_reads(std::int64_t record, std::size_t field, ReadPlan& plan) const override;
   Tensor value(std::int64_t record) const;
 
  private:

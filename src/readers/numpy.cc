@@ -8,6 +8,8 @@
 #include "readers/rows.h"
 #include "readers/shard_files.h"
 #include "storage/path.h"
+#include "storage/read_plan.h"
+#include "storage/remote/client.h"
 #include "storage/zip.h"
 
 namespace feedline {
@@ -71,7 +73,7 @@ class ArrayFiles final : public Reader {
   const Schema& schema() const override { return schema_; }
   std::string source(std::int64_t index) const override { return files_[index]; }
   std::string name(std::int64_t index) const override {
-    return std::string(storage::relative_to(root_, files_[index]));
+    return storage::relative_to(root_, files_[index]);
   }
 
   void read(std::int64_t index, const Context& /*context*/, Row row) const override {
@@ -91,6 +93,10 @@ class ArrayFiles final : public Reader {
     }
   }
 
+  void plan_reads(std::int64_t index, std::size_t /*field*/, ReadPlan& plan) const override {
+    if (roi_.is_everything()) plan.add_file(files_[index], client_);
+  }
+
   std::uint64_t fingerprint() const override {
     Hash hash;
     for (std::int64_t index = 0; index < size(); ++index) hash.add(name(index));
@@ -98,6 +104,7 @@ class ArrayFiles final : public Reader {
   }
 
   std::optional<std::uint64_t> content_hash() const override {
+    const storage::Client::Scope scope(client_);
     return identity_of(files_).add(options_hash_).value();
   }
 
@@ -113,6 +120,7 @@ class ArrayFiles final : public Reader {
   /// Calls `visit(name, open)` for each of a file's arrays; `open(use)` then reads its header.
   template <class Visit>
   void for_each_array(std::int64_t index, const Visit& visit) const {
+    const storage::Client::Scope scope(client_);
     const storage::File file(files_[index]);
     with_context(file.path(), [&] {
       if (!is_npz(file.head(4))) {
@@ -156,6 +164,7 @@ class ArrayFiles final : public Reader {
   Roi roi_;
   std::uint64_t options_hash_;
   Schema schema_;
+  std::shared_ptr<storage::Client> client_ = storage::Client::current();
 };
 
 Strings listed_names(const std::string& list_path) {

@@ -62,8 +62,9 @@ std::vector<std::string> shard_files(const std::vector<std::string>& paths,
                                      const std::function<bool(const std::string&)>& is_shard) {
   require(!paths.empty(), "no path was given");
   std::vector<std::string> files;
+  storage::FolderTest is_folder;
   for (const std::string& path : paths) {
-    if (!storage::status(path).is_folder) {
+    if (!is_folder(path)) {
       files.push_back(path);
       continue;
     }

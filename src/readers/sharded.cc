@@ -7,7 +7,10 @@
 #include "core/hash.h"
 #include "core/parallel.h"
 #include "readers/indexed.h"
+#include "storage/listing.h"
 #include "storage/path.h"
+#include "storage/read_plan.h"
+#include "storage/remote/client.h"
 
 namespace feedline {
 
@@ -21,6 +24,7 @@ OptionSpec samples_per_shard_option() {
 ShardedReader::ShardedReader(std::string_view format, std::vector<std::string> paths,
                              const Options& options, Open open)
     : paths_(std::move(paths)),
+      client_(storage::Client::current()),
       open_(std::move(open)),
       options_hash_(Hash().add(format).add(to_json(options)).value()),
       shards_(paths_.size()) {
@@ -45,7 +49,8 @@ ShardedReader::~ShardedReader() {
 void ShardedReader::open_all() {
   if (shard_count() > 1) {
     Progress progress("Opening shards", std::ssize(paths_));
-    parallel_runs(std::ssize(paths_), storage_threads(), progress, [&](auto begin, auto end) {
+    const int threads = storage::threads_for(paths_[0]);
+    parallel_runs(std::ssize(paths_), threads, progress, [&](auto begin, auto end) {
       for (auto position = begin; position < end; ++position) shard(position);
       progress.advance(end - begin);
     });
@@ -75,6 +80,7 @@ void ShardedReader::take_counts(const Value& counts) {
 const Shard& ShardedReader::shard(std::size_t position) const {
   const Shard* opened = shards_[position].load(std::memory_order_acquire);
   if (opened != nullptr) return *opened;
+  const storage::Client::Scope scope(client_);
   // Threads that race here share the index through the cache, and all but one drop their shard.
   std::unique_ptr<Shard> fresh =
       with_context(paths_[position], [&] { return open_(paths_[position], position); });
@@ -104,7 +110,10 @@ std::string ShardedReader::name(std::int64_t index) const {
 
 void ShardedReader::plan_reads(std::int64_t index, std::size_t field, ReadPlan& plan) const {
   const Record record = find(index);
-  shard(record.shard).plan_reads(record.number, field, plan);
+  const std::atomic<const Shard*>& place = shards_[record.shard];
+  if (const Shard* opened = place.load(std::memory_order_acquire))
+    return plan_record(*opened, record.number, field, plan);
+  plan.postpone(&place, [this, record] { shard(record.shard); });
 }
 
 std::uint64_t ShardedReader::fingerprint() const {
@@ -115,6 +124,7 @@ std::uint64_t ShardedReader::fingerprint() const {
 }
 
 std::optional<std::uint64_t> ShardedReader::content_hash() const {
+  const storage::Client::Scope scope(client_);
   return identity_of(paths_).add(options_hash_).add(side_files_.value()).value();
 }
 

@@ -14,6 +14,9 @@
 #include "core/schema.h"
 
 namespace feedline {
+namespace storage {
+class Client;
+}
 
 /// One file of a dataset. Thread-safe.
 class Shard {
@@ -69,6 +72,11 @@ class ShardedReader : public Reader {
   bool is_lazy() const { return is_lazy_; }
   const Shard& shard(std::size_t position) const;
   Record find(std::int64_t index) const;
+  /// For a format whose shards cannot tell alone what a field needs.
+  virtual void plan_record(const Shard& shard, std::int64_t record, std::size_t field,
+                           ReadPlan& plan) const {
+    shard.plan_reads(record, field, plan);
+  }
 
   Schema schema_;
   Metadata metadata_;
@@ -80,6 +88,7 @@ class ShardedReader : public Reader {
   void take_counts(const Value& counts);
 
   std::vector<std::string> paths_;
+  std::shared_ptr<storage::Client> client_;
   Open open_;
   std::uint64_t options_hash_;
   bool is_lazy_ = false;

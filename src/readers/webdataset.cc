@@ -12,10 +12,12 @@
 #include "readers/indexed.h"
 #include "readers/shard_files.h"
 #include "storage/path.h"
+#include "storage/read_plan.h"
 #include "storage/tar.h"
 
 // Members that follow one another and share a key are a sample. A record is the stretch of the
-// archive that holds them, and its headers are read again with it.
+// archive that holds them, and its headers are read again with it. The index also has the
+// offset, the size and the hashed extension of its largest member, which is fetched only if wanted.
 
 namespace feedline {
 namespace {
@@ -45,6 +47,11 @@ std::optional<Component> as_component(const TarMember& member, bool folds_case) 
   const std::string_view extension = base.substr(dot + 1);
   return Component{member, std::string(name.substr(0, name.size() - extension.size() - 1)),
                    folds_case ? to_lower(extension) : std::string(extension)};
+}
+
+std::int64_t tag_of(std::string_view extension) {
+  if (extension.ends_with(".gz")) extension.remove_suffix(3);
+  return static_cast<std::int64_t>(Hash().add(to_lower(extension)).value());
 }
 
 /// The extensions that a field takes.
@@ -87,7 +94,7 @@ struct Rules {
     missing = static_cast<Missing>(found - names.begin());
     require(!checks_early() || !fields.empty(), "missing_component_behavior='{}' needs ext",
             behavior);
-    kind = fmt::format("tar 1 {}", checks_early() ? fmt::format("{} {} {}", behavior, folds_case,
+    kind = fmt::format("tar 2 {}", checks_early() ? fmt::format("{} {} {}", behavior, folds_case,
                                                                 to_json(options["ext"]))
                                                   : "");
   }
@@ -139,7 +146,7 @@ class Scanner {
     const bool shows = !sample_.empty() &&
                        sample_.back().member.offset + sample_.back().member.size > archive_.size();
     end_sample();
-    if (is_cut && !shows) add_({archive_.size(), storage::kTarBlock});
+    if (is_cut && !shows) add_({archive_.size(), storage::kTarBlock, 0, 0, 0});
   }
 
  private:
@@ -152,8 +159,12 @@ class Scanner {
   }
 
   void end_sample() {
-    if (!sample_.empty() && rules_.keeps(sample_))
-      add_({begin_, sample_.back().member.end() - begin_});
+    if (!sample_.empty() && rules_.keeps(sample_)) {
+      const Component& largest =
+          *std::ranges::max_element(sample_, {}, [](const auto& part) { return part.member.size; });
+      add_({begin_, sample_.back().member.end() - begin_, largest.member.offset,
+            largest.member.size, tag_of(largest.extension)});
+    }
     sample_.clear();
   }
 
@@ -166,7 +177,7 @@ class Scanner {
     if (offset == 0 && next >= archive_.size())
       fail<DataError>("not a tar archive: it is {}",
                       media::describe_content(archive_.peek(0, 256)));
-    add_({offset, next - offset});
+    add_({offset, next - offset, 0, 0, 0});
     return next;
   }
 
@@ -180,10 +191,10 @@ class Scanner {
 class TarShard final : public IndexedShard {
  public:
   TarShard(const std::string& path, const std::string& index_path, const Rules& rules)
-      : IndexedShard(Source(path).unpacked(), rules.kind,
-                     [rules](const Source& archive, const auto& add) {
-                       Scanner(rules, archive, add).run();
-                     }),
+      : IndexedShard(
+            Source(path).unpacked(), rules.kind,
+            [rules](const Source& archive, const auto& add) { Scanner(rules, archive, add).run(); },
+            5),
         folds_case_(rules.folds_case) {
     if (index_path.empty() || rules.missing == Rules::Missing::skip) return;
     std::vector<std::int64_t> offsets;
@@ -205,6 +216,16 @@ class TarShard final : public IndexedShard {
     }
     if (sample.empty()) fail<DataError>("the archive is cut short");
     return sample;
+  }
+
+  /// For a field whose extensions have `tags`. All headers are needed, whatever the field.
+  void plan_field(std::int64_t record, std::span<const std::int64_t> tags, ReadPlan& plan) const {
+    const auto [begin, size] = extent(record);
+    const auto [offset, length, tag] = std::tuple(row(record)[2], row(record)[3], row(record)[4]);
+    if (length <= ReadPlan::kNearBytes || std::ranges::count(tags, tag) > 0)
+      return source().plan(begin, size, plan);
+    source().plan(begin, offset - begin, plan);
+    source().plan(offset + length, begin + size - offset - length, plan);
   }
 
   /// With an extension, since pairing by stem takes one off.
@@ -259,6 +280,8 @@ class WebDatasetReader final : public Sharded<TarShard> {
                                     : Tensor::empty(feature.dtype, fit_shape(feature, 0));
       }
       schema_.append(name, feature);
+      std::ranges::transform(fields_[i].extensions, std::back_inserter(tags_.emplace_back()),
+                             tag_of);
     }
     for (const auto& field : declared) schema_.position(field.name);
   }
@@ -275,6 +298,11 @@ class WebDatasetReader final : public Sharded<TarShard> {
                                          : extension}});
       }
     });
+  }
+
+  void plan_record(const Shard& shard, std::int64_t record, std::size_t field,
+                   ReadPlan& plan) const override {
+    static_cast<const TarShard&>(shard).plan_field(record, tags_[field], plan);
   }
 
   void read_record(const TarShard& shard, std::int64_t record, Row row) const override {
@@ -322,6 +350,7 @@ class WebDatasetReader final : public Sharded<TarShard> {
   }
 
   std::vector<Wanted> fields_;
+  std::vector<std::vector<std::int64_t>> tags_;  // Of each field's extensions.
 };
 
 }  // namespace

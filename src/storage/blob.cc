@@ -9,6 +9,8 @@
 #include "core/settings.h"
 #include "storage/cache.h"
 #include "storage/lanes.h"
+#include "storage/remote/object.h"
+#include "storage/url.h"
 
 namespace feedline::storage {
 namespace {
@@ -115,6 +117,10 @@ class DerivedBlob final : public Blob {
 }  // namespace
 
 std::shared_ptr<const Blob> file_blob(std::string path, const Status& expected) {
+  if (is_url(path)) {
+    if (expected.is_folder) fail<DataError>("{}: it is a folder, not a file", path);
+    return std::make_shared<RemoteObject>(std::move(path), expected, Client::current());
+  }
   return std::make_shared<FileBlob>(std::move(path), expected);
 }
 

@@ -11,6 +11,8 @@
 
 namespace feedline::storage {
 
+class RemoteObject;
+
 /// Bytes that many threads read at once. A dataset may have more blobs than a process may have open
 /// files, so they share a bounded set of descriptors, and open theirs again when needed.
 class Blob {
@@ -25,9 +27,11 @@ class Blob {
   virtual void read(std::int64_t offset, std::span<std::byte> out) const = 0;
   /// Lends `use` the open file that holds just these bytes, if there is one.
   virtual void with_file(const std::function<void(const File&)>& /*use*/) const {}
+  /// Null unless the bytes lie on a server.
+  virtual const RemoteObject* remote() const { return nullptr; }
 };
 
-/// A file that no longer has the size and time of `expected` is an IoError.
+/// A file or URL that no longer has the size and time of `expected` is an IoError.
 std::shared_ptr<const Blob> file_blob(std::string path, const Status& expected);
 
 using Sink = std::function<void(std::span<const std::byte>)>;

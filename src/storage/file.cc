@@ -9,10 +9,15 @@
 
 #include "core/error.h"
 #include "core/settings.h"
+#include "storage/blob.h"
+#include "storage/path.h"
+#include "storage/remote/lookup.h"
+#include "storage/url.h"
 
 namespace feedline::storage {
 
 std::optional<Status> find_status(const std::string& path) {
+  if (is_url(path)) return find_remote_status(path);
   struct stat found{};
   if (stat(path.c_str(), &found) != 0) {
     if (errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG) return std::nullopt;
@@ -27,9 +32,25 @@ Status status(const std::string& path) {
   throw_system_error(path, ENOENT);
 }
 
-// Without O_NONBLOCK, opening a named pipe would wait for a writer.
-File::File(std::string path)
-    : path_(std::move(path)), descriptor_(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+bool FolderTest::operator()(const std::string& path) {
+  const bool is_alike = is_url(path) && !path.ends_with('/') &&
+                        folder_of(path) == folder_of(last_file_) &&
+                        extension(path) == extension(last_file_) &&
+                        (!extension(path).empty() || path.size() == last_file_.size());
+  if (is_alike) return false;
+  if (status(path).is_folder) return true;
+  last_file_ = path;
+  return false;
+}
+
+File::File(std::string path) : path_(std::move(path)) {
+  if (is_url(path_)) {
+    remote_ = file_blob(path_, status(path_));
+    size_ = remote_->size();
+    return;
+  }
+  // Without O_NONBLOCK, opening a named pipe would wait for a writer.
+  descriptor_ = Descriptor(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   if (!descriptor_) throw_system_error(path_, errno);
   measure();
 }
@@ -40,6 +61,14 @@ File::File(std::string path, Descriptor descriptor)
 }
 
 void File::keep_access_time() const { fcntl(descriptor_.get(), F_SETFL, O_NOATIME); }
+
+void File::will_need(std::int64_t offset, std::int64_t count) const {
+  // The kernel cuts longer advice down to the device's read-ahead, which may be no more than this.
+  constexpr std::int64_t kLongestAdvice = std::int64_t{128} << 10;
+  for (const std::int64_t end = offset + count; offset < end; offset += kLongestAdvice)
+    posix_fadvise(descriptor(), offset, std::min(kLongestAdvice, end - offset),
+                  POSIX_FADV_WILLNEED);
+}
 
 void File::measure() {
   struct stat found{};
@@ -52,6 +81,10 @@ void File::measure() {
 }
 
 void File::read(std::int64_t offset, std::span<std::byte> out) const {
+  if (remote_) {
+    if (std::ssize(out) > size_ - offset) fail<IoError>("{}: it ends at byte {}", path_, size_);
+    return remote_->read(offset, out);
+  }
   while (!out.empty()) {
     // The C library's pread adds two atomic operations, for thread cancellation.
     const ssize_t count = syscall(SYS_pread64, descriptor_.get(), out.data(), out.size(), offset);

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -10,9 +11,12 @@
 
 namespace feedline::storage {
 
+class Blob;
+
 struct Status {
   bool is_folder;
   std::int64_t size;
+  /// For a URL, a hash of its ETag.
   std::int64_t modified_ns;
 };
 
@@ -21,20 +25,35 @@ std::optional<Status> find_status(const std::string& path);
 /// The same, or a NotFoundError.
 Status status(const std::string& path);
 
-/// An open file. It is read, never mapped: a mapped file that shrinks kills the process. Reads are
-/// thread-safe, and their errors name the file.
+/// Tells which paths of a list are folders. A URL that is named like the file before it is taken
+/// for a file too, since asking about each of many shards would take minutes.
+class FolderTest {
+ public:
+  /// Throws a NotFoundError if it finds nothing there.
+  bool operator()(const std::string& path);
+
+ private:
+  std::string last_file_;
+};
+
+/// An open file or URL. It is read, never mapped: a mapped file that shrinks kills the process.
+/// Reads are thread-safe, and their errors name the file.
 class File {
  public:
   explicit File(std::string path);
   File(std::string path, Descriptor descriptor);
 
   const std::string& path() const { return path_; }
+  /// Negative for a URL.
   int descriptor() const { return descriptor_.get(); }
   /// When it was opened.
   std::int64_t size() const { return size_; }
 
   /// Spares each read the upkeep of the access time, if the file is the user's own.
   void keep_access_time() const;
+
+  /// Has the kernel start to read these bytes.
+  void will_need(std::int64_t offset, std::int64_t count) const;
 
   /// Fills all of `out`.
   void read(std::int64_t offset, std::span<std::byte> out) const;
@@ -48,6 +67,7 @@ class File {
 
   std::string path_;
   Descriptor descriptor_;
+  std::shared_ptr<const Blob> remote_;
   std::int64_t size_ = 0;
 };
 

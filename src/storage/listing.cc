@@ -10,9 +10,13 @@
 #include "core/error.h"
 #include "core/parallel.h"
 #include "storage/path.h"
+#include "storage/remote/lookup.h"
+#include "storage/url.h"
 
 namespace feedline::storage {
 namespace {
+
+constexpr int kRemoteThreads = 16;
 
 struct CloseFolder {
   void operator()(DIR* folder) const { closedir(folder); }
@@ -52,6 +56,7 @@ void visit(const std::string& root, const ScanFilter& filter, Visit& node) {
 }  // namespace
 
 Listing list_folder(const std::string& path) {
+  if (is_url(path)) return list_remote_folder(path);
   const std::unique_ptr<DIR, CloseFolder> folder(opendir(path.c_str()));
   struct stat self{};
   if (!folder || fstat(dirfd(folder.get()), &self) != 0) throw_system_error(path, errno);
@@ -75,11 +80,15 @@ bool is_hidden(std::string_view name) {
   return name.starts_with('.') || name == "__MACOSX" || name == "@eaDir" || name == "lost+found";
 }
 
+int threads_for(std::string_view path) {
+  return std::max(storage_threads(), is_url(path) ? kRemoteThreads : 0);
+}
+
 std::vector<ScannedFolder> scan_tree(const std::string& root, const ScanFilter& filter) {
   Progress progress("Listing files");
   std::vector<ScannedFolder> folders;
   for (std::vector<Visit> level(1); !level.empty();) {
-    parallel_runs(std::ssize(level), storage_threads(), progress, [&](auto begin, auto end) {
+    parallel_runs(std::ssize(level), threads_for(root), progress, [&](auto begin, auto end) {
       for (auto i = begin; i < end; ++i) {
         visit(root, filter, level[i]);
         progress.advance(level[i].folder.files.size());

@@ -46,6 +46,9 @@ Listing list_folder(const std::string& path);
 /// Dot files, and the folders that archivers and network drives add.
 bool is_hidden(std::string_view name);
 
+/// For work that mostly waits on the storage of `path`.
+int threads_for(std::string_view path);
+
 struct ScannedFolder {
   /// Relative to the root, which itself is "".
   std::string path;

@@ -2,22 +2,31 @@
 
 #include <filesystem>
 
+#include "storage/url.h"
+
 namespace feedline::storage {
 
 std::string join(std::string_view folder, std::string_view name) {
-  if (folder.empty() || name.starts_with('/')) return std::string(name);
-  std::string path(folder);
-  if (!name.empty() && !folder.ends_with('/')) path += '/';
-  return path += name;
+  if (folder.empty() || name.starts_with('/') || is_url(name)) return std::string(name);
+  std::string path(without_query(folder));
+  if (!name.empty() && !path.ends_with('/')) path += '/';
+  if (!is_http(folder)) return path += name;
+  return path.append(percent_encoded(name, "/"))
+      .append(folder.substr(without_query(folder).size()));
 }
 
 std::string_view folder_of(std::string_view path) {
+  path = without_query(path);
+  if (is_url(path) && path == origin_of(path)) return path;
   const std::size_t slash = path.rfind('/');
   if (slash == std::string_view::npos) return {};
   return path.substr(0, slash == 0 ? 1 : slash);
 }
 
-std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+std::string_view base_name(std::string_view path) {
+  path = without_query(path);
+  return path.substr(path.rfind('/') + 1);
+}
 
 std::string_view extension(std::string_view path) {
   const std::string_view name = base_name(path);
@@ -26,10 +35,13 @@ std::string_view extension(std::string_view path) {
 }
 
 std::string_view without_extension(std::string_view path) {
-  return path.substr(0, path.size() - extension(path).size());
+  return path.substr(0, without_query(path).size() - extension(path).size());
 }
 
 std::string absolute(const std::string& path) {
+  // Over HTTP, a final slash is what tells a folder.
+  if (is_http(path)) return path;
+  if (is_s3(path)) return path.substr(0, std::max<std::size_t>(path.find_last_not_of('/') + 1, 5));
   // ".." stays, because removing it changes where a path through a link leads.
   std::string result;
   for (const auto& part : std::filesystem::absolute(path.empty() ? "." : path)) {
@@ -41,16 +53,20 @@ std::string absolute(const std::string& path) {
 std::string common_folder(const std::vector<std::string>& paths) {
   std::string_view folder = folder_of(paths.front());
   for (const std::string& path : paths) {
-    while (folder.size() > 1 && (!path.starts_with(folder) || path[folder.size()] != '/')) {
+    if (is_url(path) ? !is_url(folder) || origin_of(path) != origin_of(folder) : is_url(folder))
+      return "";
+    while (folder.size() > 1 && (!path.starts_with(folder) || path[folder.size()] != '/') &&
+           folder != folder_of(folder)) {
       folder = folder_of(folder);
     }
   }
   return std::string(folder);
 }
 
-std::string_view relative_to(std::string_view folder, std::string_view path) {
-  path.remove_prefix(folder.size());
-  return path.starts_with('/') ? path.substr(1) : path;
+std::string relative_to(std::string_view folder, std::string_view path) {
+  path = without_query(path).substr(without_query(folder).size());
+  if (path.starts_with('/') && !folder.empty()) path.remove_prefix(1);
+  return is_http(folder) ? percent_decoded(path) : std::string(path);
 }
 
 }  // namespace feedline::storage

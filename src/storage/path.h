@@ -6,7 +6,9 @@
 
 namespace feedline::storage {
 
-/// An absolute `name` is returned as it is.
+// All of these take URLs too.
+
+/// An absolute `name` is returned as it is. Any other is plain text, whatever the folder.
 std::string join(std::string_view folder, std::string_view name);
 
 /// "a/b" and "c.tar.gz" for "a/b/c.tar.gz".
@@ -19,9 +21,9 @@ std::string_view extension(std::string_view path);
 /// From the root, without "." or a final slash. Links stay as they are.
 std::string absolute(const std::string& path);
 
-/// The deepest folder that holds all of the absolute `paths`.
+/// The deepest folder that holds all of the absolute `paths`; empty if they are on different hosts.
 std::string common_folder(const std::vector<std::string>& paths);
-/// `path` lies below `folder`.
-std::string_view relative_to(std::string_view folder, std::string_view path);
+/// `path` lies below `folder`. The result is plain text, without any query.
+std::string relative_to(std::string_view folder, std::string_view path);
 
 }  // namespace feedline::storage

@@ -12,12 +12,15 @@
 #include "storage/file.h"
 #include "storage/listing.h"
 #include "storage/path.h"
+#include "storage/remote/client.h"
+#include "storage/url.h"
 
 namespace feedline::storage {
 namespace {
 
 using Strings = std::vector<std::string>;
 
+constexpr const char* kWildcards = "*?[";
 constexpr std::size_t kMostExpansions = 1'000'000;
 
 void check_expansions(std::size_t count) {
@@ -52,7 +55,22 @@ Strings alternatives(std::string_view body) {
   return numbers;
 }
 
-bool is_glob(std::string_view text) { return text.find_first_of("*?[") != std::string_view::npos; }
+bool is_glob(std::string_view text) {
+  if (is_http(text)) return without_query(text).find('*') != std::string_view::npos;
+  if (is_s3(text)) text.remove_prefix(origin_of(text).size());
+  return text.find_first_of(kWildcards) != std::string_view::npos;
+}
+
+/// Whether a pattern is itself a path. Servers may deny what they do not have.
+bool is_taken_literally(const std::string& pattern) {
+  if (!is_url(pattern)) return find_status(pattern).has_value();
+  return pattern.find_first_of("*{") == std::string::npos && find_status(pattern);
+}
+
+bool names_other_scheme(const std::string& pattern) {
+  const std::size_t mark = pattern.find("://");
+  return mark < pattern.find('/') && !is_url(pattern) && !find_status(pattern);
+}
 
 void match_part(const std::string& folder, const std::string& part, Strings& matches) {
   const auto found = find_status(folder);
@@ -63,7 +81,7 @@ void match_part(const std::string& folder, const std::string& part, Strings& mat
     for (const auto& below : scan_tree(folder, folders_only)) {
       matches.push_back(join(folder, below.path));
     }
-  } else if (find_status(join(folder, part))) {
+  } else if (!(is_url(folder) && is_glob(part)) && find_status(join(folder, part))) {
     matches.push_back(join(folder, part));
   } else if (is_glob(part)) {
     const Listing listing = list_folder(folder);
@@ -77,10 +95,17 @@ void match_part(const std::string& folder, const std::string& part, Strings& mat
 }
 
 Strings expand_glob(const std::string& pattern, Progress& progress) {
-  Strings parts = split(absolute(pattern).substr(1), '/');
+  require(!is_http(pattern), "{}: HTTP cannot list files: name them in braces or in a list",
+          pattern);
+  const std::string whole = absolute(pattern);
+  // Access to a bucket may be limited to one of its folders, so the search starts as deep as it
+  // can.
+  const std::string root(is_url(whole) ? folder_of(whole.substr(0, whole.find_first_of(kWildcards)))
+                                       : "/");
+  Strings parts = split(relative_to(root, whole), '/');
   // Everything below a folder is that folder, which the reader then lists once.
   if (parts.back() == "**") parts.pop_back();
-  Strings matches = {"/"};
+  Strings matches = {root};
   for (const std::string& part : parts) {
     Strings below;
     for (const std::string& folder : matches) {
@@ -124,16 +149,20 @@ Strings expand_braces(const std::string& pattern) {
 
 Strings expand_patterns(const Strings& patterns) {
   Progress progress("Finding files");
+  Client::start_afresh();
+  FolderTest is_folder;
   Strings paths;
   for (const std::string& pattern : patterns) {
     require(!pattern.empty() && pattern.find('\0') == std::string::npos,
             "a path must not be empty or hold a NUL byte");
-    for (const std::string& path :
-         find_status(pattern) ? Strings{pattern} : expand_braces(pattern)) {
-      if (is_glob(path) && !find_status(path)) {
+    require(!names_other_scheme(pattern), "{}: only http://, https:// and s3:// are supported",
+            pattern);
+    const bool is_literal = pattern.find('{') == std::string::npos || is_taken_literally(pattern);
+    for (const std::string& path : is_literal ? Strings{pattern} : expand_braces(pattern)) {
+      if (is_glob(path) && !is_taken_literally(path)) {
         std::ranges::move(expand_glob(path, progress), std::back_inserter(paths));
       } else {
-        status(path);
+        is_folder(is_url(path) ? absolute(path) : path);  // Throws if nothing is there.
         paths.push_back(absolute(path));
       }
       progress.advance(1);

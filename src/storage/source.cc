@@ -113,6 +113,21 @@ Source Source::unpacked() const {
   return result;
 }
 
+Source Source::local() const {
+  if (blob_->remote() == nullptr) return *this;
+  Source result = *this;
+  result.set_blob(derived_blob(identity().add("copy").value(), [source = *this](const Sink& sink) {
+    Progress progress("Fetching", source.size());
+    for (std::int64_t offset = 0; offset < source.size(); progress.poll()) {
+      const std::string piece = source.peek(offset, 16 * kWindowBytes);
+      sink(as_bytes(piece));
+      offset += std::ssize(piece);
+      progress.advance(std::ssize(piece));
+    }
+  }));
+  return result;
+}
+
 Source Source::part(std::int64_t offset, std::int64_t size) const {
   require(offset, size);
   Source result = *this;
@@ -133,7 +148,7 @@ void Source::read(std::int64_t offset, std::span<std::byte> out) const {
   require(offset, std::ssize(out));
   if (out.empty() || Gatherer::serve(*blob_, begin_ + offset, out)) return;
   thread_local ReadAhead ahead;
-  if (ahead.in_use) return blob_->read(begin_ + offset, out);
+  if (ahead.in_use || blob_->remote() != nullptr) return blob_->read(begin_ + offset, out);
   ahead.in_use = true;
   const std::unique_ptr<bool, void (*)(bool*)> release(&ahead.in_use,
                                                        [](bool* flag) { *flag = false; });

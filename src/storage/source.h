@@ -26,6 +26,8 @@ class Source {
   Source inflated(Compression compression) const;
   /// Inflated if it is gzip or zstd. Damage, after which no byte can be trusted, is a DataError.
   Source unpacked() const;
+  /// A URL's bytes as a copy in the cache, for a format that jumps about in them.
+  Source local() const;
   Source part(std::int64_t offset, std::int64_t size) const;
 
   std::int64_t size() const { return size_; }

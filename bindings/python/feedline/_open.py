@@ -1,9 +1,10 @@
 """Opening datasets."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from feedline import _native
 from feedline._arguments import checked_keywords, text, wrong_type
@@ -16,13 +17,16 @@ from feedline._values import for_native, plain, sample_values
 OnePath = str | bytes | os.PathLike[str]
 Paths = OnePath | Iterable[OnePath]
 
+_SECRET_URL = r"(?i)https?://([^/?]*@|[^?]*\?(.*&)?[^=&]*(sig|token|key|secret|auth|pass|jwt|cred))"
+
 
 def open(path: Any = None, format: str | None = None, **options: Any) -> Dataset:
     """Opens a dataset, and finds its format from its content and layout.
 
     Args:
         path: A file, a folder, a glob, a brace range such as "train-{000..127}", or a list of
-            those. Any other object with `__len__` and `__getitem__` goes to `readers.python`.
+            those; local, or at an http://, https:// or s3:// URL. Any other object with `__len__`
+            and `__getitem__` goes to `readers.python`.
         format: The name of a reader in `fl.readers`, if it is not to be detected.
         options: That reader's options.
     """
@@ -42,7 +46,23 @@ def open(path: Any = None, format: str | None = None, **options: Any) -> Dataset
     if not paths and has_names and given.get("file_root") is None:
         given["file_root"] = str(Path.cwd())
     native = _native.open(paths, "" if format is None else text("format", format), given)
-    return Dataset(native, Recipe("open", paths, format, **given))
+    has_secret = any(map(_holds_secret, (paths, *given.values())))
+    recipe = Recipe("open", _SecretPaths(paths) if has_secret else paths, format, **given)
+    return Dataset(native, recipe)
+
+
+class _SecretPaths(list[str]):
+    def __reduce__(self) -> NoReturn:
+        raise OptionError(
+            "a dataset whose URLs hold a password or a signature is not pickled: "
+            "open it in each process"
+        )
+
+
+def _holds_secret(value: Any) -> bool:
+    if isinstance(value, list):
+        return any(map(_holds_secret, value))
+    return isinstance(value, str) and re.match(_SECRET_URL, value) is not None
 
 
 def _as_option(name: str, value: Any) -> Any:
@@ -83,8 +103,13 @@ def _absolute(path: Any) -> str:
     name = os.fsdecode(path)
     if not name:
         raise OptionError("a path must not be empty")
+    if name.startswith(("http://", "https://", "s3://")):
+        return name
     if "://" in name:
-        raise OptionError(f"{name.partition('://')[0]}:// is not supported: give a local path")
+        raise OptionError(f"{name.partition('://')[0]}:// is not supported: use http, https or s3")
+    # Path leaves one slash of two.
+    if isinstance(path, os.PathLike) and name.startswith(("http:/", "https:/", "s3:/")):
+        raise OptionError("a URL must be a string, not a Path")
     return str(Path(os.path.expanduser(name)).absolute())  # noqa: PTH111 (Path's raises for "~x")
 
 

@@ -33,8 +33,9 @@ class Scan {
 
   /// A file that was named is taken whatever the filters say.
   void add_file(const std::string& path) {
-    const std::string_view name = storage::relative_to(catalog_.root, path);
-    catalog_.names.push_back(name);
+    const std::string name = storage::relative_to(catalog_.root, path);
+    // A URL may have a query, or a spelling of its own.
+    catalog_.names.push_back(storage::join(catalog_.root, name) == path ? name : path);
     add_run(storage::top_folder(storage::folder_of(name)), 1);
   }
 
@@ -47,7 +48,7 @@ class Scan {
                     [](const auto& folder) { return folder.files.size() > 0; });
     if (!has_classes) folders.resize(1);
 
-    const std::string_view prefix = storage::relative_to(catalog_.root, path);
+    const std::string prefix = storage::relative_to(catalog_.root, path);
     for (storage::ScannedFolder& folder : folders) {
       // One of several flat folders is itself a class.
       const std::string_view class_name = storage::top_folder(has_classes ? folder.path : prefix);
@@ -168,8 +169,9 @@ class Scan {
 FileCatalog scan_folders(const std::vector<std::string>& paths, const Options& options) {
   const bool one_folder = paths.size() == 1 && storage::status(paths.front()).is_folder;
   Scan scan(one_folder ? paths.front() : storage::common_folder(paths), options);
+  storage::FolderTest is_folder;
   for (const std::string& path : paths) {
-    if (storage::status(path).is_folder) {
+    if (is_folder(path)) {
       scan.add_folder(path);
     } else {
       scan.add_file(path);

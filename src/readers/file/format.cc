@@ -68,8 +68,9 @@ FileCatalog make_catalog(Strings paths, const Options& options) {
     return from_list(options["file_list"].string(), root);
   }
   if (given("labels")) {
+    storage::FolderTest is_folder;
     for (const std::string& path : paths) {
-      require(!storage::status(path).is_folder, "labels goes with files, but {} is a folder", path);
+      require(!is_folder(path), "labels goes with files, but {} is a folder", path);
     }
     return catalog_of_names("/", paths, options["labels"]);
   }

@@ -9,40 +9,23 @@
 #include "readers/file/filters.h"
 #include "storage/file.h"
 #include "storage/path.h"
+#include "storage/text_lines.h"
 
 namespace feedline {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr std::string_view kSeparators = " \t,;";
 // A title, a comment or the columns' names may come before the first file.
 constexpr int kMostHeadings = 4;
 
-/// The lines of a text that hold more than separators.
-class Lines {
- public:
-  explicit Lines(std::string_view text)
-      : rest_(text.starts_with(kByteOrderMark) ? text.substr(kByteOrderMark.size()) : text) {}
-
-  std::optional<std::string_view> next() {
-    while (!rest_.empty()) {
-      const auto end = std::ranges::find_if(rest_, [](char c) { return c == '\n' || c == '\r'; });
-      const std::string_view line = trim({rest_.begin(), end});
-      rest_ = {end, rest_.end()};
-      rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, rest_.size()));
-      ++number_;
-      // Spreadsheets pad short rows with separators.
-      const std::size_t last = line.find_last_not_of(kSeparators);
-      if (last != std::string_view::npos) return line.substr(0, last + 1);
-    }
-    return std::nullopt;
+/// The next line that holds more than separators, with which spreadsheets pad short rows.
+std::optional<std::string_view> next_row(storage::TextLines& lines) {
+  while (const auto line = lines.next()) {
+    const std::size_t last = line->find_last_not_of(kSeparators);
+    if (last != std::string_view::npos) return line->substr(0, last + 1);
   }
-  std::int64_t number() const { return number_; }
-
- private:
-  std::string_view rest_;
-  std::int64_t number_ = 0;
-};
+  return std::nullopt;
+}
 
 struct Entry {
   std::string_view name;
@@ -161,8 +144,8 @@ void read_file_list(const std::string& list_path, FileCatalog& catalog, const Li
   }
   Progress progress("Reading the list");
   ListReader reader(catalog, rules);
-  Lines lines(text);
-  while (const auto line = lines.next()) {
+  storage::TextLines lines(text);
+  while (const auto line = next_row(lines)) {
     with_context([&] { return fmt::format("{}: line {}", list_path, lines.number()); },
                  [&] { reader.add_line(*line); });
     progress.advance(1);
@@ -173,9 +156,9 @@ void read_file_list(const std::string& list_path, FileCatalog& catalog, const Li
 
 bool looks_like_file_list(std::string_view head) {
   if (head.find('\0') != std::string_view::npos) return false;
-  Lines lines(head);
+  storage::TextLines lines(head);
   for (int tries = 0; tries <= kMostHeadings; ++tries) {
-    const auto line = lines.next();
+    const auto line = next_row(lines);
     if (line && has_known_extension(parse_entry(*line).name)) return true;
   }
   return false;

@@ -6,6 +6,9 @@
 #include "core/parallel.h"
 #include "storage/file.h"
 #include "storage/path.h"
+#include "storage/read_plan.h"
+#include "storage/remote/client.h"
+#include "storage/url.h"
 
 namespace feedline {
 namespace {
@@ -26,17 +29,22 @@ class FileReader final : public Reader {
 
   void read(std::int64_t index, const Context& /*context*/, Row row) const override {
     if (Slot* bytes = row[0]) {
+      const storage::Client::Scope scope(client_);
       const storage::File file(source(index));
       file.read(0, with_context(file.path(), [&] { return bytes->allocate({file.size()}); }));
     }
     if (Slot* label = row[1]) catalog_.labels.write(index, *label);
   }
 
+  void plan_reads(std::int64_t index, std::size_t field, ReadPlan& plan) const override {
+    if (field == 0) plan.add_file(source(index), client_);
+  }
+
   std::uint64_t fingerprint() const override {
     Hash hash;
     const std::string shared = absolute_prefix();
     for (std::int64_t index = 0; index < size(); ++index) {
-      hash.add(std::string_view(name(index)).substr(shared.size()));
+      hash.add(storage::without_query(name(index)).substr(shared.size()));
     }
     return hash.value();
   }
@@ -45,6 +53,7 @@ class FileReader final : public Reader {
     Progress progress("Checking files for changes", size());
     std::atomic<std::uint64_t> sum = 0;
     parallel_runs(size(), storage_threads(), progress, [&](auto begin, auto end) {
+      const storage::Client::Scope scope(client_);
       for (auto index = begin; index < end; ++index) {
         const std::string path = source(index);
         const storage::Status found = storage::status(path);
@@ -60,7 +69,8 @@ class FileReader final : public Reader {
  private:
   /// The folder that a list of absolute names has in common, which changes when the files move.
   std::string absolute_prefix() const {
-    std::string folder = size() > 0 && name(0).starts_with('/') ? name(0) : "";
+    std::string folder(size() > 0 ? storage::without_query(name(0)) : "");
+    if (!folder.starts_with('/') && !storage::is_url(folder)) return "";
     for (std::int64_t index = 0; index < size() && !folder.empty(); ++index) {
       const std::string path = name(index);
       while (!folder.empty() && !(folder.ends_with('/') && path.starts_with(folder))) {
@@ -72,6 +82,7 @@ class FileReader final : public Reader {
 
   FileCatalog catalog_;
   Schema schema_;
+  std::shared_ptr<storage::Client> client_ = storage::Client::current();
 };
 
 }  // namespace

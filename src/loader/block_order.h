@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/permutation.h"
+
+namespace feedline {
+
+/// The order of `Shuffle::blocks`: a permutation that takes no memory, and depends on the number of
+/// ranks. Saved loader states depend on its exact output.
+///
+/// The dataset is cut into runs at places that change with the epoch. The runs are shuffled and
+/// laid end to end, and each rank gets one piece of that line. It reads its piece at `kCursors`
+/// places at once: a window takes the next `kNeighbours` samples from each, and hands them out
+/// shuffled.
+class BlockOrder {
+ public:
+  static constexpr std::int64_t kCursors = 32;
+  static constexpr std::int64_t kNeighbours = 32;
+  static constexpr std::int64_t kWindow = kCursors * kNeighbours;
+
+  BlockOrder(std::int64_t size, std::int64_t world_size, Random random);
+
+  std::int64_t operator()(std::int64_t position) const;
+  /// How many of its rank's samples are left in the window of `position`, that one included.
+  std::int64_t left_in_window(std::int64_t position) const {
+    return kWindow - (position / world_size_ % kWindow);
+  }
+
+ private:
+  std::int64_t size_;
+  std::int64_t world_size_;
+  std::int64_t run_length_;
+  std::int64_t shift_;
+  Permutation runs_;
+  Random windows_;
+};
+
+}  // namespace feedline

@@ -1,0 +1,102 @@
+#include "storage/remote/client.h"
+
+#include <feedline/config.h>
+
+#include <utility>
+
+#include "core/fork.h"
+#include "core/hash.h"
+#include "storage/remote/refusal.h"
+#include "storage/url.h"
+
+namespace feedline::storage {
+namespace {
+
+// At 56 bytes each. An object past these is asked about each time that it is read.
+constexpr std::size_t kMostKnown = std::size_t{1} << 22;
+// What a URL may hold as it is. Anything else was not encoded by whoever wrote it.
+constexpr std::string_view kUrlPunctuation = "%/:?#[]@!$&'()*+,;=";
+
+thread_local const std::shared_ptr<Client>* in_scope = nullptr;
+
+std::shared_ptr<Client>& latest() {
+  static auto* const client = new std::shared_ptr<Client>;
+  return *client;
+}
+
+}  // namespace
+
+Client::Scope::Scope(const std::shared_ptr<Client>& client)
+    : outer_(std::exchange(in_scope, &client)) {}
+
+Client::Scope::~Scope() { in_scope = outer_; }
+
+Client::Client() : Client(configure()) {}
+
+Client::Client(const Options& settings)
+    : timeout_(std::chrono::duration_cast<Transfer::Clock::duration>(
+          std::chrono::duration<double>(settings["timeout"].number()))),
+      uses_cache_(settings["cache_remote"].boolean()),
+      keyring_(settings["endpoint"].is_null() ? "" : settings["endpoint"].string()) {}
+
+std::shared_ptr<Client> Client::current() {
+  if (in_scope != nullptr) return *in_scope;
+  for (;; start_afresh()) {
+    const std::scoped_lock lock(fork_safe_mutex<Client>());
+    if (latest()) return latest();
+  }
+}
+
+void Client::start_afresh() {
+  auto other = std::make_shared<Client>();
+  const std::scoped_lock lock(fork_safe_mutex<Client>());
+  latest().swap(other);
+}
+
+std::shared_ptr<Transfer> Client::start(Transfer::Order order, Urgency urgency) {
+  const AwsEnvironment& environment = keyring_.environment();
+  http::Request request;
+  if (is_s3(order.path)) {
+    request = keyring_.access()->request(order.path, order.query);
+    request.ca_file = environment.variable("AWS_CA_BUNDLE");
+  } else {
+    request = {.url = percent_encoded(order.path, kUrlPunctuation), .follows_redirects = true};
+  }
+  if (request.ca_file.empty()) request.ca_file = environment.variable("SSL_CERT_FILE");
+  auto transfer = std::make_shared<Transfer>(std::move(order), std::move(request), timeout_);
+  submit(transfer, urgency);
+  return transfer;
+}
+
+std::shared_ptr<Transfer> Client::await(std::shared_ptr<Transfer> transfer) {
+  transfer->wait();
+  const Transfer::Failure* failure = transfer->failure();
+  const bool is_refused = failure != nullptr && (failure->status == 400 || failure->status == 403);
+  if (is_refused && is_s3(transfer->order().path) && keyring_.has_other_than(transfer->request())) {
+    transfer = start(transfer->order(), Urgency::awaited);
+    transfer->wait();
+  }
+  return transfer;
+}
+
+std::shared_ptr<Transfer> Client::complete(std::shared_ptr<Transfer> transfer) {
+  transfer = await(std::move(transfer));
+  if (transfer->failure() != nullptr) throw_failure(*transfer);
+  return transfer;
+}
+
+std::optional<Status> Client::known_status(std::string_view url) const {
+  const std::uint64_t key = Hash().add(url).value();
+  const std::scoped_lock lock(fork_safe_mutex<Client>());
+  const auto found = known_.find(key);
+  return found != known_.end() ? std::optional(found->second) : std::nullopt;
+}
+
+void Client::note_status(std::string_view url, const Status& status) {
+  const std::uint64_t key = Hash().add(url).value();
+  const std::scoped_lock lock(fork_safe_mutex<Client>());
+  // The first version that was seen stays, so that a later one is noticed.
+  if (known_.size() < kMostKnown) known_.emplace(key, status);
+}
+
+}  // namespace feedline::storage

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "storage/blob.h"
+#include "storage/remote/client.h"
+
+namespace feedline::storage {
+
+/// One version of the object at a URL. A read is served by what was asked for early, or by the
+/// block cache, or else by requests of its own that run ahead for as long as a thread's reads
+/// follow one another.
+class RemoteObject final : public Blob {
+ public:
+  RemoteObject(std::string url, const Status& status, std::shared_ptr<Client> client);
+
+  std::int64_t size() const override { return status_.size; }
+  void read(std::int64_t offset, std::span<std::byte> out) const override;
+  const RemoteObject* remote() const override { return this; }
+
+  std::uint64_t key() const { return key_; }
+  bool uses_cache() const { return client_->uses_cache(); }
+  /// Asks for bytes that will be read. They are there for all threads while `held` keeps them.
+  void ask_early(std::int64_t offset, std::int64_t count,
+                 std::vector<std::shared_ptr<Transfer>>& held) const;
+
+ private:
+  class Stream;
+
+  std::shared_ptr<Transfer> start(std::int64_t offset, std::int64_t count, Urgency urgency) const;
+  /// Fills the start of `out`, and returns how much.
+  std::int64_t read_some(std::int64_t offset, std::span<std::byte> out) const;
+
+  std::string url_;
+  Status status_;
+  std::shared_ptr<Client> client_;
+  std::uint64_t key_;
+};
+
+}  // namespace feedline::storage
