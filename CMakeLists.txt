@@ -58,3 +58,4 @@ endif()
 
 add_subdirectory(modules/ffmpeg)
 add_subdirectory(modules/cuda)
+add_subdirectory(modules/http)

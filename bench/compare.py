@@ -20,6 +20,7 @@ from jpeg_index import jpeg_index
 from peers import PEERS, Peer, install
 from reopen import reopen
 from settings import MXNET_WORKLOADS, Settings
+from storage import billion, cold, remote
 from video_memory import video_memory
 
 WORKLOADS = {
@@ -42,6 +43,9 @@ WORKLOADS = {
     "mxnet-val": "the same, as val and normalised",
     "reopen": "open indexed records, restore a state, take a batch",
     "coco-open": "open 150 MB of annotations with polygons, take a batch",
+    "cold": "shuffled photos as bytes with the page cache dropped, beside fio",
+    "remote": "train from S3 and HTTP on loopback, behind 30 ms of added latency",
+    "billion": "one of 1,024 ranks on a billion samples in 100,000 shards over HTTP",
 }
 
 
@@ -150,6 +154,9 @@ def run(workload: str, folder: Path, arguments: argparse.Namespace) -> None:
         return
     if workload == "clips-memory":
         video_memory(folder, find_photos(arguments.photos), arguments.threads)
+        return
+    if workload in ("cold", "remote", "billion"):
+        {"cold": cold, "remote": remote, "billion": billion}[workload](folder, arguments)
         return
     if workload == "coco-open":
         _, python = install_peers(["dali"], workload, arguments.environments)["dali"]

@@ -22,6 +22,27 @@ def make_network(classes: int) -> nn.Module:
     return nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(64, classes))
 
 
+def make_datasets(path: str, size: int) -> tuple[fl.Dataset, fl.Dataset]:
+    photos = fl.open(path)
+    train, held_out = photos.split([0.8, 0.2], stratify="label")
+    normalize = fl.image.normalize(mean=(0.485, 0.456, 0.406), std=(0.229, 0.224, 0.225))
+    train = train.map(
+        "image",
+        fl.image.decode(),
+        fl.image.random_resized_crop(size, scale=(0.4, 1.0)),
+        fl.image.random_flip(),
+        normalize,
+    )
+    held_out = held_out.map(
+        "image",
+        fl.image.decode(),
+        fl.image.resize(size),
+        fl.image.center_crop(size),
+        normalize,
+    )
+    return train, held_out
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("path")
@@ -29,28 +50,12 @@ def main() -> None:
     parser.add_argument("--size", type=int, default=64)
     arguments = parser.parse_args()
 
-    photos = fl.open(arguments.path)
-    train, held_out = photos.split([0.8, 0.2], stratify="label")
-    normalize = fl.image.normalize(mean=(0.485, 0.456, 0.406), std=(0.229, 0.224, 0.225))
-    train = train.map(
-        "image",
-        fl.image.decode(),
-        fl.image.random_resized_crop(arguments.size, scale=(0.4, 1.0)),
-        fl.image.random_flip(),
-        normalize,
-    )
-    held_out = held_out.map(
-        "image",
-        fl.image.decode(),
-        fl.image.resize(arguments.size),
-        fl.image.center_crop(arguments.size),
-        normalize,
-    )
+    train, held_out = make_datasets(arguments.path, arguments.size)
     train_loader = fl.Loader(train, batch_size=32, shuffle=True, output="torch")
     held_out_loader = fl.Loader(held_out, batch_size=128, output="torch")
 
     torch.manual_seed(0)
-    network = make_network(len(photos.metadata["classes"]))
+    network = make_network(len(train.metadata["classes"]))
     optimizer = torch.optim.Adam(network.parameters(), lr=3e-3)
     for epoch in range(arguments.epochs):
         network.train()

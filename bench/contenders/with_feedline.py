@@ -55,5 +55,13 @@ def photo_loader(settings: Settings) -> fl.Loader:
         ops = [fl.image.resize(SHORTER_SIDE), fl.image.center_crop(CROP)]
     if settings.normalize:
         ops.append(fl.image.normalize(MEAN, STD))
-    dataset = fl.open(settings.folder).map("image", fl.image.decode(), *ops)
-    return fl.Loader(dataset, BATCH_SIZE, shuffle=settings.train, num_threads=settings.threads)
+    photos = fl.open(settings.folder)
+    in_tars = "jpg" in photos.schema
+    if in_tars:
+        photos = photos.rename({"jpg": "image", "cls": "label"})
+    return fl.Loader(
+        photos.map("image", fl.image.decode(), *ops),
+        BATCH_SIZE,
+        shuffle="blocks" if in_tars else settings.train,
+        num_threads=settings.threads,
+    )

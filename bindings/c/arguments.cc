@@ -1,5 +1,7 @@
 #include "arguments.h"
 
+#include <feedline/cuda.h>
+
 #include <algorithm>
 
 namespace feedline::c {
@@ -64,10 +66,7 @@ void convert(const Value& value, Shape& out) {
   out = Shape(extents);
 }
 
-void convert(const Value& value, Device& out) {
-  if (value.string() != "cpu") detail::throw_unknown_name("device", value.string(), {"cpu"});
-  out = {};
-}
+void convert(const Value& value, Device& out) { out = parse_device(value.string()); }
 
 void convert(const Value& value, Named<double>& out) {
   const Value numbers = parsed(value);

@@ -10,6 +10,8 @@
 #include <system_error>
 #include <vector>
 
+#include "core/secrets.h"
+
 namespace feedline {
 namespace {
 
@@ -28,12 +30,12 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
-Error::Error(std::string message) : message_(std::move(message)) {}
+Error::Error(std::string message) : message_(without_secrets(std::move(message))) {}
 
 const char* Error::what() const noexcept { return message_.c_str(); }
 
 void Error::add_context(std::string_view context) {
-  message_ = fmt::format("{}: {}", context, message_);
+  message_ = fmt::format("{}: {}", without_secrets(std::string(context)), message_);
 }
 
 void throw_system_error(std::string_view path, int error_number) {

@@ -16,6 +16,8 @@ namespace {
 // Leaves room to add padding and multiply by a channel count in an int.
 constexpr std::int64_t kLongestSide = 1 << 24;
 
+constexpr int kLongestTimeout = 1'000'000;
+
 // Copies of the two settings that every sample consults; 0 until the settings are first read.
 std::atomic<std::int64_t> max_pixels = 0;
 std::atomic<std::int64_t> max_sample_bytes = 0;
@@ -63,6 +65,10 @@ const OptionTable& setting_table() {
        "The fraction of JPEGs that decode(device='cuda') leaves to nvJPEG. The CPU takes the "
        "rest."},
       {"progress", boolean, true, "Show a bar on a terminal for steps longer than a second."},
+      {"endpoint", string, {}, "The URL of the S3 server. By default, as the AWS settings say."},
+      {"timeout", number, 20.0,
+       "The seconds that a server may stay silent, and for which a failing request is retried."},
+      {"cache_remote", boolean, false, "Keep what is read from URLs in the cache."},
   };
   return *table;
 }
@@ -83,6 +89,12 @@ Options configure(const Options& changes) {
   }
   const double share = settings["gpu_jpeg_share"].number();
   require(share >= 0 && share <= 1, "gpu_jpeg_share must be between 0 and 1");
+  const double timeout = settings["timeout"].number();
+  require(timeout > 0 && timeout <= kLongestTimeout, "timeout must be above 0, and {} at most",
+          kLongestTimeout);
+  const std::string endpoint = settings["endpoint"].is_null() ? "" : settings["endpoint"].string();
+  require(endpoint.empty() || endpoint.starts_with("http://") || endpoint.starts_with("https://"),
+          "endpoint must start with http:// or https://");
 
   *chosen = std::move(wanted);
   max_pixels = settings["max_pixels"].integer();

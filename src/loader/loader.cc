@@ -186,6 +186,7 @@ const std::vector<SkippedSample>& Loader::errors() const { return impl_->errors;
 
 LoaderStats Loader::stats() const {
   LoaderStats stats = impl_->workers.stats();
+  stats.wait_seconds += impl_->prefetcher.waited_seconds();
   stats.batches = impl_->batches;
   stats.samples = impl_->samples;
   return stats;
@@ -195,6 +196,7 @@ void Loader::stop() { impl_->workers.stop(); }
 
 void Loader::close(std::chrono::nanoseconds patience) {
   impl_->workers.join(deadline_in(patience));
+  impl_->prefetcher.close();
 }
 
 }  // namespace feedline

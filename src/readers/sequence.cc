@@ -100,6 +100,11 @@ class SequenceReader final : public Reader {
     return Hash(options_hash_).add(files_->content_hash().value_or(0)).value();
   }
 
+  void plan_reads(std::int64_t index, std::size_t field, ReadPlan& plan) const override {
+    for (std::int64_t i = 0; field == 0 && i < grid_.length; ++i)
+      files_->plan_reads(file(index, i), 0, plan);
+  }
+
   void read(std::int64_t index, const Context& /*context*/, Row row) const override {
     if (Slot* frames = row[0]) {
       frames->feature().dtype == DType::bytes ? read_files(index, *frames)

@@ -136,24 +136,33 @@ std::shared_ptr<const CacheEntry> private_entry(const std::string& folder, const
   return as_entry(path, std::move(descriptor), 0);
 }
 
+std::uint64_t versioned(std::uint64_t key) {
+  return Hash().add(kEntryVersion).add(version()).add(key).value();
+}
+
+std::string stem_of(const std::string& folder, std::uint64_t key) {
+  return join(folder, fmt::format("fl-{:016x}", key));
+}
+
+std::shared_ptr<const CacheEntry> existing_entry(const std::string& folder, std::uint64_t key) {
+  const std::string path = stem_of(folder, key) + kComplete;
+  return as_entry(path, Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC)), key);
+}
+
 std::shared_ptr<const CacheEntry> shared_entry(const std::string& folder, std::uint64_t key,
                                                std::int64_t limit, const Build& build) {
-  const std::string stem = join(folder, fmt::format("fl-{:016x}", key));
-  const std::string complete = stem + kComplete;
-  const std::string partial = stem + kPartial;
-  const auto existing = [&] {
-    return as_entry(complete, Descriptor(open(complete.c_str(), O_RDONLY | O_CLOEXEC)), key);
-  };
+  const std::string complete = stem_of(folder, key) + kComplete;
+  const std::string partial = stem_of(folder, key) + kPartial;
 
   Progress waiting("Waiting for another process to fill the cache");
   Descriptor descriptor;
   for (;; waiting.poll(), std::this_thread::sleep_for(20ms)) {
-    if (auto entry = existing()) return entry;
+    if (auto entry = existing_entry(folder, key)) return entry;
     descriptor = Descriptor(open(partial.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
     if (!descriptor) return nullptr;
     if (try_lock(descriptor, LOCK_EX) && is_still_at(descriptor, partial)) break;
   }
-  if (auto entry = existing()) {
+  if (auto entry = existing_entry(folder, key)) {
     unlink(partial.c_str());
     return entry;
   }
@@ -179,8 +188,12 @@ std::shared_ptr<const CacheEntry> cached(std::optional<std::uint64_t> key, const
   const std::string folder = cache_folder(settings["cache"]);
   if (folder.empty()) return nullptr;
   if (!key) return private_entry(folder, build);
-  return shared_entry(folder, Hash().add(kEntryVersion).add(version()).add(*key).value(),
-                      settings["cache_bytes"].integer(), build);
+  return shared_entry(folder, versioned(*key), settings["cache_bytes"].integer(), build);
+}
+
+std::shared_ptr<const CacheEntry> find_cached(std::uint64_t key) {
+  const std::string folder = cache_folder(configure()["cache"]);
+  return folder.empty() ? nullptr : existing_entry(folder, versioned(key));
 }
 
 }  // namespace feedline::storage

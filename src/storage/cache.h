@@ -22,4 +22,7 @@ std::shared_ptr<const CacheEntry> cached(std::optional<std::uint64_t> key,
 /// Made if need be; empty if there is none to be had.
 std::string cache_folder();
 
+/// The entry for `key` if there is one, and otherwise null.
+std::shared_ptr<const CacheEntry> find_cached(std::uint64_t key);
+
 }  // namespace feedline::storage

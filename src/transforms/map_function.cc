@@ -5,6 +5,7 @@
 #include "core/row.h"
 #include "core/schema.h"
 #include "core/stopwatch.h"
+#include "storage/read_plan.h"
 #include "transforms/view.h"
 
 namespace feedline {
@@ -24,7 +25,10 @@ class FunctionMap final : public View {
   bool is_random() const override { return is_random_ || base().is_random(); }
 
   Location locate(std::int64_t index, std::size_t field, std::int64_t epoch) const override {
-    return base().locate(index, base().schema().find(schema_.at(field).name).value_or(0), epoch);
+    Location location =
+        base().locate(index, base().schema().find(schema_.at(field).name).value_or(0), epoch);
+    location.field = ReadPlan::kEveryField;
+    return location;
   }
 
   void read(std::int64_t index, const Context& context, Row row) const override {

@@ -6,6 +6,8 @@ from hypothesis import settings
 
 import feedline as fl
 
+pytest_plugins = ["remote_support"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

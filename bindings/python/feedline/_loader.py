@@ -46,7 +46,8 @@ class Loader:
     Args:
         dataset: What to read.
         batch_size: Rows in a batch. Without it or `batch_sampler`, samples come one at a time.
-        shuffle: A fresh permutation of the whole dataset every epoch.
+        shuffle: A fresh permutation of the whole dataset every epoch. "blocks" deals runs of
+            neighbours to the ranks and mixes 32 at a time, for slow disks and object stores.
         seed: Of the order and of random ops; the same on all ranks.
         sampler: `fl.weighted(...)`, or a pure function from epoch to indices, for all ranks.
         batch_sampler: `fl.bucketed(...)`, or a pure function from epoch to lists of indices.
@@ -72,7 +73,7 @@ class Loader:
         dataset: Dataset,
         batch_size: int | None = None,
         *,
-        shuffle: bool = False,
+        shuffle: bool | Literal["blocks"] = False,
         seed: int = 0,
         sampler: Sampler | Callable[[int], Iterable[int]] | None = None,
         batch_sampler: BatchSampler | Callable[[int], Iterable[Iterable[int]]] | None = None,
@@ -92,8 +93,8 @@ class Loader:
     ) -> None:
         if not isinstance(dataset, Dataset):
             wrong_type("dataset", "an fl.Dataset (fl.readers.python wraps other objects)", dataset)
-        if isinstance(shuffle, str):
-            wrong_type("shuffle", "True or False", shuffle)
+        if isinstance(shuffle, str) and shuffle != "blocks":
+            wrong_type("shuffle", "True, False or 'blocks'", shuffle)
         if not isinstance(pad, Mapping | None):
             wrong_type("pad", "a dict from field to fill value", pad)
         if distributed and (rank, world_size) == (0, 1) and (ranks := _torch_ranks()):
@@ -108,7 +109,7 @@ class Loader:
             dataset._native,
             {
                 "batch_size": batch_size,
-                "shuffle": bool(shuffle),
+                "shuffle": shuffle if isinstance(shuffle, str) else "full" if shuffle else "none",
                 "seed": seed_bits(seed),
                 "sampler": self._native_sampler(sampler),
                 "batch_sampler": self._native_batch_sampler(batch_sampler),

@@ -6,6 +6,7 @@
 
 namespace feedline::python {
 
+void bind_credentials(nanobind::module_& module);
 void bind_ops(nanobind::module_& module);
 void bind_video(nanobind::module_& module);
 void bind_audio(nanobind::module_& module);

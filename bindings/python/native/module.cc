@@ -41,6 +41,7 @@ NB_MODULE(_native, module) {
   register_exception_translator();
   feedline::set_interrupt_check(check_signals);
   bind_settings(module);
+  bind_credentials(module);
   bind_ops(module);
   bind_video(module);
   bind_dataset(module);
