@@ -16,6 +16,11 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cc)
 add_library(feedline_objects OBJECT ${sources})
 target_include_directories(feedline_objects PUBLIC include src)
 target_link_libraries(feedline_objects PUBLIC feedline_dependencies)
+if(FEEDLINE_SANITIZE)
+  # Saves a third of the time. The ordinary build goes without, and so finds missing includes.
+  target_precompile_headers(feedline_objects PRIVATE <algorithm> <array> <atomic> <chrono> <cmath>
+    <functional> <map> <memory> <mutex> <optional> <span> <string> <variant> <vector> <fmt/format.h>)
+endif()
 set_property(SOURCE src/core/settings.cc PROPERTY COMPILE_DEFINITIONS
   FEEDLINE_VERSION="${PROJECT_VERSION}")
 set_property(SOURCE src/inspect/font.cc PROPERTY COMPILE_DEFINITIONS FEEDLINE_FONT="${SHEET_FONT}")

@@ -66,6 +66,16 @@ void convert(const Value& value, Shape& out) {
   out = Shape(extents);
 }
 
+void convert(const Value& value, Shuffle& out) {
+  if (value == Value("blocks")) {
+    out = Shuffle::blocks;
+    return;
+  }
+  bool shuffles = false;
+  convert(value, shuffles);
+  out = shuffles ? Shuffle::full : Shuffle::none;
+}
+
 void convert(const Value& value, Device& out) { out = parse_device(value.string()); }
 
 void convert(const Value& value, Named<double>& out) {

@@ -3,6 +3,7 @@
 #include <feedline.h>
 #include <feedline/error.h>
 #include <feedline/image.h>
+#include <feedline/loader.h>
 #include <feedline/value.h>
 
 #include <concepts>
@@ -24,6 +25,7 @@ void convert(const Value& value, std::string& out);
 void convert(const Value& value, std::vector<std::string>& out);
 void convert(const Value& value, DType& out);
 void convert(const Value& value, Shape& out);
+void convert(const Value& value, Shuffle& out);
 void convert(const Value& value, Device& out);
 void convert(const Value& value, Named<double>& out);
 void convert(const Value& value, std::pair<int, int>& out);

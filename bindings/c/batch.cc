@@ -1,3 +1,5 @@
+#include <feedline/cuda.h>
+
 #include "arguments.h"
 #include "handles.h"
 
@@ -102,7 +104,9 @@ fl_status fl_tensor_string(const fl_tensor* tensor, int64_t position, const char
 fl_status fl_tensor_to_dlpack(const fl_tensor* tensor, fl_options options,
                               DLManagedTensor** managed) {
   return result(managed, [&] {
-    Arguments(options).finish();
+    std::int64_t stream = 0;
+    Arguments(options).read("stream", stream).finish();
+    cuda::use_on(of(tensor), std::max<std::int64_t>(stream, 0));
     return of(tensor).to_dlpack();
   });
 }

@@ -13,12 +13,10 @@ constexpr double kLongestWait = 1e9;
 
 LoaderOptions loader_options(fl_options given) {
   LoaderOptions options;
-  bool shuffles = false;
   std::int64_t seed = 0;
-  Device device;
   Arguments(given)
       .read("batch_size", options.batch_size)
-      .read("shuffle", shuffles)
+      .read("shuffle", options.shuffle)
       .read("seed", seed)
       .choose("last_batch", options.last_batch, {"partial", "pad", "drop"})
       .read("repeat", options.repeat)
@@ -29,11 +27,10 @@ LoaderOptions loader_options(fl_options given) {
       .read("max_errors", options.max_errors)
       .read("pad", options.pad)
       .read("with_index", options.with_index)
-      .read("device", device)
+      .read("device", options.device)
       .read("num_threads", options.num_threads)
       .read("prefetch", options.prefetch)
       .finish();
-  options.shuffle = shuffles ? Shuffle::full : Shuffle::none;
   options.seed = seed;
   return options;
 }

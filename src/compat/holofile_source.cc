@@ -36,10 +36,10 @@ struct Settings {
     if (has("keep_cursor")) keeps_cursor = get("keep_cursor", &Value::boolean);
 
     require(!path.empty(), "path must not be empty");
-    require(kind != "GPUCached", "load_kind GPUCached is not supported: use Live or CPUCached");
-    is_cached = kind == "CPUCached";
-    require(is_cached || kind == "Live",
-            "load_kind must be Live, CPUCached or GPUCached, not '{:.80}'", kind);
+    if (kind == "CPUCached") cache = Cache::memory;
+    if (kind == "GPUCached") cache = Cache::cuda;
+    require(cache || kind == "Live", "load_kind must be Live, CPUCached or GPUCached, not '{:.80}'",
+            kind);
     require(start >= 0, "start_frame must not be negative, got {}", start);
     require(start <= end, "start_frame, {}, must not exceed end_frame, {}", start, end);
     require(batch_size > 0 && batch_size <= end - start,
@@ -49,8 +49,8 @@ struct Settings {
   }
 
   bool can_reuse_frames_of(const Settings& old) const {
-    return path == old.path && is_cached == old.is_cached &&
-           (!is_cached || (start == old.start && end == old.end));
+    return path == old.path && cache == old.cache &&
+           (!cache || (start == old.start && end == old.end));
   }
 
   /// Where the batch that is due at `cursor` starts.
@@ -59,7 +59,7 @@ struct Settings {
   }
 
   std::string path;
-  bool is_cached = false;
+  std::optional<Cache> cache;
   std::int64_t start = 0;
   std::int64_t end = 0;
   std::int64_t batch_size = 0;
@@ -112,7 +112,7 @@ struct HolofileSource::Task {
     const Settings settings(json);
     Dataset frames = open_frames(settings);
     const bool reuses = old != nullptr && settings.can_reuse_frames_of(old->settings);
-    if (settings.is_cached) frames = reuses ? old->frames : frames.cache(Cache::memory);
+    if (settings.cache) frames = reuses ? old->frames : frames.cache(*settings.cache);
     const std::int64_t cursor =
         reuses && settings.keeps_cursor ? settings.wrapped(old->cursor) : settings.start;
     return std::make_unique<Task>(

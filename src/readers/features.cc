@@ -127,4 +127,13 @@ void write_default(Slot& slot) {
   slot.set(slot.feature().default_value);
 }
 
+Schema on_device(const Schema& schema, Device device) {
+  Schema placed;
+  for (auto [name, feature] : schema) {
+    feature.device = device;
+    placed.append(name, feature);
+  }
+  return placed;
+}
+
 }  // namespace feedline

@@ -21,4 +21,7 @@ void write_bytes(std::string_view bytes, Slot& slot);
 /// Writes the slot's default, or throws a DataError that names the cure.
 void write_default(Slot& slot);
 
+/// `schema`, with all its fields on `device`.
+Schema on_device(const Schema& schema, Device device);
+
 }  // namespace feedline

@@ -1,5 +1,8 @@
+#include <feedline/cuda.h>
+
 #include <algorithm>
 
+#include "media/array/device.h"
 #include "media/array/npy.h"
 #include "readers/features.h"
 #include "readers/file/filters.h"
@@ -67,6 +70,7 @@ class ArrayFiles final : public Reader {
       });
     });
     for (const auto& [name, feature] : declared) schema_.set(name, feature);
+    schema_ = on_device(schema_, parse_device(options["device"].string()));
   }
 
   std::int64_t size() const override { return std::ssize(files_); }
@@ -81,8 +85,9 @@ class ArrayFiles final : public Reader {
     for_each_array(index, [&](const std::string& name, const auto& open) {
       const auto field = schema_.find(name);
       if (!field || row[*field] == nullptr) return;
+      const bool is_plain = has_ending(files_[index], {".npy"}) && name == "array";
       open([&](const media::StoredArray& array, const media::ReadBytes& read) {
-        write(array, read, *row[*field]);
+        write(array, read, is_plain ? files_[index] : "", *row[*field]);
       });
       written[*field] = true;
     });
@@ -148,14 +153,19 @@ class ArrayFiles final : public Reader {
     schema_.set(name, feature);
   }
 
-  void write(const media::StoredArray& array, const media::ReadBytes& read, Slot& slot) const {
+  /// `path` is empty unless the array lies in that file just as it is read.
+  void write(const media::StoredArray& array, const media::ReadBytes& read, const std::string& path,
+             Slot& slot) const {
     const media::Region region = roi_.resolve(array.shape);
     if (slot.feature().dtype == array.dtype || slot.feature().dtype == DType::any) {
+      if (const Device device = slot.feature().device; device.kind != Device::Kind::cpu)
+        return slot.set(
+            media::read_region_on(device, array, region, roi_.fill(array.dtype), path, read));
       return media::read_region(array, region, read, roi_.allocate(array.dtype, region, slot));
     }
     const Schema::Entry as_stored{"array", {array.dtype, region.shape}};
     Slot between(as_stored);
-    write(array, read, between);
+    write(array, read, path, between);
     slot.set(between.take());
   }
 
@@ -212,6 +222,7 @@ Format numpy_format() {
        string,
        {},
        "A glob on the names of scanned files. By default, .npy and .npz."},
+      {"device", string, "cpu", "With cuda or cuda:N, the arrays go straight to that card."},
       features_option(),
       samples_per_shard_option()};
   std::ranges::copy(Roi::options(), std::back_inserter(options));
@@ -228,7 +239,8 @@ Format numpy_format() {
         require(given[by_rows ? "features" : "samples_per_shard"].is_null(),
                 "features goes without rows=True, and samples_per_shard with it");
         if (by_rows)
-          return make_row_reader("numpy", find_files(paths, given), given, open_rows, Roi(given));
+          return make_row_reader("numpy", find_files(paths, given), given, open_rows, Roi(given),
+                                 parse_device(given["device"].string()));
         return std::make_shared<ArrayFiles>(find_files(paths, given), given);
       },
   };

@@ -102,14 +102,16 @@ media::Region Roi::resolve(const Shape& shape) const {
 
 std::span<std::byte> Roi::allocate(DType dtype, const media::Region& region, Slot& slot) const {
   const std::span<std::byte> out = slot.allocate(dtype, region.shape);
-  if (policy_ != Policy::pad) return out;
-  if (fill_ == 0) {
-    std::ranges::fill(out, std::byte{0});
-  } else {
-    fill_with(out,
-              with_context("fill_value", [&] { return Tensor::scalar(fill_).to(dtype); }).bytes());
-  }
+  if (policy_ == Policy::pad) fill_with(out, fill(dtype).bytes());
   return out;
+}
+
+Tensor Roi::fill(DType dtype) const {
+  if (policy_ == Policy::pad && fill_ != 0)
+    return with_context("fill_value", [&] { return Tensor::scalar(fill_).to(dtype); });
+  Tensor zero = Tensor::empty(dtype, {});
+  std::ranges::fill(zero.bytes(), std::byte{0});
+  return zero;
 }
 
 }  // namespace feedline

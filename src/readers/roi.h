@@ -22,6 +22,8 @@ class Roi {
   media::Region resolve(const Shape& shape) const;
   /// The slot's memory for a region, with any padding filled in.
   std::span<std::byte> allocate(DType dtype, const media::Region& region, Slot& slot) const;
+  /// One element of the padding.
+  Tensor fill(DType dtype) const;
 
  private:
   enum class Policy : std::uint8_t { error, pad, trim_to_shape };

@@ -2,13 +2,15 @@
 
 #include <algorithm>
 
+#include "readers/features.h"
+
 namespace feedline {
 namespace {
 
 class RowReader final : public Sharded<RowShard> {
  public:
   RowReader(std::string_view format, std::vector<std::string> files, const Options& options,
-            OpenRows open, Roi roi)
+            OpenRows open, Roi roi, Device device)
       : Sharded(format, std::move(files), options,
                 [open = std::move(open)](const std::string& path, std::size_t /*position*/) {
                   return open(path);
@@ -19,6 +21,7 @@ class RowReader final : public Sharded<RowShard> {
     for (std::size_t position = 1; position < shard_count() && !is_lazy(); ++position) {
       with_context(path(position), [&] { widen_for(own_shard(position)); });
     }
+    schema_ = on_device(schema_, device);
   }
 
  private:
@@ -123,9 +126,10 @@ void RowShard::read(std::size_t field, std::int64_t record, const Roi& roi, Slot
 
 std::shared_ptr<const Reader> make_row_reader(std::string_view format,
                                               std::vector<std::string> files,
-                                              const Options& options, OpenRows open,
-                                              const Roi& roi) {
-  return std::make_shared<RowReader>(format, std::move(files), options, std::move(open), roi);
+                                              const Options& options, OpenRows open, const Roi& roi,
+                                              Device device) {
+  return std::make_shared<RowReader>(format, std::move(files), options, std::move(open), roi,
+                                     device);
 }
 
 }  // namespace feedline

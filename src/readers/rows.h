@@ -53,6 +53,6 @@ using OpenRows = std::function<std::unique_ptr<RowShard>(const std::string& path
 std::shared_ptr<const Reader> make_row_reader(std::string_view format,
                                               std::vector<std::string> files,
                                               const Options& options, OpenRows open,
-                                              const Roi& roi = {});
+                                              const Roi& roi = {}, Device device = {});
 
 }  // namespace feedline

@@ -61,8 +61,8 @@ static void test_tensors_outlive_their_batch(void) {
   EXPECT(fl_tensor_device(data, &name, &number) == FL_OK && strcmp(name, "cpu") == 0);
   OK(fl_tensor_shape(data, &number, &extents));
   EXPECT(number == 2 && extents[0] == 2 && extents[1] == 2);
-  FAILS(fl_tensor_to_dlpack(data, OPTIONS("stream", "1"), &managed), FL_OPTION_ERROR, "stream");
-  OK(fl_tensor_to_dlpack(data, NULL, &managed));
+  FAILS(fl_tensor_to_dlpack(data, OPTIONS("steam", "1"), &managed), FL_OPTION_ERROR, "stream");
+  OK(fl_tensor_to_dlpack(data, OPTIONS("stream", "7"), &managed));
   fl_tensor_free(data);
   EXPECT(managed->dl_tensor.ndim == 2 && managed->dl_tensor.dtype.code == kDLFloat);
   EXPECT(memcmp(managed->dl_tensor.data, (float[]){2, 3, 5, 6}, 4 * sizeof(float)) == 0);

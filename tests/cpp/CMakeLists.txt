@@ -12,6 +12,9 @@ add_executable(feedline_tests ${sources})
 target_link_libraries(feedline_tests PRIVATE feedline_objects cuda_stand_in GTest::gmock_main rapidcheck)
 # The tests compile several times quicker this way, and the library keeps its optimisation.
 target_compile_options(feedline_tests PRIVATE -O0)
+if(FEEDLINE_SANITIZE)
+  target_precompile_headers(feedline_tests PRIVATE <filesystem> <gmock/gmock.h> <gtest/gtest.h>)
+endif()
 
 add_test(NAME feedline_tests COMMAND feedline_tests --gtest_brief=1)
 set_tests_properties(feedline_tests PROPERTIES

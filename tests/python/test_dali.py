@@ -407,7 +407,7 @@ def test_shapes_may_change_late(tmp_path):
         ({"random_shufle": True}, "did you mean 'random_shuffle'"),
         ({"shard_id": 1}, "no shard_id 1 of 1"),
         ({"num_shards": "2"}, "num_shards must be an integer"),
-        ({"device": "gpu"}, "device='gpu' is not supported"),
+        ({"device": "gpu"}, "device='gpu' is for numpy, video"),
         ({"labels": [2**31] * 10}, "2147483648 does not fit"),
     ],
 )

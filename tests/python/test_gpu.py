@@ -3,6 +3,7 @@
 import ctypes
 import io
 import pickle
+import struct
 
 import numpy as np
 import pytest
@@ -244,3 +245,43 @@ def test_nvdec_on_real_videos(data):
             assert np.array_equal(clip["timestamps"], reference["timestamps"])
             assert error(on_host(clip["frames"]), reference["frames"]).mean() < 2, path
     assert compared >= 3
+
+
+def test_holofile_source(tmp_path):
+    frames = np.random.default_rng(0).integers(0, 9999, (7, 4, 5), dtype=np.uint16)
+    header = struct.pack("<4sHHIIIQ36x", b"HOLO", 7, 16, 5, 4, 7, frames.nbytes)
+    path = write(tmp_path, {"a.holo": header + frames.tobytes()}) / "a.holo"
+    source = fl.compat.HolofileSource(
+        {"path": path, "load_kind": "GPUCached", "start_frame": 1, "end_frame": 6, "batch_size": 2}
+    )
+    for first in (1, 3, 1):
+        assert np.array_equal(on_host(source.next()), frames[first : first + 2])
+
+
+def test_dalis_readers(tmp_path):
+    for number in range(3):
+        np.save(tmp_path / f"{number}.npy", np.arange(number + 1))
+    (arrays,) = fl.compat.dali.readers.numpy(file_root=tmp_path, batch_size=3, device="gpu").run()
+    assert [on_host(array).tolist() for array in arrays] == [[0], [0, 1], [0, 1, 2]]
+    assert arrays.as_cpu().at(1).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("dtype", ["u1", "?", ">i2", "<f4", ">f8", ">c8"])
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_numpy_files(tmp_path, dtype, order):
+    rng = np.random.default_rng(0)
+    arrays = rng.uniform(0, 2 if dtype == "?" else 200, (2, 6, 5, 7)).round().astype(dtype)
+    for name, array in zip(("a.npy", "direct.npy"), arrays, strict=True):
+        np.save(tmp_path / name, np.asarray(array, order=order))
+    assert np.array_equal(on_host(fl.open(tmp_path, device="cuda").column("array")), arrays)
+    for _ in range(12):
+        options = {
+            "roi_start": rng.integers(-3, 8, 3).tolist(),
+            "roi_shape": rng.integers(1, 7, 3).tolist(),
+            "out_of_bounds_policy": "pad",
+            "fill_value": 0 if dtype == ">c8" else 1,
+        }
+        on_card = fl.open(tmp_path, device="cuda", **options)
+        assert_same_batches(on_card, fl.open(tmp_path, **options), "cpu")
+    rows = fl.open(tmp_path, rows=True, device="cuda")
+    assert np.array_equal(on_host(rows.column("array")), np.concatenate(arrays))

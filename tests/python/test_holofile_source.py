@@ -95,7 +95,6 @@ def test_depths(settings, tmp_path, kind):
         ({"path": "/nowhere/*.holo"}, r"/nowhere/\*.holo"),
         ({"path": __file__}, "not a .holo file"),
         ({"load_kind": "live"}, "must be Live, CPUCached or GPUCached, not 'live'"),
-        ({"load_kind": "GPUCached"}, "GPUCached is not supported"),
         ({"start_frame": None}, "start_frame is required"),
         ({"start_frame": -1}, "start_frame must not be negative"),
         ({"start_frame": 13}, "must not exceed end_frame"),

@@ -1,11 +1,14 @@
 #include "compat/mxnet/pictures.h"
 
+#include <feedline/config.h>
 #include <feedline/format.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "core/row.h"
+#include "media/image/jpeg/seek_index.h"
+#include "storage/cache.h"
 #include "transforms/image/op.h"
 #include "transforms/view.h"
 
@@ -69,7 +72,8 @@ class Pictures final : public View {
   void process(const Tensor& file, std::span<const float> stored, Random random, Row row) const {
     std::vector<float> label(stored.begin(), stored.end());
     Canvas canvas(file);
-    canvas.decode(decoding_);
+    canvas.decode(
+        [&](media::Bytes bytes) { return media::open_picture(bytes, decoding_, &index_); });
     if (decoding_.mode == image::Mode::unchanged) {
       canvas.redraw(canvas.size(), [](const media::Pixels& from, const media::Pixels& into) {
         if (from.channels != 4 || from.dtype != DType::uint8) {
@@ -90,6 +94,7 @@ class Pictures final : public View {
   Schema schema_;
   Schema::Entry pixels_;
   image::DecodeOptions decoding_;
+  media::jpeg::SeekIndex index_{storage::cache_folder(), configure()};
   Augment augment_;
   Levels levels_;
 };

@@ -46,7 +46,7 @@ Tensor read_region_on(Device card, const StoredArray& array, const Region& regio
 
   const std::shared_ptr<gpu::Gpu> gpu = gpu::Gpu::of(card);
   Tensor slab;
-  if (gpu->card().has_direct_storage())
+  if (!path.empty() && gpu->card().has_direct_storage())
     slab = gpu->allocate(gpu::Gpu::Use::scratch, DType::uint8, {bytes});
   if (!slab || !gpu->card().read_directly(path, offset, slab.bytes())) {
     slab = gpu->allocate(gpu::Gpu::Use::pinned, DType::uint8, {bytes});

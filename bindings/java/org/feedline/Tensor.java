@@ -27,6 +27,9 @@ public final class Tensor {
         copyStrings(tensor);
         return;
       }
+      Pointer device = C.pointer(kind -> C.fl_tensor_device(tensor, kind, new int[1]));
+      if (!device.getString(0, C.UTF_8).equals("cpu"))
+        throw new IllegalStateException(this + " is on a GPU, which a buffer cannot view");
       PointerByReference data = new PointerByReference();
       long bytes = C.number(count -> C.fl_tensor_data(tensor, data, count));
       if (bytes > Integer.MAX_VALUE)

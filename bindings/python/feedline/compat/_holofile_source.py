@@ -22,9 +22,9 @@ class HolofileSource(Iterator[NDArray[Any]]):
     """An endless iterator of (batch_size, height, width) arrays.
 
     Args:
-        settings: JSON or a dict, with `path`, `load_kind` ("Live" or "CPUCached"), `start_frame`,
-            `end_frame`, `batch_size`, and perhaps `max_fps` and `keep_cursor`. A broken rule, or a
-            file that is not valid, is a ValueError.
+        settings: JSON or a dict, with `path`, `load_kind` ("Live", "CPUCached" or "GPUCached"),
+            `start_frame`, `end_frame`, `batch_size`, and perhaps `max_fps` and `keep_cursor`.
+            A broken rule, or a file that is not valid, is a ValueError.
     """
 
     def __init__(self, settings: Settings) -> None:

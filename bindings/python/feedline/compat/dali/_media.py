@@ -144,7 +144,7 @@ _RESIZE = [
 ]
 
 
-@reader(_VIDEO, ignored=_DECODER)
+@reader(_VIDEO, on_gpu=True, ignored=_DECODER)
 def video(sequence_length: int, **options: Any) -> Source:
     """Outputs: a clip; its label, if the videos have any; on request frame numbers and times."""
     return _videos("video", sequence_length, options)
@@ -152,6 +152,7 @@ def video(sequence_length: int, **options: Any) -> Source:
 
 @reader(
     [*_VIDEO, *_RESIZE],
+    on_gpu=True,
     ignored=[*_DECODER, "minibatch_size", "temp_buffer_hint", "resize_z", "subpixel_scale"],
 )
 def video_resize(sequence_length: int, **options: Any) -> Source:

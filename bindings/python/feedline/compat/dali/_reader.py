@@ -10,9 +10,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from feedline._arguments import integer, seed_bits, unknown
+from feedline._arguments import check_choice, integer, seed_bits, unknown
 from feedline._batch import Batch
 from feedline._dataset import Dataset
+from feedline._device import DeviceArray, upload
 from feedline._errors import ArgumentError, Error, OptionError
 from feedline._loader import Loader
 from feedline.compat.dali._order import COMMON_SEED, Order
@@ -53,6 +54,38 @@ class TensorList(Sequence[NDArray[Any]]):
         return f"<TensorList of {len(self)}>"
 
 
+class TensorListGPU(Sequence[DeviceArray]):
+    """The same on a card. Its arrays export DLPack."""
+
+    def __init__(self, samples: Any, device: str) -> None:
+        def on_card(array: Any) -> DeviceArray:
+            return array if isinstance(array, DeviceArray) else upload(array, device)
+
+        self._samples = (
+            list(map(on_card, samples)) if isinstance(samples, list) else on_card(samples)
+        )
+
+    def __len__(self) -> int:
+        return len(self._samples)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._samples[index]
+
+    def shape(self) -> list[tuple[int, ...]]:
+        return [sample.shape for sample in self]
+
+    def as_tensor(self) -> DeviceArray:
+        if isinstance(self._samples, list):
+            raise Error("the samples may differ in shape: take each by its index")
+        return self._samples
+
+    def as_cpu(self) -> TensorList:
+        samples = self._samples
+        return TensorList(
+            [s.numpy() for s in samples] if isinstance(samples, list) else samples.numpy()
+        )
+
+
 # Makes one output of a batch.
 Output = Callable[[Batch], Any]
 
@@ -79,16 +112,22 @@ class _Common:
     seed: int = -1
     name: str | None = None
     device: str = "cpu"
+    device_id: int | None = None
 
     def __post_init__(self) -> None:
-        if self.device != "cpu":
-            raise OptionError(f"device={self.device!r} is not supported: the readers run on 'cpu'")
+        check_choice("device", self.device, ["cpu", "gpu"])
         if not 1 <= integer("batch_size", self.batch_size) <= 2**20:
             raise OptionError(f"batch_size must be from 1 to 2**20, got {self.batch_size}")
         if not 0 <= integer("shard_id", self.shard_id) < integer("num_shards", self.num_shards):
             raise OptionError(f"there is no shard_id {self.shard_id} of {self.num_shards} shards")
         if self.shuffle_after_epoch and (self.random_shuffle or self.stick_to_shard):
             raise OptionError("shuffle_after_epoch excludes random_shuffle and stick_to_shard")
+
+    @property
+    def card(self) -> str | None:
+        if self.device == "cpu":
+            return None
+        return "cuda" if self.device_id is None else f"cuda:{self.device_id}"
 
     def order(self, source: Source) -> Order:
         if len(source.dataset) < self.num_shards:
@@ -129,6 +168,7 @@ class Reader(Iterator[Any]):
 
     def __init__(self, source: Source, common: _Common) -> None:
         self._outputs = source.outputs
+        self._card = common.card
         self._order = common.order(source)
         self._loader = Loader(
             source.dataset,
@@ -143,10 +183,13 @@ class Reader(Iterator[Any]):
         """The next batch: a tuple of TensorLists in DALI's order, or for tfrecord a dict."""
         batch = next(self._batches)
         if isinstance(self._outputs, dict):
-            return {name: TensorList(output(batch)) for name, output in self._outputs.items()}
-        return tuple(TensorList(output(batch)) for output in self._outputs)
+            return {name: self._wrap(output(batch)) for name, output in self._outputs.items()}
+        return tuple(self._wrap(output(batch)) for output in self._outputs)
 
     __next__ = run
+
+    def _wrap(self, samples: Any) -> TensorList | TensorListGPU:
+        return TensorListGPU(samples, self._card) if self._card else TensorList(samples)
 
     def reader_meta(self, name: str | None = None) -> dict[str, int]:
         """`name` has no effect: there is only this reader."""
@@ -175,13 +218,14 @@ def _is_absent(value: Any) -> bool:
 
 
 def reader(
-    passed: Sequence[str] = (), ignored: Sequence[str] = ()
+    passed: Sequence[str] = (), ignored: Sequence[str] = (), on_gpu: bool = False
 ) -> Callable[[Callable[..., Source]], Callable[..., Reader]]:
     """Makes a reader of a function that opens its source, and adds the keywords of all readers.
 
     Args:
         passed: Keywords that the function takes as `**options`, beside those that it names.
         ignored: Keywords that only tune DALI.
+        on_gpu: Whether DALI has it for the GPU. The function then takes Feedline's `device`.
     """
 
     def decorate(open_source: Callable[..., Source]) -> Callable[..., Reader]:
@@ -200,8 +244,12 @@ def reader(
                 if name not in given:
                     raise ArgumentError(f"readers.{open_source.__name__} needs {name}")
             common = _Common(**{name: given[name] for name in _COMMON if name in given})
-            source = open_source(**{name: given[name] for name in own if name in given})
-            return Reader(source, common)
+            options = {name: given[name] for name in own if name in given}
+            if common.card and not on_gpu:
+                raise OptionError("device='gpu' is for numpy, video and video_resize, as in DALI")
+            if common.card:
+                options["device"] = common.card
+            return Reader(open_source(**options), common)
 
         make.__doc__ = f"{open_source.__doc__}\n\nKeywords: {', '.join(known)}."
         del make.__wrapped__

@@ -29,6 +29,7 @@ def file(**options: Any) -> Source:
 @reader(
     [*_NAMES, *_REGION, "roi_axes", "out_of_bounds_policy", "fill_value"],
     ignored=["cache_header_information", "register_buffers", "use_o_direct"],
+    on_gpu=True,
 )
 def numpy(file_filter: str = "*.npy", **options: Any) -> Source:
     """Output: each file's array."""
