@@ -11,11 +11,11 @@ constexpr long kMostRedirects = 10;
 Fault fault_of(CURLcode result) {
   switch (result) {
     case CURLE_OK: return Fault::none;
+    case CURLE_UNSUPPORTED_PROTOCOL:  // Also what a garbled answer gives.
     case CURLE_COULDNT_RESOLVE_PROXY:
     case CURLE_COULDNT_RESOLVE_HOST:
     case CURLE_COULDNT_CONNECT:
     case CURLE_SSL_CONNECT_ERROR: return Fault::unreachable;
-    case CURLE_UNSUPPORTED_PROTOCOL:
     case CURLE_URL_MALFORMAT:
     case CURLE_TOO_MANY_REDIRECTS:
     case CURLE_PEER_FAILED_VERIFICATION:
