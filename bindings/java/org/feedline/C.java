@@ -125,6 +125,8 @@ final class C {
 
   static native int fl_tensor_shape(Pointer tensor, int[] rank, PointerByReference extents);
 
+  static native int fl_tensor_device(Pointer tensor, PointerByReference kind, int[] id);
+
   static native int fl_tensor_data(Pointer tensor, PointerByReference data, long[] bytes);
 
   static native int fl_tensor_string(
