@@ -9,6 +9,7 @@ set(FEEDLINE_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 
 include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/modules.cmake)
 include(GNUInstallDirs)
 
 # The tests link these objects directly, to reach what the shared library hides.

@@ -1,4 +1,3 @@
-# libfeedline loads this module from its own folder, and works without it.
 find_package(CUDAToolkit 12 QUIET)
 if(NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE OR FEEDLINE_SANITIZE)
   message(STATUS "Building without CUDA")
@@ -13,13 +12,10 @@ add_custom_command(OUTPUT ${kernels} DEPENDS kernels.cu DEPFILE ${kernels}.d
     -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/src
     -MD -MF ${kernels}.d -c ${CMAKE_CURRENT_SOURCE_DIR}/kernels.cu -o ${kernels})
 
-file(GLOB sources CONFIGURE_DEPENDS *.cc)
-add_library(feedline_cuda MODULE ${sources} ${kernels})
-target_include_directories(feedline_cuda PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(feedline_cuda PRIVATE CUDA::cudart_static fmt::fmt ${CMAKE_DL_LIBS})
+add_feedline_module(cuda CUDA::cudart_static fmt::fmt ${CMAKE_DL_LIBS})
+target_sources(feedline_cuda PRIVATE ${kernels})
+target_include_directories(feedline_cuda BEFORE PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_options(feedline_cuda PRIVATE -Wl,--no-undefined -Wl,--exclude-libs,ALL)
-set_target_properties(feedline_cuda PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-add_dependencies(feedline feedline_cuda)
 
 # Both libraries are loaded at run time. Where the toolkit lacks them, NVIDIA's wheels have them.
 set(wheels nvidia/cu${CUDAToolkit_VERSION_MAJOR})
@@ -33,11 +29,5 @@ foreach(header nvjpeg cufile)
   endif()
 endforeach()
 
-if(FEEDLINE_PYTHON)
-  set_target_properties(feedline_cuda PROPERTIES
-    INSTALL_RPATH "$ORIGIN;$ORIGIN/../../${wheels}/lib;${CUDAToolkit_LIBRARY_DIR}")
-  install(TARGETS feedline_cuda LIBRARY DESTINATION feedline/lib COMPONENT python)
-else()
-  set_target_properties(feedline_cuda PROPERTIES INSTALL_RPATH ${CUDAToolkit_LIBRARY_DIR})
-  install(TARGETS feedline_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
-endif()
+set_target_properties(feedline_cuda PROPERTIES
+  INSTALL_RPATH "$ORIGIN;$ORIGIN/../../${wheels}/lib;${CUDAToolkit_LIBRARY_DIR}")

@@ -22,6 +22,15 @@ class EventFence final : public Fence {
     check(cudaEventRecord(event, stream), "record an event");
   }
 
+  EventFence(const EventFence&) = delete;
+  EventFence& operator=(const EventFence&) = delete;
+
+  // On a thread without a context, the runtime would start one on card 0.
+  ~EventFence() override {
+    const OnCard on(card_);
+    event_.reset();
+  }
+
   bool is_passed() const override {
     const OnCard on(card_);
     return cudaEventQuery(event_.get()) == cudaSuccess;

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from feedline import _native
-from feedline._arguments import check_choice, integer, number, optional_integer, text, wrong_type
+from feedline._arguments import integer, number, optional_integer, text, wrong_type
 from feedline._errors import OptionError
 from feedline._feature import dtype_name
 from feedline._op import op
