@@ -54,6 +54,7 @@ class ReadPlan {
 
   /// For a sample whose place is known only after slow work on `subject`, such as indexing a shard.
   /// The planner may do such work side by side, and then plan again.
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): it is moved if the subject is new.
   void postpone(const void* subject, std::function<void()> work) {
     postponed_.try_emplace(subject, std::move(work));
   }

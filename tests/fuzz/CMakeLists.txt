@@ -7,7 +7,7 @@ function(add_fuzzer name)
   target_link_libraries(fuzz_${name} PRIVATE fuzz_core)
 endfunction()
 
-set(core buffer_pool cpus dtype error hash json options random settings shape tensor value)
+set(core buffer_pool cpus dtype error hash json options random secrets settings shape tensor value)
 list(TRANSFORM core REPLACE .+ ${PROJECT_SOURCE_DIR}/src/core/\\0.cc)
 add_library(fuzz_core STATIC ${core})
 target_include_directories(fuzz_core PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
@@ -20,4 +20,4 @@ target_link_options(fuzz_core INTERFACE -fsanitize=fuzzer)
 add_fuzzer(jpeg
   media/image/jpeg/*.cc media/image/kernels/idct.cc media/image/kernels/unstuff.cc
   media/image/kernels/ycc.cc media/image/codecs/exif.cc media/image/codecs/raster.cc
-  storage/inflate.cc storage/lanes.cc storage/path.cc storage/record_cache.cc)
+  storage/inflate.cc storage/lanes.cc storage/path.cc storage/record_cache.cc storage/url.cc)
