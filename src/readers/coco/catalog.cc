@@ -13,6 +13,8 @@ namespace {
 
 using Annotation = Document::Annotation;
 
+constexpr std::size_t kCacheLine = 64;
+
 template <class T>
 std::string_view text_of(const std::vector<T>& items) {
   return as_text(std::as_bytes(std::span(items)));
@@ -64,7 +66,8 @@ class Writer {
 
  private:
   struct Contents {
-    std::vector<std::pair<const Annotation*, Object>> objects;
+    /// With their labels.
+    std::vector<std::pair<const Annotation*, std::int64_t>> objects;
     std::vector<std::string_view> captions;
   };
 
@@ -101,20 +104,15 @@ class Writer {
           "it is panoptic, so its masks lie in PNG files: open their folder, and fl.zip it with "
           "this");
     }
-    const Object object{*annotation.box,
-                        classes_.label(annotation.category),
-                        annotation.is_crowd ? 1 : 0,
-                        annotation.position,
-                        {},
-                        {},
-                        {}};
+    const std::int64_t label = classes_.label(annotation.category);
     summary_.keypoints = std::max(summary_.keypoints, std::ssize(annotation.keypoints) / 3);
-    const bool is_large = std::min(object.box[2], object.box[3]) >= selection_.size_threshold;
+    const bool is_large =
+        std::min((*annotation.box)[2], (*annotation.box)[3]) >= selection_.size_threshold;
     if (is_large && (selection_.crowds || !annotation.is_crowd))
-      contents_[*position].objects.emplace_back(&annotation, object);
+      contents_[*position].objects.emplace_back(&annotation, label);
   }
 
-  std::string record_of(const Contents& contents) const {
+  static std::string record_of(const Contents& contents) {
     std::string record(
         (contents.objects.size() * sizeof(Object)) + (contents.captions.size() * sizeof(Extent)),
         '\0');
@@ -123,11 +121,19 @@ class Writer {
       std::memcpy(&record[written], &item, sizeof item);
       written += sizeof item;
     };
-    for (auto [annotation, object] : contents.objects) {
-      object.id = append(record, annotation->id.to_string());
-      object.keypoints = append(record, text_of(annotation->keypoints));
-      object.segmentation = {annotation->segmentation_offset, annotation->segmentation_size};
-      put(object);
+    // They lie all over the file's list, so their cache misses had better overlap.
+    for (const auto& object : contents.objects) {
+      for (std::size_t at = 0; at < sizeof(Annotation); at += kCacheLine)
+        __builtin_prefetch(reinterpret_cast<const char*>(object.first) + at);
+    }
+    for (const auto& [annotation, label] : contents.objects) {
+      put(Object{.box = annotation->box.value_or(std::array<double, 4>()),
+                 .label = label,
+                 .is_crowd = annotation->is_crowd ? 1 : 0,
+                 .position = annotation->position,
+                 .id = append(record, annotation->id.to_string()),
+                 .segmentation = {annotation->segmentation_offset, annotation->segmentation_size},
+                 .keypoints = append(record, text_of(annotation->keypoints))});
     }
     for (const std::string_view caption : contents.captions) put(append(record, caption));
     return record;

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "core/hash.h"
 #include "readers/coco/document.h"
 
 namespace feedline::coco {
@@ -15,32 +14,37 @@ template <class T>
 class ById {
  public:
   /// False if the id is taken.
-  bool add(const Id& id, T value) { return items_.emplace(id, value).second; }
+  bool add(const Id& id, T value) {
+    const bool is_new = id.number && id.text.empty() ? numbers_.emplace(*id.number, value).second
+                                                     : texts_.emplace(id.text, value).second;
+    if (is_new) all_.emplace_back(id, value);
+    return is_new;
+  }
 
   const T* find(const Id& id) const {
-    auto found = items_.find(id);
-    if (found == items_.end() && id.number) {
-      const std::string quoted = id.text.empty() ? id.to_string() : "";
-      found = items_.find({id.number, quoted});
-    }
-    return found != items_.end() ? &found->second : nullptr;
+    if (const T* as_text = id.text.empty() ? nullptr : in(texts_, id.text)) return as_text;
+    if (!id.number) return nullptr;
+    const T* as_number = in(numbers_, *id.number);
+    return as_number != nullptr ? as_number : in(texts_, std::to_string(*id.number));
   }
 
   std::vector<std::pair<Id, T>> in_order() const {
-    std::vector<std::pair<Id, T>> all(items_.begin(), items_.end());
-    std::sort(all.begin(), all.end(),
+    std::vector<std::pair<Id, T>> sorted = all_;
+    std::sort(sorted.begin(), sorted.end(),
               [](const auto& a, const auto& b) { return a.first < b.first; });
-    return all;
+    return sorted;
   }
 
  private:
-  struct HashOfId {
-    std::size_t operator()(const Id& id) const {
-      return id.number ? Hash().add(*id.number).value() : Hash().add(id.text).value();
-    }
-  };
+  template <class Map>
+  static const T* in(const Map& map, typename Map::key_type key) {
+    const auto found = map.find(key);
+    return found != map.end() ? &found->second : nullptr;
+  }
 
-  std::unordered_map<Id, T, HashOfId> items_;
+  std::unordered_map<std::int64_t, T> numbers_;
+  std::unordered_map<std::string_view, T> texts_;
+  std::vector<std::pair<Id, T>> all_;
 };
 
 /// The label of each category: 1 plus its position in the file, or without `remaps` its id.

@@ -1,5 +1,6 @@
 #include "readers/coco/document.h"
 
+#include <feedline/config.h>
 #include <simdjson.h>
 
 #include <cmath>
@@ -7,7 +8,7 @@
 
 #include "core/bytes.h"
 #include "core/error.h"
-#include "core/progress.h"
+#include "core/parallel.h"
 #include "core/text.h"
 #include "media/signature.h"
 #include "readers/coco/catalog.h"
@@ -202,6 +203,22 @@ class Parser {
   Id id_;
 };
 
+/// On several threads, since fresh memory costs as much to get as to fill.
+Tensor read_padded(const storage::Source& file) {
+  constexpr std::int64_t kPiece = std::int64_t{8} << 20;
+  Tensor padded =
+      Tensor::empty(DType::uint8, {file.size() + std::int64_t{simdjson::SIMDJSON_PADDING}});
+  std::ranges::fill(padded.bytes().subspan(file.size()), std::byte{0});
+  Progress progress("Reading annotations", file.size());
+  parallel_runs((file.size() + kPiece - 1) / kPiece, usable_cpus(), progress,
+                [&](auto begin, auto end) {
+                  const std::int64_t bytes = std::min(end * kPiece, file.size()) - (begin * kPiece);
+                  file.read(begin * kPiece, padded.bytes().subspan(begin * kPiece, bytes));
+                  progress.advance(bytes);
+                });
+  return padded;
+}
+
 void require_object(std::string_view text) {
   const std::string_view head = trim(text.substr(0, 4096));
   if (head.starts_with('[')) {
@@ -244,10 +261,7 @@ bool Id::operator<(const Id& other) const {
 
 void with_document(const storage::Source& file, bool with_keypoints,
                    const std::function<void(const Document&)>& use) {
-  const Tensor padded =
-      Tensor::empty(DType::uint8, {file.size() + std::int64_t{simdjson::SIMDJSON_PADDING}});
-  file.read(0, padded.bytes().first(file.size()));
-  std::ranges::fill(padded.bytes().subspan(file.size()), std::byte{0});
+  const Tensor padded = read_padded(file);
   std::string_view text = as_text(padded.bytes().first(file.size()));
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   require_object(text);
