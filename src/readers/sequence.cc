@@ -143,6 +143,7 @@ class SequenceReader final : public Reader {
   void read_files(std::int64_t index, Slot& slot) const {
     std::vector<Tensor> files;
     std::vector<std::string_view> items;
+    items.reserve(grid_.length);
     for (std::int64_t i = 0; i < grid_.length; ++i)
       items.push_back(as_text(files.emplace_back(bytes_of(file(index, i))).bytes()));
     slot.set(Tensor::strings(DType::bytes, items));

@@ -21,6 +21,13 @@ static void expect(int holds, const char* condition, int line) {
   exit(1);
 }
 
+static int are_equal(const float* values, const float* expected, int count) {
+  for (int i = 0; i < count; ++i) {
+    if (values[i] != expected[i]) return 0;
+  }
+  return 1;
+}
+
 static void write_text(const char* path, const char* text) {
   FILE* file = fopen(path, "w");
   EXPECT(file != NULL && fputs(text, file) >= 0 && fclose(file) == 0);
@@ -65,7 +72,7 @@ static void test_tensors_outlive_their_batch(void) {
   OK(fl_tensor_to_dlpack(data, OPTIONS("stream", "7"), &managed));
   fl_tensor_free(data);
   EXPECT(managed->dl_tensor.ndim == 2 && managed->dl_tensor.dtype.code == kDLFloat);
-  EXPECT(memcmp(managed->dl_tensor.data, (float[]){2, 3, 5, 6}, 4 * sizeof(float)) == 0);
+  EXPECT(are_equal(managed->dl_tensor.data, (float[]){2, 3, 5, 6}, 4));
   managed->deleter(managed);
 }
 
@@ -188,7 +195,7 @@ static void test_mxnet(void) {
   MX_FAILS(MXNDArrayGetAuxNDArray(array, 0, &part), "CSR");
   MX_FAILS(MXNDArraySyncCopyToCPU(array, values, sizeof values), "has 6 elements");
   OK(MXNDArraySyncCopyToCPU(array, values, 6));
-  EXPECT(memcmp(values, (float[]){7, 8, 9, 1, 2, 3}, sizeof values) == 0);
+  EXPECT(are_equal(values, (float[]){7, 8, 9, 1, 2, 3}, 6));
   OK(MXNDArrayFree(array));
   OK(MXNDArrayFree(NULL));
 }
