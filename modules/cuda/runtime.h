@@ -31,9 +31,11 @@ class OnCard {
 };
 
 /// A function of a library that is loaded at run time, for a member named `library`. Null without.
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name.
 #define FEEDLINE_LOAD(function)    \
   decltype(&::function) function = \
       library == nullptr ? nullptr \
                          : reinterpret_cast<decltype(&::function)>(dlsym(library, #function))
+// NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace feedline::gpu
