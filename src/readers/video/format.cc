@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "core/choose.h"
 #include "core/error.h"
 #include "readers/features.h"
 #include "readers/video/reader.h"
@@ -48,16 +49,10 @@ OptionTable video_options() {
   };
 }
 
-std::size_t choice(const Options& options, const char* name, const Strings& known) {
-  const auto found = std::ranges::find(known, options[name].string());
-  if (found == known.end()) detail::throw_unknown_name(name, options[name].string(), known);
-  return found - known.begin();
-}
-
 ClipSampler sampler_of(const Options& options) {
   const ClipSampler sampler{
       ClipGrid::of(options),
-      static_cast<video::Clips>(choice(options, "clips", {"all", "random", "uniform"})),
+      choose<video::Clips>("clips", options["clips"].string(), {"all", "random", "uniform"}),
       options["clips_per_video"].integer(),
       options["fps"].is_null() ? std::nullopt : std::optional(options["fps"].number()),
       options["pad_sequences"].boolean()};
@@ -100,7 +95,8 @@ VideoSettings settings_of(const Options& options) {
                                                                            : seconds_inward,
           .stream = stream,
           .clip = {.rotate = options["rotate"].boolean(),
-                   .keep_ycbcr = choice(options, "image_type", {"RGB", "YCbCr"}) == 1,
+                   .keep_ycbcr = choose<int>("image_type", options["image_type"].string(),
+                                             {"RGB", "YCbCr"}) == 1,
                    .runs_on = sampler.mode == video::Clips::all,
                    .gpu = gpu::is_card(device) ? gpu::Gpu::of(device) : nullptr},
           .size = declared_size(options),
@@ -109,7 +105,7 @@ VideoSettings settings_of(const Options& options) {
 
 std::shared_ptr<const Reader> open_videos(const Strings& paths, const Options& options,
                                           VideoSettings settings) {
-  const bool as_floats = choice(options, "dtype", {"uint8", "float32"}) == 1;
+  const bool as_floats = choose<int>("dtype", options["dtype"].string(), {"uint8", "float32"}) == 1;
   const bool normalized = options["normalized"].boolean();
   require(as_floats || !normalized, "normalized needs dtype='float32'");
 
