@@ -33,24 +33,24 @@ target_include_directories(feedline PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DI
 target_compile_features(feedline PUBLIC cxx_std_20)
 # Calls within the library need no detour through its table of symbols.
 target_link_options(feedline PRIVATE -Wl,-Bsymbolic-functions)
+export_only_the_api(feedline)
 
 if(FEEDLINE_TESTS)
   enable_testing()
 endif()
 
+add_subdirectory(modules/ffmpeg)
+add_subdirectory(modules/cuda)
+add_subdirectory(modules/http)
 add_subdirectory(cli)
 add_subdirectory(bindings/c)
 if(FEEDLINE_JAVA)
   add_subdirectory(bindings/java)
 endif()
-
 if(FEEDLINE_PYTHON)
   add_subdirectory(bindings/python)
-else()
-  set_target_properties(feedline_cli PROPERTIES INSTALL_RPATH $ORIGIN/../${CMAKE_INSTALL_LIBDIR})
-  install(TARGETS feedline feedline_cli)
-  install(DIRECTORY include/ TYPE INCLUDE)
 endif()
+include(cmake/install.cmake)
 
 if(FEEDLINE_FUZZ)
   add_subdirectory(tests/fuzz)
@@ -61,7 +61,3 @@ if(FEEDLINE_TESTS)
   add_executable(train_loop examples/train_loop.cc)
   target_link_libraries(train_loop PRIVATE feedline::feedline)
 endif()
-
-add_subdirectory(modules/ffmpeg)
-add_subdirectory(modules/cuda)
-add_subdirectory(modules/http)

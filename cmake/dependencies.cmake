@@ -21,3 +21,7 @@ target_include_directories(feedline_dependencies SYSTEM INTERFACE
 # The kernels keep vectors in arrays and structs, which scalable instruction sets do not allow.
 target_compile_definitions(feedline_dependencies INTERFACE
   "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+# Newer releases leave fmt::format out of the light header unless they are asked.
+if(fmt_VERSION VERSION_GREATER_EQUAL 12)
+  add_compile_definitions(FMT_DEPRECATED_HEAVY_CORE)
+endif()

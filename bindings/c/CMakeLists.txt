@@ -1,18 +1,15 @@
 add_library(feedline_c SHARED arguments.cc batch.cc dataset.cc loader.cc ops.cc)
 add_library(feedline_mxnet SHARED mxnet.cc)
+# For a few helpers that are headers alone.
+target_include_directories(feedline_c PRIVATE ${PROJECT_SOURCE_DIR}/src)
 
 foreach(name c mxnet)
   add_library(feedline::${name} ALIAS feedline_${name})
   target_link_libraries(feedline_${name} PRIVATE feedline::feedline)
   target_include_directories(feedline_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-  set_target_properties(feedline_${name} PROPERTIES INSTALL_RPATH $ORIGIN)
+  set_target_properties(feedline_${name} PROPERTIES EXPORT_NAME ${name})
+  export_only_the_api(feedline_${name})
 endforeach()
-
-if(FEEDLINE_PYTHON)
-  install(TARGETS feedline_c feedline_mxnet LIBRARY DESTINATION feedline/lib COMPONENT python)
-else()
-  install(TARGETS feedline_c feedline_mxnet)
-endif()
 
 if(FEEDLINE_TESTS)
   enable_language(C)

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "core/choose.h"
+
 namespace feedline::c {
 namespace {
 
@@ -109,9 +111,7 @@ std::optional<std::size_t> Arguments::position_among(const char* name,
   std::optional<std::string> word;
   read(name, word);
   if (!word) return std::nullopt;
-  const auto* found = std::find(names.begin(), names.end(), *word);
-  if (found == names.end()) detail::throw_unknown_name(name, *word, {names.begin(), names.end()});
-  return found - names.begin();
+  return feedline::choose<std::size_t>(name, *word, names);
 }
 
 void Arguments::finish() const {

@@ -6,4 +6,3 @@ if(NOT FFMPEG_FOUND)
 endif()
 
 add_feedline_module(ffmpeg PkgConfig::FFMPEG fmt::fmt)
-use_module_in_tests(ffmpeg)

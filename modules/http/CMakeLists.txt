@@ -2,4 +2,3 @@
 pkg_check_modules(HTTP REQUIRED IMPORTED_TARGET libcurl>=7.88 pugixml)
 
 add_feedline_module(http PkgConfig::HTTP)
-use_module_in_tests(http)
