@@ -1,5 +1,8 @@
 #include "storage/blob.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <atomic>
 #include <vector>
@@ -23,21 +26,37 @@ class FileBlob final : public Blob {
   std::int64_t size() const override { return expected_.size; }
 
   void read(std::int64_t offset, std::span<std::byte> out) const override {
-    lanes_.with<File>([&] { return open(); }, [&](const File& file) { file.read(offset, out); });
+    lend([&](const File& file) { file.read(offset, out); });
   }
 
-  void with_file(const std::function<void(const File&)>& use) const override {
-    lanes_.with<File>([&] { return open(); }, use);
-  }
+  void with_file(const std::function<void(const File&)>& use) const override { lend(use); }
 
  private:
+  /// A writer sets the file's time before its bytes, so a look after reading misses no change.
+  template <class Use>
+  void lend(const Use& use) const {
+    const auto use_and_check = [&](const File& file) {
+      use(file);
+      struct statx now{};
+      // Without the second flag, a network file system may ask its server each time.
+      constexpr int kFlags = AT_EMPTY_PATH | AT_STATX_DONT_SYNC;
+      if (statx(file.descriptor(), "", kFlags, STATX_SIZE | STATX_MTIME, &now) != 0) return;
+      require_unchanged(static_cast<std::int64_t>(now.stx_size),
+                        (now.stx_mtime.tv_sec * 1'000'000'000) + now.stx_mtime.tv_nsec);
+    };
+    lanes_.with<File>([&] { return open(); }, use_and_check);
+  }
+
   std::shared_ptr<const File> open() const {
     auto file = std::make_shared<const File>(path_);
-    if (file->size() != expected_.size || status(path_).modified_ns != expected_.modified_ns) {
-      fail<IoError>("the file has changed since the dataset was opened");
-    }
+    require_unchanged(file->size(), status(path_).modified_ns);
     file->keep_access_time();
     return file;
+  }
+
+  void require_unchanged(std::int64_t size, std::int64_t modified_ns) const {
+    if (size != expected_.size || modified_ns != expected_.modified_ns)
+      fail<IoError>("the file has changed since the dataset was opened");
   }
 
   std::string path_;

@@ -16,6 +16,7 @@
 #include "core/error.h"
 #include "core/hash.h"
 #include "core/progress.h"
+#include "storage/file_layer.h"
 #include "storage/listing.h"
 #include "storage/path.h"
 
@@ -103,7 +104,7 @@ void evict(const std::string& folder, std::int64_t limit) {
   std::ranges::sort(files, {}, [](const auto& file) { return file.first.modified_ns; });
   for (const auto& [found, path] : files) {
     if (total <= limit && !path.ends_with(kPartial)) continue;
-    const Descriptor descriptor(open(path.c_str(), O_RDWR | O_CLOEXEC));
+    const Descriptor descriptor(file_layer().open(path, O_RDWR));
     if (descriptor && try_lock(descriptor, LOCK_EX) && unlink(path.c_str()) == 0)
       total -= found.size;
   }
@@ -146,7 +147,7 @@ std::string stem_of(const std::string& folder, std::uint64_t key) {
 
 std::shared_ptr<const CacheEntry> existing_entry(const std::string& folder, std::uint64_t key) {
   const std::string path = stem_of(folder, key) + kComplete;
-  return as_entry(path, Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC)), key);
+  return as_entry(path, Descriptor(file_layer().open(path, O_RDONLY)), key);
 }
 
 std::shared_ptr<const CacheEntry> shared_entry(const std::string& folder, std::uint64_t key,
@@ -158,7 +159,7 @@ std::shared_ptr<const CacheEntry> shared_entry(const std::string& folder, std::u
   Descriptor descriptor;
   for (;; waiting.poll(), std::this_thread::sleep_for(20ms)) {
     if (auto entry = existing_entry(folder, key)) return entry;
-    descriptor = Descriptor(open(partial.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+    descriptor = Descriptor(file_layer().open(partial, O_RDWR | O_CREAT));
     if (!descriptor) return nullptr;
     if (try_lock(descriptor, LOCK_EX) && is_still_at(descriptor, partial)) break;
   }
@@ -167,7 +168,7 @@ std::shared_ptr<const CacheEntry> shared_entry(const std::string& folder, std::u
     return entry;
   }
   if (!write_entry(partial, descriptor, key, build)) return nullptr;
-  if (rename(partial.c_str(), complete.c_str()) != 0) unlink(partial.c_str());
+  if (file_layer().rename(partial, complete) != 0) unlink(partial.c_str());
   auto entry = as_entry(complete, std::move(descriptor), key);
   // Listing the folder after each of many small entries would take quadratic time.
   static std::atomic<std::int64_t> unchecked_bytes = INT64_MAX / 2;

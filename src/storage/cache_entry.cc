@@ -7,6 +7,7 @@
 #include "core/buffer_pool.h"
 #include "core/error.h"
 #include "core/hash.h"
+#include "storage/file_layer.h"
 
 namespace feedline::storage {
 namespace {
@@ -50,7 +51,8 @@ void CacheWriter::seal_block() {
 
 void CacheWriter::flush() {
   for (std::span<const std::byte> rest = pending_; !rest.empty();) {
-    const ssize_t count = write(descriptor_, rest.data(), rest.size());
+    const iovec part = part_to_write(rest);
+    const ssize_t count = file_layer().write(descriptor_, {&part, 1}, FileLayer::kOwnPosition, 0);
     if (count < 0 && errno != EINTR) throw CacheWriteError();
     rest = rest.subspan(std::max<ssize_t>(count, 0));
   }

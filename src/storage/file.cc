@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -10,6 +9,7 @@
 #include "core/error.h"
 #include "core/settings.h"
 #include "storage/blob.h"
+#include "storage/file_layer.h"
 #include "storage/path.h"
 #include "storage/remote/lookup.h"
 #include "storage/url.h"
@@ -50,7 +50,7 @@ File::File(std::string path) : path_(std::move(path)) {
     return;
   }
   // Without O_NONBLOCK, opening a named pipe would wait for a writer.
-  descriptor_ = Descriptor(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  descriptor_ = Descriptor(file_layer().open(path_, O_RDONLY | O_NONBLOCK));
   if (!descriptor_) throw_system_error(path_, errno);
   measure();
 }
@@ -86,8 +86,7 @@ void File::read(std::int64_t offset, std::span<std::byte> out) const {
     return remote_->read(offset, out);
   }
   while (!out.empty()) {
-    // The C library's pread adds two atomic operations, for thread cancellation.
-    const ssize_t count = syscall(SYS_pread64, descriptor_.get(), out.data(), out.size(), offset);
+    const ssize_t count = file_layer().read(descriptor_.get(), out, offset);
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) throw_system_error(path_, errno);
     if (count == 0) {

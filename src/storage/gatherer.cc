@@ -70,7 +70,8 @@ std::size_t Gatherer::read_from(std::size_t first, int files) {
       next = read_from(first + 1, files - 1);
     });
   } catch (const Error&) {
-    next.reset();  // The ordinary read meets the same error, and can name the sample.
+    // The ordinary read meets the same error, and can name the sample.
+    for (Piece& piece : pieces_) piece.has_arrived &= piece.blob != blob;
   }
   return next ? *next : read_from(first + 1, files - 1);
 }

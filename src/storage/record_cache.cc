@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 #include <linux/magic.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
 #include <sys/vfs.h>
 
 #include <algorithm>
@@ -16,6 +15,7 @@
 
 #include "core/hash.h"
 #include "storage/descriptor.h"
+#include "storage/file_layer.h"
 #include "storage/path.h"
 
 // A key's lowest hexadecimal digit picks a file. That is a tree of records, whose root is the
@@ -63,8 +63,9 @@ bool is_on_network(const std::string& folder) {
          std::ranges::count(kKinds, static_cast<std::uint32_t>(found.f_type)) > 0;
 }
 
-iovec part(std::span<const std::byte> bytes) {
-  return {const_cast<std::byte*>(bytes.data()), bytes.size()};
+template <class T>
+iovec part_of(const T& value) {
+  return part_to_write(std::as_bytes(std::span(&value, 1)));
 }
 
 /// One of the files, for one thread at a time. A failure only loses a record, so none is reported.
@@ -110,7 +111,7 @@ class Tree {
     if (offset <= 0) return;
     const auto link = static_cast<Link>(offset);
     if (const auto at = place.link ? place.link : find(key, bytes.size()).link)
-      std::ignore = pwrite(file_.get(), &link, sizeof link, *at);
+      file_layer().write(file_.get(), std::array{part_of(link)}, *at, 0);
   }
 
  private:
@@ -124,9 +125,9 @@ class Tree {
 
   void reopen() const {
     // Without O_NONBLOCK, opening a named pipe would wait.
-    constexpr int kFlags = O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
-    file_ = Descriptor(open(path_.c_str(), kFlags | O_RDWR | O_CREAT, 0666));
-    if (!file_) file_ = Descriptor(open(path_.c_str(), kFlags | O_RDONLY));
+    constexpr int kFlags = O_NOFOLLOW | O_NONBLOCK;
+    file_ = Descriptor(file_layer().open(path_, kFlags | O_RDWR | O_CREAT));
+    if (!file_) file_ = Descriptor(file_layer().open(path_, kFlags | O_RDONLY));
     // Otherwise the first read after each write updates the file's access time.
     fcntl(file_.get(), F_SETFL, O_NOATIME);
     process_ = getpid();
@@ -150,21 +151,21 @@ class Tree {
   }
 
   bool read(std::int64_t offset, std::span<std::byte> out) const {
-    return pread(file_.get(), out.data(), out.size(), offset) == std::ssize(out);
+    return file_layer().read(file_.get(), out, offset) == std::ssize(out);
   }
 
   /// Leaves the links alone.
   void replace(std::int64_t record, const Head& head, std::span<const std::byte> bytes) const {
-    const std::array parts = {part(std::as_bytes(std::span(&head.checksum, 1))), part(bytes)};
-    std::ignore =
-        pwritev(file_.get(), parts.data(), parts.size(), record + offsetof(Head, checksum));
+    const std::array parts = {part_of(head.checksum), part_to_write(bytes)};
+    file_layer().write(file_.get(), parts, record + std::int64_t{offsetof(Head, checksum)}, 0);
   }
 
   /// Returns where the record went, or a negative number.
   std::int64_t append(const Head& head, std::span<const std::byte> bytes) const {
-    const std::array parts = {part(std::as_bytes(std::span(&head, 1))), part(bytes)};
+    const std::array parts = {part_of(head), part_to_write(bytes)};
     const std::int64_t length = kHeadBytes + std::ssize(bytes);
-    if (pwritev2(file_.get(), parts.data(), parts.size(), -1, RWF_APPEND) != length) return -1;
+    if (file_layer().write(file_.get(), parts, FileLayer::kOwnPosition, RWF_APPEND) != length)
+      return -1;
     return lseek(file_.get(), 0, SEEK_CUR) - length;
   }
 

@@ -13,8 +13,7 @@ namespace feedline::storage {
 /// byte-order mark.
 class TextLines {
  public:
-  explicit TextLines(std::string_view text)
-      : rest_(text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0)) {}
+  explicit TextLines(std::string_view text) : rest_(without_byte_order_mark(text)) {}
 
   std::optional<std::string_view> next() {
     while (!rest_.empty()) {

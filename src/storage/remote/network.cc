@@ -180,7 +180,7 @@ Network& network() {
 const http::Module& http_module() {
   using Entry = const http::Module*();
   static const http::Module* const loaded = reinterpret_cast<Entry*>(
-      load_module("http", http::kInterfaceVersion, "URLs need libcurl and pugixml"))();
+      load_module("http", http::kInterfaceVersion, "URLs need libcurl 7.88 or later"))();
   return *loaded;
 }
 
