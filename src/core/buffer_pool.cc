@@ -9,7 +9,8 @@
 
 #include "core/fork.h"
 
-#ifdef __SANITIZE_ADDRESS__
+// Only GCC defines the first.
+#if defined(__SANITIZE_ADDRESS__) || defined(FEEDLINE_FUZZING)
 #include <sanitizer/asan_interface.h>
 #endif
 
@@ -33,7 +34,7 @@ std::size_t capacity_for(std::size_t bytes) {
 /// Lets the address sanitizer see overruns and stale pointers within recycled memory.
 void mark_usable([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t usable,
                  [[maybe_unused]] std::size_t capacity) {
-#ifdef __SANITIZE_ADDRESS__
+#ifdef ASAN_POISON_MEMORY_REGION
   ASAN_POISON_MEMORY_REGION(memory, capacity);
   ASAN_UNPOISON_MEMORY_REGION(memory, usable);
 #endif

@@ -12,8 +12,9 @@ namespace feedline::media::ffmpeg {
 namespace {
 
 constexpr std::string_view kAdvice =
-    "this needs FFmpeg 5.1 or later: install libavformat-dev, libswscale-dev and "
-    "libswresample-dev, and build Feedline again";
+    "this needs the libraries of the FFmpeg that Feedline was built for: install the package "
+    "ffmpeg; or install libavformat-dev, libswscale-dev and libswresample-dev, and build Feedline "
+    "again";
 
 constexpr Host kHost = {
     .throw_data_error = [](const std::string& message) { throw DataError(message); },

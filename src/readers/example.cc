@@ -120,8 +120,8 @@ void ExampleSurvey::observe(std::string_view record) {
     values.parse(message, is_list);
     Feature feature{values.kind, {values.count()}};
     if (is_list) feature.shape = {values.steps, values.per_step};
-    if (seen_.contains(name)) {
-      Feature earlier = seen_[name];
+    if (const auto found = seen_.find(name); found != seen_.end()) {
+      Feature earlier = found->second;
       // An empty list says nothing about its kind, or about the length of its steps.
       if (earlier.dtype == DType::any) earlier.dtype = feature.dtype;
       feature.dtype = earlier.dtype;
@@ -131,16 +131,13 @@ void ExampleSurvey::observe(std::string_view record) {
       }
       feature = unite(earlier, feature).value_or(earlier);
     }
-    seen_.set(std::string(name), feature);
+    seen_[std::string(name)] = feature;
   });
 }
 
 Schema ExampleSurvey::result(const Schema& declared) const {
-  std::vector<std::string> names = seen_.names();
-  std::ranges::sort(names);
   Schema schema;
-  for (const std::string& name : names) {
-    Feature feature = seen_[name];
+  for (auto [name, feature] : seen_) {
     // A single value is a scalar.
     Shape& shape = feature.shape;
     if (shape[shape.rank() - 1] == 1) shape = Shape(std::span(shape.begin(), shape.rank() - 1));

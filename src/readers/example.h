@@ -3,6 +3,7 @@
 #include <feedline/schema.h>
 #include <feedline/slot.h>
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -19,7 +20,7 @@ class ExampleSurvey {
   Schema result(const Schema& declared) const;
 
  private:
-  Schema seen_;
+  std::map<std::string, Feature, std::less<>> seen_;
 };
 
 /// Writes a record's features into a row. Thread-safe.

@@ -165,7 +165,7 @@ class LibSvmReader final : public Sharded<LibSvmShard> {
 };
 
 bool looks_like_libsvm(std::string_view head) try {
-  if (head.starts_with("\xEF\xBB\xBF")) head.remove_prefix(3);
+  head = without_byte_order_mark(head);
   while ((head = trim(head)).starts_with('#'))
     head.remove_prefix(std::min(head.find('\n'), head.size()));
   // A long line is cut at its last blank.

@@ -34,7 +34,7 @@ void for_each_line(const storage::Source& text, bool quotes,
   if (head.find('\0') != std::string::npos || head.starts_with("version https://git-lfs")) {
     fail<DataError>("not a table in UTF-8: it is {}", media::describe_content(head));
   }
-  Line line{{}, head.starts_with("\xEF\xBB\xBF") ? 3 : 0, 1};
+  Line line{{}, std::ssize(head) - std::ssize(without_byte_order_mark(head)), 1};
   for (std::int64_t wanted = kPieceBytes; line.offset < text.size();) {
     const std::string piece = text.peek(line.offset, wanted);
     const bool is_last = line.offset + std::ssize(piece) == text.size();

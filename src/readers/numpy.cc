@@ -1,11 +1,13 @@
 #include <feedline/cuda.h>
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "media/array/device.h"
 #include "media/array/npy.h"
 #include "readers/features.h"
 #include "readers/file/filters.h"
+#include "readers/file/list.h"
 #include "readers/formats.h"
 #include "readers/indexed.h"
 #include "readers/rows.h"
@@ -62,14 +64,19 @@ class ArrayFiles final : public Reader {
         roi_(options),
         options_hash_(Hash().add(to_json(options)).value()) {
     const Schema declared = declared_features(options);
+    std::vector<Schema::Entry> seen;
     SchemaInference::survey(size(), [&](std::int64_t index) {
       for_each_array(index, [&](const std::string& name, const auto& open) {
         open([&](const media::StoredArray& array, const media::ReadBytes& /*read*/) {
-          observe(name, array);
+          observe(name, array, seen);
         });
       });
     });
-    for (const auto& [name, feature] : declared) schema_.set(name, feature);
+    for (const auto& [name, feature] : seen) schema_.append(name, feature);
+    for (const auto& [name, feature] : declared) {
+      positions_.try_emplace(name, positions_.size());
+      schema_.set(name, feature);
+    }
     schema_ = on_device(schema_, parse_device(options["device"].string()));
   }
 
@@ -81,15 +88,16 @@ class ArrayFiles final : public Reader {
   }
 
   void read(std::int64_t index, const Context& /*context*/, Row row) const override {
+    const std::string no_file;
     std::vector<bool> written(row.size());
     for_each_array(index, [&](const std::string& name, const auto& open) {
-      const auto field = schema_.find(name);
-      if (!field || row[*field] == nullptr) return;
-      const bool is_plain = has_ending(files_[index], {".npy"}) && name == "array";
+      const auto field = positions_.find(name);
+      if (field == positions_.end() || row[field->second] == nullptr) return;
+      const bool is_plain = name == "array" && has_ending(files_[index], {".npy"});
       open([&](const media::StoredArray& array, const media::ReadBytes& read) {
-        write(array, read, is_plain ? files_[index] : "", *row[*field]);
+        write(array, read, is_plain ? files_[index] : no_file, *row[field->second]);
       });
-      written[*field] = true;
+      written[field->second] = true;
     });
     for (std::size_t field = 0; field < row.size(); ++field) {
       if (row[field] == nullptr || written[field]) continue;
@@ -143,14 +151,15 @@ class ArrayFiles final : public Reader {
     });
   }
 
-  void observe(const std::string& name, const media::StoredArray& array) {
+  void observe(const std::string& name, const media::StoredArray& array,
+               std::vector<Schema::Entry>& seen) {
     Feature feature{array.dtype, roi_.resolve(array.shape).shape};
-    if (schema_.contains(name)) {
-      Feature earlier = schema_[name];
-      if (earlier.dtype != feature.dtype) earlier.dtype = feature.dtype = DType::any;
-      feature = unite(earlier, feature).value_or(schema_[name]);
-    }
-    schema_.set(name, feature);
+    const auto [place, is_new] = positions_.try_emplace(name, seen.size());
+    if (is_new) return seen.push_back({name, feature});
+    Feature& known = seen[place->second].value;
+    Feature earlier = known;
+    if (earlier.dtype != feature.dtype) earlier.dtype = feature.dtype = DType::any;
+    known = unite(earlier, feature).value_or(known);
   }
 
   /// `path` is empty unless the array lies in that file just as it is read.
@@ -174,6 +183,7 @@ class ArrayFiles final : public Reader {
   Roi roi_;
   std::uint64_t options_hash_;
   Schema schema_;
+  std::unordered_map<std::string, std::size_t> positions_;  // An .npz may have many thousands.
   std::shared_ptr<storage::Client> client_ = storage::Client::current();
 };
 
@@ -198,7 +208,7 @@ Strings find_files(Strings paths, const Options& options) {
         : list.is_null() ? storage::absolute("")
                          : std::string(storage::folder_of(storage::absolute(list.string())));
     files = list.is_null() ? options["files"].strings() : listed_names(list.string());
-    for (std::string& name : files) name = storage::join(root, name);
+    for (std::string& name : files) name = storage::join(root, with_slashes(root, name));
   } else if (options["file_filter"].is_null()) {
     files = shard_files(paths, {".npy", ".npz"});
   } else {

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/bytes.h"
+#include "core/choose.h"
 #include "core/row.h"
 #include "core/stopwatch.h"
 #include "core/text.h"
@@ -17,13 +18,6 @@ namespace feedline {
 namespace {
 
 enum class ImageType : std::uint8_t { rgb, bgr, gray, ycbcr };
-
-ImageType parse_image_type(const std::string& name) {
-  const std::vector<std::string> known = {"rgb", "bgr", "gray", "ycbcr"};
-  const auto found = std::ranges::find(known, to_lower(name));
-  if (found == known.end()) detail::throw_unknown_name("image_type", name, known);
-  return static_cast<ImageType>(found - known.begin());
-}
 
 /// BT.601 in the limited range, as DALI has it.
 void to_ycbcr(std::uint8_t* pixel) {
@@ -50,7 +44,8 @@ class SequenceReader final : public Reader {
  public:
   SequenceReader(FileCatalog catalog, const Options& options)
       : grid_(ClipGrid::of(options)),
-        type_(parse_image_type(options["image_type"].string())),
+        type_(choose<ImageType>("image_type", to_lower(options["image_type"].string()),
+                                {"rgb", "bgr", "gray", "ycbcr"})),
         options_hash_(Hash().add(to_json(options))),
         streams_(find_streams(catalog.names)),
         files_(make_file_reader(std::move(catalog), "frame")) {

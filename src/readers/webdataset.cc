@@ -3,8 +3,11 @@
 
 #include <algorithm>
 #include <ranges>
+#include <unordered_map>
+#include <unordered_set>
 
 #include "core/bytes.h"
+#include "core/choose.h"
 #include "core/text.h"
 #include "media/signature.h"
 #include "readers/features.h"
@@ -49,9 +52,12 @@ std::optional<Component> as_component(const TarMember& member, bool folds_case) 
                    folds_case ? to_lower(extension) : std::string(extension)};
 }
 
+std::string_view without_gz(std::string_view extension) {
+  return extension.substr(0, extension.size() - (extension.ends_with(".gz") ? 3 : 0));
+}
+
 std::int64_t tag_of(std::string_view extension) {
-  if (extension.ends_with(".gz")) extension.remove_suffix(3);
-  return static_cast<std::int64_t>(Hash().add(to_lower(extension)).value());
+  return static_cast<std::int64_t>(Hash().add(to_lower(without_gz(extension))).value());
 }
 
 /// The extensions that a field takes.
@@ -62,8 +68,7 @@ struct Wanted {
     return std::ranges::find(extensions, extension) != extensions.end();
   }
   bool takes(std::string_view extension) const {
-    return takes_plain(extension) ||
-           (extension.ends_with(".gz") && takes_plain(storage::without_extension(extension)));
+    return takes_plain(extension) || takes_plain(without_gz(extension));
   }
 };
 
@@ -74,7 +79,7 @@ Strings extensions_of(const std::vector<Component>& sample) {
 }
 
 struct Rules {
-  enum class Missing : std::uint8_t { raise_when_read, empty, skip, error };
+  enum class Missing : std::uint8_t { empty, skip, error, raise_when_read };
 
   explicit Rules(const Options& options)
       : folds_case(!options["case_sensitive_extensions"].boolean()) {
@@ -85,13 +90,9 @@ struct Rules {
         field.extensions.emplace_back(part.begin(), part.end());
       require(!field.extensions.empty(), "ext must not be empty");
     }
-    const Strings names = {"", "empty", "skip", "error"};
     const std::string& behavior = options["missing_component_behavior"].string();
-    const auto found = std::ranges::find(names, behavior);
-    if (found == names.end())
-      detail::throw_unknown_name("missing_component_behavior", behavior,
-                                 {names.begin() + 1, names.end()});
-    missing = static_cast<Missing>(found - names.begin());
+    if (!behavior.empty())
+      missing = choose<Missing>("missing_component_behavior", behavior, {"empty", "skip", "error"});
     require(!checks_early() || !fields.empty(), "missing_component_behavior='{}' needs ext",
             behavior);
     kind = fmt::format("tar 2 {}", checks_early() ? fmt::format("{} {} {}", behavior, folds_case,
@@ -117,7 +118,7 @@ struct Rules {
 
   bool folds_case;
   std::vector<Wanted> fields;
-  Missing missing;
+  Missing missing = Missing::raise_when_read;
   std::string kind;
 };
 
@@ -270,7 +271,11 @@ class WebDatasetReader final : public Sharded<TarShard> {
     const Schema declared = declared_features(options);
     for (std::size_t i = 0; i < fields_.size(); ++i) {
       const std::string& name = fields_[i].extensions[0];
-      require(!schema_.contains(name), "ext has '{}' twice", name);
+      const auto [first, last] = takers_.equal_range(name);
+      require(std::none_of(first, last,
+                           [&](auto& taker) { return schema_.at(taker.second).name == name; }),
+              "ext has '{}' twice", name);
+      for (const std::string& extension : fields_[i].extensions) takers_.emplace(extension, i);
       Feature feature = declared.contains(name) ? declared[name]
                         : dtypes.empty()        ? feature_for(name)
                                                 : Feature{parse_dtype(dtypes[i]), {kVariable}};
@@ -288,14 +293,11 @@ class WebDatasetReader final : public Sharded<TarShard> {
 
  private:
   void infer_fields() {
+    std::unordered_set<std::string> names;
     survey([&](const TarShard& shard, std::int64_t record) {
       for (const std::string& extension : extensions_of(shard.components(record))) {
-        if (std::ranges::any_of(fields_,
-                                [&](const Wanted& field) { return field.takes(extension); }))
-          continue;
-        fields_.push_back(
-            {{extension.ends_with(".gz") ? std::string(storage::without_extension(extension))
-                                         : extension}});
+        const std::string name(without_gz(extension));
+        if (!names.contains(extension) && names.insert(name).second) fields_.push_back({{name}});
       }
     });
   }
@@ -305,13 +307,34 @@ class WebDatasetReader final : public Sharded<TarShard> {
     static_cast<const TarShard&>(shard).plan_field(record, tags_[field], plan);
   }
 
+  /// The first member that a field takes, and whether a later one has the same extension.
+  struct Match {
+    const Component* member = nullptr;
+    bool has_twin = false;
+  };
+
+  std::vector<Match> match(const std::vector<Component>& sample) const {
+    std::vector<Match> matches(fields_.size());
+    for (const Component& part : sample) {
+      for (const std::string_view name :
+           {std::string_view(part.extension), without_gz(part.extension)}) {
+        for (auto [taker, last] = takers_.equal_range(name); taker != last; ++taker) {
+          Match& found = matches[taker->second];
+          if (found.member == nullptr) found.member = &part;
+          found.has_twin |= found.member != &part && found.member->extension == part.extension;
+        }
+      }
+    }
+    return matches;
+  }
+
   void read_record(const TarShard& shard, std::int64_t record, Row row) const override {
     const std::vector<Component> sample = shard.components(record);
+    const std::vector<Match> matches = match(sample);
     for (std::size_t i = 0; i < row.size(); ++i) {
       if (row[i] == nullptr) continue;
-      const auto found = std::ranges::find_if(
-          sample, [&](const Component& part) { return fields_[i].takes(part.extension); });
-      if (found == sample.end()) {
+      const Component* found = matches[i].member;
+      if (found == nullptr) {
         with_context(
             [&] {
               return fmt::format("it has only {}; field '{}'",
@@ -320,8 +343,7 @@ class WebDatasetReader final : public Sharded<TarShard> {
             [&] { write_default(*row[i]); });
         continue;
       }
-      if (std::ranges::count(sample, found->extension, &Component::extension) > 1)
-        fail<DataError>("it has '{}' twice", found->member.name);
+      if (matches[i].has_twin) fail<DataError>("it has '{}' twice", found->member.name);
       with_context(found->member.name, [&] { read_field(shard.source(), *found, i, *row[i]); });
     }
   }
@@ -350,7 +372,8 @@ class WebDatasetReader final : public Sharded<TarShard> {
   }
 
   std::vector<Wanted> fields_;
-  std::vector<std::vector<std::int64_t>> tags_;  // Of each field's extensions.
+  std::unordered_multimap<std::string_view, std::size_t> takers_;  // The fields of each extension.
+  std::vector<std::vector<std::int64_t>> tags_;                    // Of each field's extensions.
 };
 
 }  // namespace

@@ -18,6 +18,7 @@ import writers as w
 from proxy import FAULTS, Proxy
 from remote_support import contents, epoch_of, write_tars
 from servers import HOST, free_ports
+from sounds import manifest, sound, stored
 from support import encode, picture, run_python, write
 from test_every_reader import CASES, numbers_in, open_case, write_shard
 
@@ -68,6 +69,23 @@ def test_arrays_and_coco(tmp_path, url):
     write(tmp_path, {"annotations/x_val.json": json.dumps({"images": images}).encode()})
     for name in "{0..2}.npy", "{0..2}.npz", "annotations/x_val.json":
         assert contents(fl.open(f"{url}/{name}")) == contents(fl.open(f"{tmp_path}/{name}"))
+
+
+def write_speech(folder, count):
+    write(folder, {f"{i}.flac": stored(sound(900, seed=i), 8000, "FLAC") for i in range(count)})
+    lines = [{"audio_filepath": f"{i}.flac", "text": f"{i}"} for i in range(count)]
+    write(folder, {"a.json": manifest(*lines, {**lines[0], "offset": 0.05})})
+    return "a.json"
+
+
+def test_speech_is_asked_for_early_and_once(tmp_path, url, proxy):
+    dataset = fl.open(f"{url}/{write_speech(tmp_path, 60)}")
+    with fl.Loader(dataset, 2, num_threads=1, prefetch=1) as loader:
+        next(iter(loader))
+        wait_until(lambda: any(r.path.endswith("/59.flac") for r in proxy.requests))
+    asked = collections.Counter(r.path for r in proxy.requests if r.path.endswith(".flac"))
+    assert max(asked.values()) == 1
+    assert contents(dataset) == contents(fl.open(tmp_path / "a.json"))
 
 
 def test_a_stream_longer_than_the_read_ahead_is_fetched_once(tmp_path, url, proxy):

@@ -16,8 +16,10 @@ import writers as w
 from proxy import FAULTS, Proxy
 from remote_support import contents, write_tars
 from servers import ACCESS_KEY, SECRET_KEY
-from support import write
+from support import encode, picture, write
 from test_every_reader import CASES, numbers_in, open_case, write_shard
+from test_http import write_speech
+from videos import write_video
 
 KEYS = {"access_key": ACCESS_KEY, "secret_key": SECRET_KEY}
 
@@ -69,6 +71,22 @@ def test_class_folders_globs_and_odd_keys(tmp_path, publish):
         assert contents(remote) == contents(local)
         assert remote.metadata == local.metadata
         assert fl.Loader(remote).state_dict() == fl.Loader(local).state_dict()
+
+
+@pytest.mark.parametrize("kind", ["nemo_asr", "sequence", "video"])
+def test_speech_frames_and_videos_keep_their_own_endpoint(kind, tmp_path, publish, proxy):
+    name, options = "", {"sequence_length": 3}
+    if kind == "nemo_asr":
+        name, options = write_speech(tmp_path, 5), {}
+    elif kind == "sequence":
+        write(tmp_path, {f"a/{i}.png": encode(picture(seed=i)) for i in range(9)})
+    else:
+        write_video(tmp_path / "a/b.mp4")
+    remote = fl.open(f"{publish()}/{name}", kind, **options)
+    fl.configure(endpoint=proxy.url)
+    local = fl.open(tmp_path / name, kind, **options)
+    assert contents(remote, 2, shuffle=True) == contents(local, 2, shuffle=True)
+    assert not proxy.requests
 
 
 def test_a_listing_of_several_pages_also_gives_the_sizes(tmp_path, publish, s3_proxy):

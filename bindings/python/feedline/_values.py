@@ -11,22 +11,26 @@ from numpy.typing import NDArray
 from feedline._arguments import wrong_type
 from feedline._errors import Error, OptionError
 
+_DEEPEST = 64
 
-def plain(name: str, value: Any) -> Any:
+
+def plain(name: str, value: Any, depth: int = 0) -> Any:
     """A copy of an option's value, made only of what JSON has."""
     if value is None or type(value) in (str, bool, int, float):
         return value
     if isinstance(value, str | bytes | os.PathLike):
         return str(os.fsdecode(value))
+    if depth >= _DEEPEST:
+        raise OptionError(f"{name} is nested more than {_DEEPEST} deep")
     if isinstance(value, Mapping):
-        return {str(key): plain(name, item) for key, item in value.items()}
+        return {str(key): plain(name, item, depth + 1) for key, item in value.items()}
     if hasattr(value, "tolist"):
-        return plain(name, value.tolist())
+        return plain(name, value.tolist(), depth + 1)
     if isinstance(value, int):
         return int(value)
     if not isinstance(value, Iterable):
         wrong_type(name, "a number, a string, a list or a dict", value)
-    return [plain(name, item) for item in value]
+    return [plain(name, item, depth + 1) for item in value]
 
 
 def _is_bytes(value: object) -> bool:

@@ -46,7 +46,7 @@ class Indexer {
     const auto demuxer = ffmpeg::module().open_video(input_, chosen_stream_);
     stream_ = demuxer->stream();
     if (stream_.height <= 0 || stream_.width <= 0)
-      fail<DataError>("it has no frame that shows its size");
+      fail<DataError>("it has no frame that shows its size, or none within max_pixels");
     check_picture_size(stream_.height, stream_.width);
     PacketEntry entry;
     while (const auto packet = demuxer->next()) {

@@ -263,7 +263,7 @@ void with_document(const storage::Source& file, bool with_keypoints,
                    const std::function<void(const Document&)>& use) {
   const Tensor padded = read_padded(file);
   std::string_view text = as_text(padded.bytes().first(file.size()));
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  text = without_byte_order_mark(text);
   require_object(text);
 
   simdjson::ondemand::parser parser;

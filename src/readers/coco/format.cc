@@ -176,9 +176,7 @@ class CocoReader final : public Reader {
 };
 
 bool looks_like_coco(const Probe& probe) {
-  std::string_view head = probe.head;
-  if (head.starts_with("\xEF\xBB\xBF")) head.remove_prefix(3);
-  head = trim(head);
+  const std::string_view head = trim(without_byte_order_mark(probe.head));
   const auto has = [&](std::string_view key) {
     return head.find(fmt::format("\"{}\"", key)) != std::string_view::npos;
   };

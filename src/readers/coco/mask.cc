@@ -68,7 +68,8 @@ class Outline {
 void add_polygon(const std::vector<double>& polygon, image::Size size, std::vector<Run>& runs) {
   const auto refined = [](double value, int length) {
     if (value < -kFarthestOutside || value > length + kFarthestOutside)
-      fail<DataError>("a vertex at {} lies far outside the picture", value);
+      fail<DataError>("a vertex at {} lies far outside the picture, by more than {} pixels", value,
+                      kFarthestOutside);
     // NOLINTNEXTLINE(bugprone-incorrect-roundings): negative numbers round as in pycocotools.
     return static_cast<std::int64_t>((kFineness * value) + 0.5);
   };

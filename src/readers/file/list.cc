@@ -82,7 +82,7 @@ class ListReader {
     }
     if (catalog_.names.size() == 0 && is_heading(entry) && ++headings_ <= kMostHeadings) return;
 
-    if (catalog_.names.size() == 0) labelled_ = !entry.label.empty();
+    if (catalog_.names.size() == 0) check_first(line, entry);
     // Looking for every file would take long, but an odd ending hints at a line that was misread.
     const std::string_view ending = storage::extension(entry.name);
     if (ending != std::exchange(last_ending_, ending) && !is_known(entry.name) &&
@@ -95,7 +95,7 @@ class ListReader {
                       labelled_ ? "does not end in a number" : "has a label");
     }
     if (rules_.take_numbers) rules_.take_numbers(entry.label);
-    catalog_.names.push_back(with_slashes(entry.name));
+    catalog_.names.push_back(with_slashes(catalog_.root, entry.name));
     if (labelled_) {
       catalog_.labels.push_back(entry.label);
     } else {
@@ -104,8 +104,17 @@ class ListReader {
   }
 
  private:
+  /// The first file sets the form of the list.
+  void check_first(std::string_view line, const Entry& entry) {
+    labelled_ = !entry.label.empty();
+    const std::string_view first_cell = unquote(line.substr(0, line.find_first_of(kSeparators)));
+    if (!labelled_ && parse_label(first_cell) && !exists(entry.name))
+      fail<DataError>("'{:.200}' starts with a number: put the name first, then its labels", line);
+  }
+
   bool exists(std::string_view name) const {
-    return storage::find_status(storage::join(catalog_.root, with_slashes(name))).has_value();
+    return storage::find_status(storage::join(catalog_.root, with_slashes(catalog_.root, name)))
+        .has_value();
   }
 
   bool is_known(std::string_view name) const {
@@ -118,16 +127,6 @@ class ListReader {
            !exists(entry.name);
   }
 
-  /// Lists written on Windows separate folders with backslashes.
-  std::string with_slashes(std::string_view name) const {
-    std::string path(name);
-    if (name.find('\\') != std::string_view::npos &&
-        !storage::find_status(storage::join(catalog_.root, name))) {
-      std::ranges::replace(path, '\\', '/');
-    }
-    return path;
-  }
-
   FileCatalog& catalog_;
   const ListRules& rules_;
   int headings_ = 0;
@@ -136,6 +135,13 @@ class ListReader {
 };
 
 }  // namespace
+
+std::string with_slashes(std::string_view root, std::string_view name) {
+  std::string path(name);
+  if (name.find('\\') != std::string_view::npos && !storage::find_status(storage::join(root, name)))
+    std::ranges::replace(path, '\\', '/');
+  return path;
+}
 
 void read_file_list(const std::string& list_path, FileCatalog& catalog, const ListRules& rules) {
   const std::string text = storage::File(list_path).contents();

@@ -22,4 +22,8 @@ void read_file_list(const std::string& list_path, FileCatalog& catalog,
 /// Whether the start of a text file names files, as a list does.
 bool looks_like_file_list(std::string_view head);
 
+/// A name that a list gives below `root`. One that was written on Windows has its backslashes
+/// replaced, unless there is a file of just that name.
+std::string with_slashes(std::string_view root, std::string_view name);
+
 }  // namespace feedline

@@ -18,10 +18,10 @@ constexpr int kDurationColumn = 3;
 constexpr double kNoDuration = -1;
 
 std::optional<double> seconds_in(json::value value, std::string_view key) {
-  if (value.type() == json::json_type::null) return std::nullopt;
+  std::string_view word = trim(value.raw_json_token());
+  if (word == "null") return std::nullopt;
   // Manifests that were made from tables have their numbers in quotes.
-  const std::string_view word =
-      value.type() == json::json_type::string ? std::string_view(value) : value.raw_json_token();
+  if (word.starts_with('"')) word = std::string_view(value);
   const double seconds = parse_number<double>(trim(word)).value_or(-1);
   if (!std::isfinite(seconds) || seconds < 0)
     fail<DataError>("its {} must be a number of seconds from 0 up, not '{:.40}'", key, trim(word));
@@ -75,7 +75,7 @@ void scan(const storage::Source& text, const storage::Index::Add& add) {
 }
 
 std::unique_ptr<Shard> open_manifest(const std::string& path, std::size_t /*position*/) {
-  return std::make_unique<LineShard>(storage::Source(path).unpacked(), "nemo 1", scan,
+  return std::make_unique<LineShard>(storage::Source(path).local().unpacked(), "nemo 1", scan,
                                      kDurationColumn + 1);
 }
 

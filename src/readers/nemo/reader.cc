@@ -8,10 +8,14 @@
 #include "core/stopwatch.h"
 #include "media/audio/samples.h"
 #include "media/audio/sound.h"
+#include "readers/file/list.h"
 #include "readers/formats.h"
 #include "readers/nemo/manifest.h"
 #include "storage/file.h"
 #include "storage/path.h"
+#include "storage/read_plan.h"
+#include "storage/remote/client.h"
+#include "storage/url.h"
 
 namespace feedline {
 namespace {
@@ -76,6 +80,14 @@ class NemoReader final : public Reader {
     });
   }
 
+  void plan_reads(std::int64_t index, std::size_t field, ReadPlan& plan) const override {
+    if (field != 0) return;
+    // An offset marks a piece of a long recording. Looking for the file would wait for storage.
+    const Utterance utterance = manifests_.utterance(line(index));
+    if (utterance.offset == 0)
+      plan.add_file(storage::join(folders(line(index)).front(), utterance.path), client_);
+  }
+
   std::uint64_t fingerprint() const override {
     Hash hash;
     if (kept_) hash.add(std::as_bytes(std::span(*kept_)));
@@ -86,6 +98,7 @@ class NemoReader final : public Reader {
     Progress progress("Checking files for changes", size());
     std::atomic<std::uint64_t> sum = 0;
     parallel_runs(size(), storage_threads(), progress, [&](auto begin, auto end) {
+      const storage::Client::Scope scope(client_);
       for (auto index = begin; index < end; ++index) {
         const storage::Source file(locate_file(line(index), name(index)));
         sum += file.identity().add(index).value();
@@ -98,23 +111,27 @@ class NemoReader final : public Reader {
  private:
   std::int64_t line(std::int64_t index) const { return kept_ ? (*kept_)[index] : index; }
 
+  /// Where a relative path is looked for, in order.
+  std::vector<std::string_view> folders(std::int64_t at) const {
+    std::vector<std::string_view> all = {root_, storage::folder_of(manifests_.file(at)),
+                                         working_folder_};
+    std::erase(all, "");
+    return all;
+  }
+
   std::string locate_file(std::int64_t at, const std::string& name) const {
-    if (name.starts_with('/')) return name;
-    std::vector<std::string_view> tried;
-    for (const std::string_view folder :
-         {std::string_view(root_), storage::folder_of(manifests_.file(at)),
-          std::string_view(working_folder_)}) {
-      if (folder.empty()) continue;
-      std::string path = storage::join(folder, name);
+    if (name.starts_with('/') || storage::is_url(name)) return name;
+    for (const std::string_view folder : folders(at)) {
+      std::string path = storage::join(folder, with_slashes(folder, name));
       if (storage::find_status(path)) return path;
-      tried.push_back(folder);
     }
     fail<NotFoundError>("{}: there is no {} in {}: name its folder with root=",
-                        manifests_.source(at), name, fmt::join(tried, " or "));
+                        manifests_.source(at), name, fmt::join(folders(at), " or "));
   }
 
   void with_sound(std::int64_t at,
                   const std::function<void(const Utterance&, media::Sound&)>& use) const {
+    const storage::Client::Scope scope(client_);
     const Utterance utterance = manifests_.utterance(at);
     const std::string path = locate_file(at, utterance.path);
     with_context(
@@ -168,6 +185,7 @@ class NemoReader final : public Reader {
   std::string root_;
   std::string working_folder_ = storage::absolute(".");
   std::optional<std::vector<std::int64_t>> kept_;
+  std::shared_ptr<storage::Client> client_ = storage::Client::current();
 };
 
 }  // namespace

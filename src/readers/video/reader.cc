@@ -10,6 +10,7 @@
 #include "core/schema.h"
 #include "readers/file/reader.h"
 #include "readers/video/handover.h"
+#include "storage/remote/client.h"
 
 namespace feedline {
 namespace {
@@ -67,6 +68,7 @@ class VideoReader final : public Reader {
     label[1] = row[kLabel];
     files_->read(at.file, context, label.row());
     if (row[kFrames] == nullptr && !any_wanted(row.subspan(kFrameNumbers))) return;
+    const storage::Client::Scope scope(client_);
     const storage::Source file(files_->source(at.file));
     with_context([&] { return source(index); },
                  [&] { read_clip(Video(file, settings_.stream), at, context, row); });
@@ -110,6 +112,7 @@ class VideoReader final : public Reader {
   }
 
   Finding examine(std::int64_t file) const {
+    const storage::Client::Scope scope(client_);
     const std::string path = files_->source(file);
     const storage::Source source(path);
     return with_context(path, [&] {
@@ -204,6 +207,7 @@ class VideoReader final : public Reader {
   /// If it takes all clips: where each file's samples end.
   std::vector<std::int64_t> ends_;
   Schema schema_;
+  std::shared_ptr<storage::Client> client_ = storage::Client::current();
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/choose.h"
 #include "core/error.h"
 #include "core/settings.h"
 #include "core/text.h"
@@ -85,11 +86,8 @@ ResizeRule::ResizeRule(const Options& options)
 }
 
 void ResizeRule::take_size(const Options& options) {
-  const std::vector<std::string> modes = {"default", "stretch", "not_larger", "not_smaller"};
-  const auto named = std::ranges::find(modes, options["mode"].string());
-  if (named == modes.end()) detail::throw_unknown_name("mode", options["mode"].string(), modes);
-
-  const Mode mode = static_cast<Mode>(named - modes.begin());
+  const auto mode = choose<Mode>("mode", options["mode"].string(),
+                                 {"default", "stretch", "not_larger", "not_smaller"});
   const std::array<std::pair<Pair, Mode>, 4> ways = {{
       {pair_of(options, "size"), mode},
       {{pair_of(options, "resize_y")[0], pair_of(options, "resize_x")[0]}, mode},
