@@ -2,8 +2,6 @@
 
 import ctypes as c
 import json
-import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,11 +9,10 @@ import soundfile
 
 import feedline as fl
 import writers
+from programs import BUILD, java, output
 from support import encode, picture, write
 from videos import write_video
 
-ROOT = Path(__file__).parents[2]
-BUILD = ROOT / "build/test/bindings"
 LIBRARY = c.CDLL(str(fl.compat.library_folder() / "libfeedline_c.so"))
 LIBRARY.fl_last_error.restype = c.c_char_p
 
@@ -138,21 +135,8 @@ def test_a_state_from_python_resumes_in_c(photos):
     LIBRARY.fl_loader_free(loader)
 
 
-def output(*command):
-    result = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=300)
-    assert result.returncode == 0, result.stderr
-    return result.stdout
-
-
-def java(source, *arguments):
-    classes = f"{BUILD}/java/feedline.jar:/usr/share/java/jna.jar"
-    libraries = f"-Djna.library.path={fl.compat.library_folder()}"
-    quick = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
-    return output("java", *quick, "-cp", classes, libraries, ROOT / source, *arguments)
-
-
 def test_the_c_example(photos):
-    lines = output(BUILD / "c/c_example", photos).splitlines()
+    lines = output(BUILD / "bindings/c/c_example", photos).splitlines()
     assert lines[0].startswith("16 samples") and lines[2].startswith("4 samples")
 
 

@@ -2,7 +2,6 @@
 
 import json
 import re
-import subprocess
 import sys
 from pathlib import Path
 
@@ -10,13 +9,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from programs import BUILD, ROOT, run
 from support import encode, picture, write
-
-ROOT = Path(__file__).parents[2]
-
-
-def run(*command):
-    return subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=300)
 
 
 @pytest.fixture(scope="module")
@@ -79,7 +73,7 @@ def test_the_torch_example_learns(stripes):
 
 
 def test_the_cpp_example(stripes):
-    assert "epoch 1: 120 samples" in run(ROOT / "build/test/train_loop", stripes).stdout
+    assert "epoch 1: 120 samples" in run(BUILD / "train_loop", stripes).stdout
 
 
 def test_the_demo(stripes, tmp_path):

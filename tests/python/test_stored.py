@@ -2,15 +2,20 @@
 
 import json
 import pickle
+import zlib
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import feedline as fl
-from support import encode, write
+from sounds import manifest
+from support import counting, encode, write
+from test_every_reader import CASES, open_case, write_shard
+from videos import write_video
 
 STORED = Path(__file__).parent / "stored"
+RAMP = (np.arange(12 * 16 * 3) * 7 % 256).astype(np.uint8).reshape(12, 16, 3)
 ORDERS = {
     "sequential": {"batch_size": 4},
     "shuffled": {"batch_size": 3, "shuffle": True, "rank": 1, "world_size": 2},
@@ -40,6 +45,120 @@ def test_a_stored_state_gives_the_same_samples(tmp_path, order):
     loader = fl.Loader(augmented(make_files(tmp_path)), **ORDERS[order])
     loader.load_state_dict(stored["state"])
     assert summary(loader) == stored["rest"]
+
+
+def shards(kind, folder):
+    for prefix, numbers in {"0": range(7), "1": range(7, 20)}.items():
+        write_shard(kind, folder, numbers, prefix)
+    return open_case(kind, folder)
+
+
+def listed(folder):
+    write(folder, {"list.txt": "".join(f"{19 - i}.jpg {i}\n" for i in range(20)).encode()})
+    return fl.open(folder / "list.txt").select("label")
+
+
+def arrays(folder):
+    for i in range(20):
+        np.save(folder / f"{i}.npy", i)
+    return fl.open(folder)
+
+
+def coco(folder):
+    images = [{"id": 7 * i % 20, "file_name": f"{i}.png"} for i in range(20)]
+    write(folder, {"a.json": json.dumps({"images": images}).encode()})
+    return fl.open(folder / "a.json", file_root=folder).select("image_id")
+
+
+def speech(folder):
+    lines = [{"audio_filepath": "a.wav", "duration": i + 1} for i in range(25)]
+    write(folder, {"a.json": manifest(*lines)})
+    return fl.open(folder / "a.json", min_duration=6).select("duration")
+
+
+def frames(folder):
+    write(folder, [f"{stream}/{i}.jpg" for stream in "ab" for i in range(20)])
+    return fl.open(folder, sequence_length=2).select("frame_numbers", "label")
+
+
+def clips(folder, mode):
+    write_video(folder / "a.mp4", 40)
+    return fl.open(
+        folder, sequence_length=2, clips=mode, clips_per_video=1 if mode == "all" else 20
+    ).select("frame_numbers")
+
+
+def drawn(op):
+    return lambda _: fl.readers.python([RAMP] * 20).map("data", op)
+
+
+def numpy_draw(sample, rng):
+    return {"value": rng.bit_generator.random_raw() % 1000}
+
+
+SHUFFLED = {"batch_size": 3, "shuffle": True}
+DATASETS = {
+    **{kind: lambda folder, kind=kind: shards(kind, folder) for kind in CASES},
+    **{make.__name__: make for make in (listed, arrays, coco, speech, frames)},
+    **{f"{m} clips": lambda f, m=m: clips(f, m) for m in ("all", "random", "uniform")},
+    "slice": lambda _: counting(50)[45:5:-2],
+    "indices": lambda _: counting(9)[[i * i % 9 for i in range(20)]],
+    "shard": lambda _: counting(61).shard(1, 3),
+    "split": lambda _: counting(40).split([0.5, 0.5], seed=3)[1],
+    "stratified": lambda f: make_files(f).split([0.8], stratify="label")[0].select("label"),
+    "concat": lambda _: fl.concat([counting(7), counting(13)]),
+    "zip": lambda _: fl.zip(counting(20), counting(20)[::-1].rename({"value": "other"})),
+    "mix": lambda _: fl.mix([counting(7), counting(60)[30:]], [1, 2], 20),
+    "cache": lambda _: counting(20).cache(),
+    "function": lambda _: counting(20).map(numpy_draw, rng=True),
+    "random_resize": drawn(fl.image.random_resize(4, 20)),
+    "random_crop": drawn(fl.image.random_crop(5, padding=1)),
+    "color_jitter": drawn(fl.image.color_jitter(0.4, 0.4, 0.4, 0.1)),
+    "random_grayscale": drawn(fl.image.random_grayscale(0.5)),
+    "gaussian_blur": drawn(fl.image.gaussian_blur(3)),
+    "solarize": drawn(fl.image.solarize(p=0.5)),
+    "rand_augment": drawn(fl.image.rand_augment()),
+    "random_erasing": drawn(fl.image.random_erasing(value="random")),
+    "random_apply": drawn(fl.random_apply([fl.image.random_flip()])),
+}
+RUNS = {
+    **{name: (make, SHUFFLED) for name, make in DATASETS.items()},
+    "blocks": (
+        lambda _: counting(6000),
+        {"batch_size": 3, "shuffle": "blocks", "rank": 2, "world_size": 3},
+    ),
+    "sampler": (
+        lambda _: counting(20),
+        {"batch_size": 3, "sampler": lambda epoch: [i * epoch % 20 for i in range(20)]},
+    ),
+    "batch_sampler": (
+        lambda _: counting(20),
+        {"batch_sampler": lambda epoch: [[i, i + epoch] for i in range(7)]},
+    ),
+    "filler": (
+        lambda _: counting(20),
+        {**SHUFFLED, "last_batch": "pad", "rank": 1, "world_size": 2},
+    ),
+}
+
+
+def digest(loader):
+    """Of the rest of an epoch and of the next: the first sample numbers, and a checksum of all."""
+    numbers, checksum = [], 0
+    for batch in (*loader, *loader):
+        numbers += batch.index.tolist()
+        for rows in (batch.index, batch.valid, *batch.values()):
+            checksum = zlib.crc32(b"".join(np.asarray(row).tobytes() for row in rows), checksum)
+    return [numbers[:20], checksum]
+
+
+@pytest.mark.parametrize("run", RUNS)
+def test_stored_states_of_every_reader_view_op_and_order(tmp_path, run):
+    stored = json.loads((STORED / "states-2.json").read_text())[run]
+    make, options = RUNS[run]
+    loader = fl.Loader(make(tmp_path), **options)
+    loader.load_state_dict(stored["state"])
+    assert digest(loader) == stored["rest"]
 
 
 def test_a_stored_dataset_gives_the_same_samples():
