@@ -16,6 +16,7 @@ from pathlib import Path
 from coco_open import coco_open
 from contender import Contender, Epoch
 from datasets import default_photos, find_photos, make_dataset
+from import_time import import_time
 from jpeg_index import jpeg_index
 from peers import PEERS, Peer, install
 from reopen import reopen
@@ -41,6 +42,7 @@ WORKLOADS = {
     "speech": "FLAC clips of about 10 s, from 44.1 to 16 kHz, in padded batches",
     "mxnet-train": "ImageRecordIter through MXNet's C interface, as train-float",
     "mxnet-val": "the same, as val and normalised",
+    "import": "import feedline, beyond NumPy",
     "reopen": "open indexed records, restore a state, take a batch",
     "coco-open": "open 150 MB of annotations with polygons, take a batch",
     "cold": "shuffled photos as bytes with the page cache dropped, beside fio",
@@ -149,6 +151,9 @@ def install_peers(
 
 
 def run(workload: str, folder: Path, arguments: argparse.Namespace) -> None:
+    if workload == "import":
+        import_time(arguments.rounds)
+        return
     if workload == "reopen":
         reopen(folder)
         return
