@@ -12,6 +12,7 @@ import sys
 import tarfile
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import feedline as fl
@@ -35,8 +36,9 @@ WEBDATASET = Peer(
 )
 
 
-def with_range(values: list[float]) -> str:
-    return f"{statistics.median(values):.2f} ({min(values):.2f} to {max(values):.2f})"
+def with_range(values: list[float], digits: int = 2) -> str:
+    middle, low, high = (f"{of(values):,.{digits}f}" for of in (statistics.median, min, max))
+    return f"{middle} ({low} to {high})"
 
 
 def forget(files: list[Path]) -> None:
@@ -45,11 +47,9 @@ def forget(files: list[Path]) -> None:
             os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
-def fio_rate(file: Path, block: int, depth: int) -> float:
-    job = f"--name=cold --rw=randread --direct=1 --ioengine=libaio --iodepth={depth} --bs={block}"
-    output = subprocess.check_output(
-        ["fio", f"--filename={file}", "--output-format=json", *job.split()]
-    )
+def fio_rate(file: Path, block: int, job: str) -> float:
+    job += f" --name=cold --rw=randread --bs={block} --output-format=json --group_reporting"
+    output = subprocess.check_output(["fio", f"--filename={file}", *job.split()])
     return float(json.loads(output)["jobs"][0]["read"]["bw_bytes"])
 
 
@@ -65,22 +65,35 @@ def cold(folder: Path, arguments: argparse.Namespace) -> None:
     block = round(total / count / 4096) * 4096
 
     dataset = fl.open(photos)
-    rates: dict[str, list[float]] = {"feedline": [], "fio, depth 32": [], "fio, depth 1": []}
-    for seed in range(arguments.rounds):
-        forget([*files, joined])
-        started = time.perf_counter()
-        with fl.Loader(
-            dataset, BATCH_SIZE, shuffle=True, seed=seed, num_threads=arguments.threads
-        ) as loader:
-            assert sum(len(image) for batch in loader for image in batch["image"]) == total
-            rates["feedline"].append(total / (time.perf_counter() - started))
-        for depth in 32, 1:
-            rates[f"fio, depth {depth}"].append(fio_rate(joined, block, depth))
+    share = total // 32 // block * block
 
-    print("| Reader | MB/s | Feedline's ratio (range) |\n|---|---|---|")
+    def epoch(direct_read_bytes: int | None) -> float:
+        fl.configure(direct_read_bytes=direct_read_bytes)
+        started = time.perf_counter()
+        with fl.Loader(dataset, BATCH_SIZE, shuffle=True, num_threads=arguments.threads) as loader:
+            assert sum(len(image) for batch in loader for image in batch["image"]) == total
+            return total / (time.perf_counter() - started)
+
+    direct = "--direct=1 --ioengine=libaio --iodepth"
+    readers: dict[str, Callable[[], float]] = {
+        "fio, depth 32": lambda: fio_rate(joined, block, f"{direct}=32"),
+        "fio, depth 1": lambda: fio_rate(joined, block, f"{direct}=1"),
+        "fio, 32 threads through the page cache": lambda: fio_rate(
+            joined, block, f"--thread --numjobs=32 --size={share} --offset_increment={share}"
+        ),
+        "feedline, past the page cache": lambda: epoch(0),
+        "feedline, through it": lambda: epoch(None),
+    }
+    rates: dict[str, list[float]] = {name: [] for name in readers}
+    for turn in range(arguments.rounds):
+        for name in list(readers)[:: -1 if turn % 2 else 1]:
+            forget([*files, joined])
+            rates[name].append(readers[name]() / 1e6)
+
+    print("| Reader | MB/s (range) | Ratio to the first (range) |\n|---|---|---|")
     for name, own in rates.items():
-        ratios = [a / b for a, b in zip(rates["feedline"], own, strict=True)]
-        print(f"| {name} | {statistics.median(own) / 1e6:.0f} | {with_range(ratios)} |")
+        ratios = [a / b for a, b in zip(own, rates["fio, depth 32"], strict=True)]
+        print(f"| {name} | {with_range(own, 0)} | {with_range(ratios)} |")
 
 
 def write_shards(files: list[Path], folder: Path) -> None:

@@ -68,6 +68,10 @@ const OptionTable& setting_table() {
       {"endpoint", string, {}, "The URL of the S3 server. By default, as the AWS settings say."},
       {"timeout", number, 20.0,
        "The seconds that a server may stay silent, and for which a failing request is retried."},
+      {"direct_read_bytes",
+       byte_count,
+       {},
+       "A loader reads a larger dataset past the page cache. By default, ten times the memory."},
       {"cache_remote", boolean, false, "Keep what is read from URLs in the cache."},
   };
   return *table;

@@ -75,7 +75,7 @@ class Scout::Walker {
       lock.unlock();
       point = stages.add(ahead, point);
       lock.lock();
-      clear_up_to = stages.is_remote() ? point.step : kUnlimited;
+      clear_up_to = stages.must_lead() ? point.step : kUnlimited;
       progressed.notify_all();
       if (stages.is_resting() && !is_stopped) sleep(lock, 0, Clock::now() + kLookInterval);
     }

@@ -1,9 +1,12 @@
 #include "loader/stages.h"
 
+#include <feedline/config.h>
 #include <feedline/error.h>
+#include <unistd.h>
 
 #include <algorithm>
 
+#include "core/buffer_pool.h"
 #include "core/parallel.h"
 #include "loader/reads.h"
 
@@ -21,6 +24,16 @@ constexpr std::int64_t kGrowth = 4;
 constexpr int kWarmStagesBeforeResting = 4;
 constexpr int kMostPostponed = 64;
 constexpr int kPostponedAtOnce = 16;
+// Past this many times the memory, the page cache would serve under a tenth of the reads.
+constexpr std::int64_t kMemoriesForDirect = 10;
+// Smaller reads cost the disk the same wherever they go.
+constexpr std::int64_t kSmallestDirectRow = std::int64_t{32} << 10;
+
+std::int64_t direct_above_bytes() {
+  const Value chosen = configure()["direct_read_bytes"];
+  return chosen.is_null() ? kMemoriesForDirect * sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)
+                          : chosen.integer();
+}
 
 void do_postponed(const ReadPlan& plan) try {
   std::vector<std::function<void()>> work;
@@ -34,6 +47,16 @@ void do_postponed(const ReadPlan& plan) try {
 }
 
 }  // namespace
+
+Stages::Stages(const Reader& reader)
+    : reader_(reader),
+      direct_above_bytes_(direct_above_bytes()),
+      direct_memory_(std::make_shared<BufferPool>(kBudgetBytes / 2)) {}
+
+bool Stages::is_direct() const {
+  return warm_stages_left_ > 0 && bytes_per_row_ >= kSmallestDirectRow &&
+         reader_.size() > direct_above_bytes_ / bytes_per_row_;
+}
 
 bool Stages::is_full() const {
   // Room for another like the last, since a window that is cut in two takes many more requests.
@@ -76,7 +99,8 @@ Route::Point Stages::add(const Route& route, Route::Point from) {
       storage::has_cold_reads(plan) ? kWarmStagesBeforeResting : std::max(warm_stages_left_ - 1, 0);
   if (is_resting()) return from;
 
-  storage::EarlyReads reads(plan, warm_stages_left_ > 0);
+  storage::EarlyReads reads(plan, warm_stages_left_ > 0,
+                            is_direct() ? direct_memory_.get() : nullptr);
   last_rows_ = rows;
   bytes_per_row_ = reads.bytes() / rows;
   rows_ += rows;

@@ -11,7 +11,7 @@ namespace feedline {
 /// time, so that neighbours among them are read as one.
 class Stages {
  public:
-  explicit Stages(const Reader& reader) : reader_(reader) {}
+  explicit Stages(const Reader& reader);
 
   /// Asks for some rows, and returns where they end. While resting it only looks at a few.
   Route::Point add(const Route& route, Route::Point from);
@@ -19,7 +19,8 @@ class Stages {
 
   /// Whether all that it has lately seen was in memory.
   bool is_resting() const { return !is_remote_ && warm_stages_left_ == 0; }
-  bool is_remote() const { return is_remote_; }
+  /// Whether a worker that got to a row first would read it a second time, and slowly.
+  bool must_lead() const { return is_remote_ || is_direct(); }
   bool is_full() const;
   /// The step at which the oldest can be dropped.
   std::int64_t first_end() const { return stages_.empty() ? 0 : stages_.front().end; }
@@ -31,10 +32,14 @@ class Stages {
     std::int64_t end;
   };
 
+  /// Whether local reads pass the page cache by.
+  bool is_direct() const;
   /// Plans the next stage, and moves `point` past it. Returns its rows.
   std::int64_t plan_next(const Route& route, Route::Point& point, ReadPlan& plan) const;
 
   const Reader& reader_;
+  std::int64_t direct_above_bytes_;
+  std::shared_ptr<BufferPool> direct_memory_;
   std::deque<Stage> stages_;
   std::int64_t bytes_ = 0;
   std::int64_t rows_ = 0;

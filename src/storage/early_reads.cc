@@ -28,6 +28,8 @@ constexpr std::int64_t kMostAdvisedBytes = std::int64_t{8} << 20;
 // Of a remote one. Its reader streams the rest, or refuses the file for its size.
 constexpr std::int64_t kMostFetchedBytes = std::int64_t{64} << 20;
 constexpr int kAdvisingThreads = 4;
+// Each has one read in flight.
+constexpr int kDirectThreads = 32;
 
 /// Joins the stretches that lie near each other, and keeps the order in which they are needed.
 std::vector<Stretch> merged(std::span<const Stretch> stretches) {
@@ -55,6 +57,16 @@ std::vector<Stretch> merged(std::span<const Stretch> stretches) {
   return all;
 }
 
+/// Parts that several threads can read at once.
+std::vector<Stretch> cut_up(std::span<const Stretch> stretches) {
+  std::vector<Stretch> parts;
+  for (const auto& [blob, offset, size] : stretches) {
+    for (std::int64_t at = 0; at < size; at += DirectReads::kLongestPiece)
+      parts.push_back({blob, offset + at, std::min(DirectReads::kLongestPiece, size - at)});
+  }
+  return parts;
+}
+
 /// Calls `use(file, offset, size)` for the nth of the stretches and then the files, if it is local.
 template <class Use>
 void with_local(std::span<const Stretch> stretches, std::span<const WholeFile> files,
@@ -71,17 +83,19 @@ void with_local(std::span<const Stretch> stretches, std::span<const WholeFile> f
 }
 
 /// On several threads, since opening a cold file waits too. Returns the bytes.
-std::int64_t advise(std::span<const Stretch> stretches, std::span<const WholeFile> files) {
+std::int64_t ask_disk(std::span<const Stretch> stretches, std::span<const WholeFile> files,
+                      DirectReads* direct) {
   std::atomic<std::int64_t> bytes = 0;
+  const auto ask = [&](const File& file, std::int64_t offset, std::int64_t size) {
+    if (direct == nullptr || !direct->read(file, offset, size)) file.will_need(offset, size);
+    bytes += size;
+  };
   Progress progress("Reading ahead");
-  parallel_runs(std::ssize(stretches) + std::ssize(files), kAdvisingThreads, progress,
+  parallel_runs(std::ssize(stretches) + std::ssize(files),
+                direct != nullptr ? kDirectThreads : kAdvisingThreads, progress,
                 [&](std::int64_t begin, std::int64_t end) {
-                  for (std::int64_t nth = begin; nth < end; ++nth) {
-                    with_local(stretches, files, nth, [&](const File& file, auto at, auto size) {
-                      file.will_need(at, size);
-                      bytes += size;
-                    });
-                  }
+                  for (std::int64_t nth = begin; nth < end; ++nth)
+                    with_local(stretches, files, nth, ask);
                 });
   return bytes;
 }
@@ -129,7 +143,8 @@ std::int64_t most_bytes_for(const ReadPlan& plan) {
   return bytes;
 }
 
-EarlyReads::EarlyReads(const ReadPlan& plan, bool with_local) {
+EarlyReads::EarlyReads(const ReadPlan& plan, bool with_local, BufferPool* direct)
+    : direct_(direct != nullptr ? std::make_unique<DirectReads>(*direct) : nullptr) {
   const std::vector<Stretch> stretches = merged(plan.stretches());
   try {
     for (const Stretch& stretch : stretches) {
@@ -144,7 +159,8 @@ EarlyReads::EarlyReads(const ReadPlan& plan, bool with_local) {
     const Transfer::Order& order = transfer->order();
     bytes_ += order.expected ? transfer->end() - order.offset : std::ssize(transfer->bytes());
   }
-  if (with_local) bytes_ += advise(stretches, plan.files());
+  if (with_local)
+    bytes_ += ask_disk(direct_ ? cut_up(stretches) : stretches, plan.files(), direct_.get());
 }
 
 void EarlyReads::ask_for_files(const ReadPlan& plan) {

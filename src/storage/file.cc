@@ -9,6 +9,7 @@
 #include "core/error.h"
 #include "core/settings.h"
 #include "storage/blob.h"
+#include "storage/direct_reads.h"
 #include "storage/file_layer.h"
 #include "storage/path.h"
 #include "storage/remote/lookup.h"
@@ -86,7 +87,8 @@ void File::read(std::int64_t offset, std::span<std::byte> out) const {
     return remote_->read(offset, out);
   }
   while (!out.empty()) {
-    const ssize_t count = file_layer().read(descriptor_.get(), out, offset);
+    ssize_t count = DirectReads::serve(descriptor_.get(), offset, out);
+    if (count == 0) count = file_layer().read(descriptor_.get(), out, offset);
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) throw_system_error(path_, errno);
     if (count == 0) {
