@@ -83,7 +83,8 @@ void invert_blocks(std::int16_t* coefficients, const std::int16_t* steps, std::i
 
 #else
 
-/// The rows of as many blocks as a vector has room for.
+/// The rows of as many blocks as a vector has room for. Arrays of vectors are made with braces, as
+/// their own constructor would not be compiled for the target, which NEON needs.
 template <std::size_t kCount>
 using Rows = std::array<ShortVector, kCount>;
 
@@ -96,7 +97,7 @@ HWY_INLINE std::array<IntVector, kSide> transform_half(ShortVector rows04, Short
                      alternating(weight(kSide, output, first), weight(kSide, output, second)));
   };
   const IntVector half = hn::Set(kInts, 1 << (kShift - 1));
-  std::array<IntVector, kSide / 2> even;
+  std::array<IntVector, kSide / 2> even{};
   if constexpr (kSide == 2) {
     // This weight fits a lane only as a negative number.
     even[0] = half - dot_pairs(rows04, alternating(-weight(kSide, 0, 0), 0));
@@ -108,7 +109,7 @@ HWY_INLINE std::array<IntVector, kSide> transform_half(ShortVector rows04, Short
     even[i] = middle + swing;
     even[(kSide / 2) - 1 - i] = middle - swing;
   }
-  std::array<IntVector, kSide> out;
+  std::array<IntVector, kSide> out{};
 #pragma GCC unroll 4
   for (int i = 0; i < kSide / 2; ++i) {
     const IntVector odd = weigh(rows13, i, 1, 3) + weigh(rows57, i, 5, 7);
@@ -132,7 +133,7 @@ HWY_INLINE Rows<kSide> transform(const Rows<8>& r) {
                                                   lower(r[1], r[3]), lower(r[5], r[7]));
   const auto right = transform_half<kSide, kShift>(upper(r[0], r[4]), upper(r[2], r[6]),
                                                    upper(r[1], r[3]), upper(r[5], r[7]));
-  Rows<kSide> out;
+  Rows<kSide> out{};
 #pragma GCC unroll 8
   for (int y = 0; y < kSide; ++y) out[y] = pack(left[y], right[y]);
   return out;
@@ -142,7 +143,7 @@ HWY_INLINE Rows<kSide> transform(const Rows<8>& r) {
 /// count. With eight rows, that transposes each block.
 template <std::size_t kCount, std::size_t kLeft = kCount>
 HWY_INLINE Rows<kCount> riffle(const Rows<kCount>& rows) {
-  Rows<kCount> out;
+  Rows<kCount> out{};
 #pragma GCC unroll 4
   for (std::size_t i = 0; i < kCount / 2; ++i) {
     out[2 * i] = lower(rows[i], rows[i + (kCount / 2)]);
@@ -153,7 +154,7 @@ HWY_INLINE Rows<kCount> riffle(const Rows<kCount>& rows) {
 }
 
 HWY_INLINE Rows<8> take_rows(std::int16_t* coefficients, const std::int16_t* steps) {
-  Rows<8> rows;
+  Rows<8> rows{};
 #pragma GCC unroll 8
   for (int y = 0; y < 8; ++y) {
     rows[y] = hn::LoadU(kShorts, coefficients + (y * kPairRow)) *
@@ -168,7 +169,7 @@ template <int kSide>
 HWY_INLINE void invert_blocks(std::int16_t* coefficients, const std::int16_t* steps,
                               std::int16_t* out, std::ptrdiff_t stride) {
   constexpr int kPairs = 8 / kSide;
-  Rows<8> halfway;
+  Rows<8> halfway{};
 #pragma GCC unroll 4
   for (int pair = 0; pair < kPairs; ++pair) {
     const Rows<kSide> rows =
