@@ -3,6 +3,7 @@
 python notices.py WHEEL FOLDER
 """
 
+import os
 import platform
 import re
 import subprocess
@@ -45,6 +46,12 @@ def package_of(library: Path) -> str:
     return output_of("dpkg-query", "--search", f"*/{name}.*").partition(":")[0]
 
 
+def source_of(package: str) -> str:
+    form = "--showformat=${source:Package} ${source:Version}\n"
+    name, version, *_ = output_of("dpkg-query", "--show", form, package).split()
+    return f"{name} {os.environ['LIBTIFF_VERSION'] if name == 'tiff' else version}"
+
+
 def nanobind_notice() -> str:
     """Its hash map has a notice of its own, at the top of its header."""
     texts = {f.name: f for f in metadata.files("nanobind") or []}
@@ -61,8 +68,7 @@ def write_notices(tree: Path) -> None:
         (folder / f"{package}.txt").write_text(notice)
         for licence in filter(Path.exists, map(Path, COMMON_LICENCE.findall(notice))):
             (folder / licence.name).write_text(licence.read_text())
-        source = output_of("dpkg-query", "-W", "-f=${source:Package} ${source:Version}\n", package)
-        lines.append(f"{package}: {source.splitlines()[0]}")
+        lines.append(f"{package}: {source_of(package)}")
     (folder / "nanobind.txt").write_text(nanobind_notice())
     if (tree / "feedline/lib/libfeedline_cuda.so").exists():
         lines.append(CUDA)
