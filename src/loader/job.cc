@@ -50,7 +50,6 @@ void plan_gathering(const Reader& reader, std::span<const Draw> draws, ReadPlan&
 
 BatchRecipe::BatchRecipe(Dataset source, const LoaderOptions& options)
     : dataset(std::move(source)),
-      schema(dataset.schema()),
       sends_all(gpu::is_card(options.device)),
       skips_bad_data(options.on_error == OnError::skip),
       with_index(options.with_index),
@@ -60,7 +59,7 @@ BatchRecipe::BatchRecipe(Dataset source, const LoaderOptions& options)
   for (auto [name, feature] : dataset.schema()) {
     if (sends_all && feature.layout != Layout::none && !gpu::is_card(feature.device))
       feature.device = options.device;
-    schema.set(name, feature);
+    schema.append(name, feature);
   }
   const Device card = gpu::card_of(schema);
   require(!sends_all || !gpu::is_card(card) || card == options.device,

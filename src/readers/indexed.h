@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -53,19 +52,5 @@ class IndexedShard : public Shard {
   std::int64_t count_;
   std::optional<std::vector<std::int64_t>> chosen_;
 };
-
-/// Calls `take` with the words of each line of another tool's index or list.
-void read_words(const std::string& path,
-                const std::function<void(const std::vector<std::string_view>&)>& take);
-
-/// The number in one of those words, or a DataError.
-std::int64_t word_as_integer(const std::vector<std::string_view>& words, std::size_t position);
-
-/// The option's files, which are none or one for each shard.
-std::vector<std::string> files_per_shard(const Options& options, std::string_view name,
-                                         std::size_t shards);
-
-/// Covers the files' names, sizes and times.
-Hash identity_of(const std::vector<std::string>& files);
 
 }  // namespace feedline

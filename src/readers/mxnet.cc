@@ -7,6 +7,7 @@
 #include "readers/formats.h"
 #include "readers/indexed.h"
 #include "readers/shard_files.h"
+#include "readers/side_files.h"
 
 // RecordIO. A part is the magic number, 3 bits of kind and 29 of length, and data padded to 4
 // bytes. A writer cuts a record into parts wherever its data holds the magic, so that marks only

@@ -8,10 +8,11 @@
 #include "readers/features.h"
 #include "readers/file/filters.h"
 #include "readers/file/list.h"
+#include "readers/file/reader.h"
 #include "readers/formats.h"
-#include "readers/indexed.h"
 #include "readers/rows.h"
 #include "readers/shard_files.h"
+#include "readers/side_files.h"
 #include "storage/path.h"
 #include "storage/read_plan.h"
 #include "storage/remote/client.h"
@@ -117,8 +118,9 @@ class ArrayFiles final : public Reader {
   }
 
   std::optional<std::uint64_t> content_hash() const override {
-    const storage::Client::Scope scope(client_);
-    return identity_of(files_).add(options_hash_).value();
+    return hash_of_files(size(), std::bind_front(&ArrayFiles::source, this), client_)
+        .add(options_hash_)
+        .value();
   }
 
  private:

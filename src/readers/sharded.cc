@@ -6,7 +6,7 @@
 
 #include "core/hash.h"
 #include "core/parallel.h"
-#include "readers/indexed.h"
+#include "readers/side_files.h"
 #include "storage/listing.h"
 #include "storage/path.h"
 #include "storage/read_plan.h"

@@ -8,6 +8,7 @@
 #include "readers/formats.h"
 #include "readers/indexed.h"
 #include "readers/shard_files.h"
+#include "readers/side_files.h"
 
 // A record is its payload's length (8 bytes), a checksum of that, the payload, and a checksum of
 // it.

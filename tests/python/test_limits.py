@@ -344,7 +344,8 @@ def samples_of_a_sheet():
 @taken
 def many_features():
     record = w.example({f"{i}": [i] for i in range(MANY)})
-    assert len(fl.open(saved("a", w.tfrecord([record])))[0]) == MANY
+    (batch,) = fl.Loader(fl.open(saved("a", w.tfrecord([record]))), 1)
+    assert len(batch) == MANY
 
 
 @taken

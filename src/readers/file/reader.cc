@@ -50,20 +50,9 @@ class FileReader final : public Reader {
   }
 
   std::optional<std::uint64_t> content_hash() const override {
-    Progress progress("Checking files for changes", size());
-    std::atomic<std::uint64_t> sum = 0;
-    parallel_runs(size(), storage_threads(), progress, [&](auto begin, auto end) {
-      const storage::Client::Scope scope(client_);
-      for (auto index = begin; index < end; ++index) {
-        const std::string path = source(index);
-        const storage::Status found = storage::status(path);
-        sum += Hash().add(index).add(path).add(found.size).add(found.modified_ns).value();
-      }
-      progress.advance(end - begin);
-    });
-    Hash hash;
+    Hash hash = hash_of_files(size(), std::bind_front(&FileReader::source, this), client_);
     catalog_.labels.add_to(hash);
-    return hash.add(sum.load()).value();
+    return hash.value();
   }
 
  private:
@@ -86,6 +75,22 @@ class FileReader final : public Reader {
 };
 
 }  // namespace
+
+Hash hash_of_files(std::int64_t count, const std::function<std::string(std::int64_t)>& path_of,
+                   const std::shared_ptr<storage::Client>& client) {
+  Progress progress("Checking files for changes", count);
+  std::atomic<std::uint64_t> sum = 0;
+  parallel_runs(count, storage_threads(), progress, [&](auto begin, auto end) {
+    const storage::Client::Scope scope(client);
+    for (auto index = begin; index < end; ++index) {
+      const std::string path = path_of(index);
+      const storage::Status found = storage::status(path);
+      sum += Hash().add(index).add(path).add(found.size).add(found.modified_ns).value();
+    }
+    progress.advance(end - begin);
+  });
+  return Hash().add(sum.load());
+}
 
 std::shared_ptr<const Reader> make_file_reader(FileCatalog catalog, const std::string& field) {
   require(!field.empty() && field != "label", "field must not be empty or 'label'");

@@ -1,14 +1,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <atomic>
-#include <numeric>
-
 #include "core/parallel.h"
 #include "core/stopwatch.h"
 #include "media/audio/samples.h"
 #include "media/audio/sound.h"
 #include "readers/file/list.h"
+#include "readers/file/reader.h"
 #include "readers/formats.h"
 #include "readers/nemo/manifest.h"
 #include "storage/file.h"
@@ -95,17 +93,10 @@ class NemoReader final : public Reader {
   }
 
   std::optional<std::uint64_t> content_hash() const override {
-    Progress progress("Checking files for changes", size());
-    std::atomic<std::uint64_t> sum = 0;
-    parallel_runs(size(), storage_threads(), progress, [&](auto begin, auto end) {
-      const storage::Client::Scope scope(client_);
-      for (auto index = begin; index < end; ++index) {
-        const storage::Source file(locate_file(line(index), name(index)));
-        sum += file.identity().add(index).value();
-      }
-      progress.advance(end - begin);
-    });
-    return Hash().add(manifests_.content_hash().value_or(0)).add(sum.load()).value();
+    const auto path_of = [&](std::int64_t index) { return locate_file(line(index), name(index)); };
+    return hash_of_files(size(), path_of, client_)
+        .add(manifests_.content_hash().value_or(0))
+        .value();
   }
 
  private:
