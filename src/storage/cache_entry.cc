@@ -52,7 +52,7 @@ void CacheWriter::seal_block() {
 void CacheWriter::flush() {
   for (std::span<const std::byte> rest = pending_; !rest.empty();) {
     const iovec part = part_to_write(rest);
-    const ssize_t count = file_layer().write(descriptor_, {&part, 1}, FileLayer::kOwnPosition, 0);
+    const ssize_t count = file_layer().write(descriptor_, {&part, 1}, FileLayer::kOwnPosition);
     if (count < 0 && errno != EINTR) throw CacheWriteError();
     rest = rest.subspan(std::max<ssize_t>(count, 0));
   }

@@ -23,9 +23,10 @@ ssize_t FileLayer::read(int descriptor, std::span<std::byte> out, std::int64_t o
   return syscall(SYS_pread64, descriptor, out.data(), out.size(), offset);
 }
 
-ssize_t FileLayer::write(int descriptor, std::span<const iovec> parts, std::int64_t offset,
-                         int flags) {
-  return pwritev2(descriptor, parts.data(), static_cast<int>(parts.size()), offset, flags);
+ssize_t FileLayer::write(int descriptor, std::span<const iovec> parts, std::int64_t offset) {
+  const int count = static_cast<int>(parts.size());
+  return offset == kOwnPosition ? writev(descriptor, parts.data(), count)
+                                : pwritev(descriptor, parts.data(), count, offset);
 }
 
 int FileLayer::rename(const std::string& from, const std::string& to) {

@@ -23,9 +23,7 @@ class FileLayer {
 
   virtual int open(const std::string& path, int flags);
   virtual ssize_t read(int descriptor, std::span<std::byte> out, std::int64_t offset);
-  /// `flags` are those of pwritev2.
-  virtual ssize_t write(int descriptor, std::span<const iovec> parts, std::int64_t offset,
-                        int flags);
+  virtual ssize_t write(int descriptor, std::span<const iovec> parts, std::int64_t offset);
   virtual int rename(const std::string& from, const std::string& to);
 };
 

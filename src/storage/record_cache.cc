@@ -111,7 +111,7 @@ class Tree {
     if (offset <= 0) return;
     const auto link = static_cast<Link>(offset);
     if (const auto at = place.link ? place.link : find(key, bytes.size()).link)
-      file_layer().write(file_.get(), std::array{part_of(link)}, *at, 0);
+      file_layer().write(file_.get(), std::array{part_of(link)}, *at);
   }
 
  private:
@@ -157,16 +157,19 @@ class Tree {
   /// Leaves the links alone.
   void replace(std::int64_t record, const Head& head, std::span<const std::byte> bytes) const {
     const std::array parts = {part_of(head.checksum), part_to_write(bytes)};
-    file_layer().write(file_.get(), parts, record + std::int64_t{offsetof(Head, checksum)}, 0);
+    file_layer().write(file_.get(), parts, record + std::int64_t{offsetof(Head, checksum)});
   }
 
   /// Returns where the record went, or a negative number.
   std::int64_t append(const Head& head, std::span<const std::byte> bytes) const {
     const std::array parts = {part_of(head), part_to_write(bytes)};
     const std::int64_t length = kHeadBytes + std::ssize(bytes);
-    if (file_layer().write(file_.get(), parts, FileLayer::kOwnPosition, RWF_APPEND) != length)
-      return -1;
-    return lseek(file_.get(), 0, SEEK_CUR) - length;
+    // Emulators and sandboxes lack RWF_APPEND, which would do this in one call.
+    const int flags = fcntl(file_.get(), F_GETFL);
+    if (fcntl(file_.get(), F_SETFL, flags | O_APPEND) != 0) return -1;
+    const ssize_t count = file_layer().write(file_.get(), parts, FileLayer::kOwnPosition);
+    fcntl(file_.get(), F_SETFL, flags);
+    return count == length ? lseek(file_.get(), 0, SEEK_CUR) - length : -1;
   }
 
   void cut(std::int64_t size) const { std::ignore = ftruncate(file_.get(), size); }

@@ -81,13 +81,12 @@ class FaultyLayer final : public FileLayer {
     return FileLayer::read(descriptor, out.first(std::min<std::size_t>(out.size(), most_bytes_)),
                            offset);
   }
-  ssize_t write(int descriptor, std::span<const iovec> parts, std::int64_t offset,
-                int flags) override {
+  ssize_t write(int descriptor, std::span<const iovec> parts, std::int64_t offset) override {
     if (fails(Call::write)) return -1;
     std::vector<iovec> shorter(parts.begin(), parts.end());
     for (std::size_t left = most_bytes_; iovec & part : shorter)
       left -= part.iov_len = std::min(part.iov_len, left);
-    return FileLayer::write(descriptor, shorter, offset, flags);
+    return FileLayer::write(descriptor, shorter, offset);
   }
   int rename(const std::string& from, const std::string& to) override {
     return fails(Call::rename) ? -1 : FileLayer::rename(from, to);

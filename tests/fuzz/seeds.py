@@ -122,6 +122,8 @@ def coco(folder):
 def settings(folder):
     yield from (bytes([kind]) + text for kind in range(8) for text in (b"1.5GiB", b'{"a":[1]}'))
     yield from (b"(3, 2L)", b"a{01..3}{b,c}", b"s3://a/b/../c d", b"http://a:b@c/d%20?e=f")
+    yield b'status:206\nContent-Range:bytes 7-106/200\nETag:W/"a"\nRetry-After:1\n' * 2
+    yield b"status:200\nContent-Length:9\n" * 2
     yield b"[profile default]\nregion = a\n; b\naws_access_key_id: c\n"
     yield b'{"version":1,"seed":-1,"epoch":2,"position":4,"world_size":1,"drawn_hash":""}'
 

@@ -1,4 +1,4 @@
-// What users type or store: options, patterns, URLs, AWS profiles and loader states.
+// Short texts: options, patterns, URLs, AWS profiles, loader states and the heads of answers.
 
 #include <feedline/loader.h>
 
@@ -7,9 +7,11 @@
 #include "compat/mxnet/parameters.h"
 #include "core/options.h"
 #include "core/secrets.h"
+#include "core/text.h"
 #include "storage/path.h"
 #include "storage/patterns.h"
 #include "storage/remote/aws.h"
+#include "storage/remote/transfer.h"
 #include "storage/url.h"
 #include "support.h"
 
@@ -55,6 +57,36 @@ void parse_profile(std::string_view input) {
   environment.region();
 }
 
+/// Lines of "name:value", of which "status" is one.
+class Answer final : public storage::http::Head {
+ public:
+  explicit Answer(std::string_view text) : text_(text) {}
+
+  int status() const override { return parse_number<int>(header("status")).value_or(206); }
+  std::string_view url() const override { return header("url"); }
+  std::string_view header(const char* name) const override {
+    const std::size_t at = text_.find(std::string(name) + ':');
+    if (at == std::string_view::npos) return {};
+    const std::string_view rest = text_.substr(text_.find(':', at) + 1);
+    return rest.substr(0, rest.find('\n'));
+  }
+
+ private:
+  std::string_view text_;
+};
+
+/// Two attempts, each of which gets half of the input as its answer.
+void receive(std::string_view input) {
+  constexpr std::int64_t kLength = 100;
+  storage::Transfer transfer({"http://a/b", 7, kLength}, {"http://a/b"}, std::chrono::seconds(1));
+  for (const auto half : {input.substr(0, input.size() / 2), input.substr(input.size() / 2)}) {
+    transfer.begin_attempt();
+    if (transfer.on_head(Answer(half))) transfer.on_body(half);
+    if (!transfer.end_attempt(storage::http::Fault::none, "", true)) break;
+  }
+  check(std::ssize(transfer.bytes()) <= kLength);
+}
+
 /// A state that is taken leaves an epoch that ends.
 Way restoring(Shuffle shuffle) {
   const auto get = [](std::int64_t /*index*/) {
@@ -80,7 +112,8 @@ std::vector<Way> ways() {
           parse_url,
           parse_profile,
           restoring(Shuffle::full),
-          restoring(Shuffle::blocks)};
+          restoring(Shuffle::blocks),
+          receive};
 }
 
 }  // namespace feedline::fuzz
