@@ -1,14 +1,12 @@
 #include "storage/direct_reads.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <atomic>
 #include <map>
 
-#include "core/buffer_pool.h"
 #include "core/fork.h"
 #include "core/hash.h"
 #include "storage/file.h"
@@ -19,7 +17,6 @@ namespace {
 
 // Offsets, lengths and memory must be multiples of the disk's block.
 constexpr std::int64_t kBlockBytes = 4096;
-constexpr std::int64_t kChunkBytes = std::int64_t{8} << 20;
 
 struct Piece {
   std::shared_ptr<const std::byte> bytes;
@@ -62,13 +59,8 @@ DirectReads::~DirectReads() {
 }
 
 std::shared_ptr<std::byte> DirectReads::allocate(std::int64_t bytes) {
-  const std::scoped_lock lock(mutex_);
-  if (bytes > room_) {
-    chunk_ = pool_.acquire(room_ = kChunkBytes);
-    madvise(chunk_.get(), kChunkBytes, MADV_HUGEPAGE);
-  }
-  room_ -= bytes;
-  return {chunk_, static_cast<std::byte*>(chunk_.get()) + room_};
+  const std::scoped_lock lock(arena_mutex_);
+  return arena_.allocate(bytes);
 }
 
 bool DirectReads::read(const File& file, std::int64_t offset, std::int64_t size) {

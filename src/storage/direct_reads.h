@@ -7,9 +7,7 @@
 #include <span>
 #include <vector>
 
-namespace feedline {
-class BufferPool;
-}
+#include "core/arena.h"
 
 namespace feedline::storage {
 
@@ -23,7 +21,7 @@ class DirectReads {
   static constexpr std::int64_t kLongestPiece = std::int64_t{1} << 20;
 
   /// `pool` must outlive the calls to `read`.
-  explicit DirectReads(BufferPool& pool) : pool_(pool) {}
+  explicit DirectReads(BufferPool& pool) : arena_(pool, 8 * kLongestPiece) {}
   DirectReads(const DirectReads&) = delete;
   DirectReads& operator=(const DirectReads&) = delete;
   ~DirectReads();
@@ -37,10 +35,8 @@ class DirectReads {
  private:
   std::shared_ptr<std::byte> allocate(std::int64_t bytes);
 
-  BufferPool& pool_;
-  std::mutex mutex_;
-  std::shared_ptr<void> chunk_;
-  std::int64_t room_ = 0;
+  std::mutex arena_mutex_;
+  Arena arena_;
   std::vector<std::pair<std::uint64_t, std::int64_t>> places_;  // Of its pieces, on the board.
 };
 

@@ -104,7 +104,7 @@ def test_importing_loads_nothing_large():
     code = "import sys, feedline; print(*sys.modules, open('/proc/self/maps').read())"
     loaded = output(sys.executable, "-c", code)
     assert "libfeedline.so" in loaded
-    assert not re.search(r"\b(torch|jax|PIL|libcurl|libavcodec|libcuda)\b", loaded)
+    assert not re.search(r"\b(feedline.compat|torch|jax|PIL|libcurl|libavcodec|libcuda)\b", loaded)
 
 
 @pytest.mark.parametrize("neighbour", NEIGHBOURS)

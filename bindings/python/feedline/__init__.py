@@ -6,7 +6,10 @@
 ...     step(batch["image"], batch["label"])
 """
 
-from feedline import _native, array, audio, compat, image, readers, video
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from feedline import _native, array, audio, image, readers, video
 from feedline._batch import Batch
 from feedline._combine import concat, mix, zip
 from feedline._config import configure
@@ -27,6 +30,9 @@ from feedline._op import Op, random_apply
 from feedline._open import open
 from feedline._samplers import BatchSampler, Sampler, bucketed, weighted
 from feedline._sheet import Sheet
+
+if TYPE_CHECKING:
+    from feedline import compat
 
 __version__: str = _native.version()
 
@@ -66,5 +72,17 @@ __all__ = [
 
 # Tracebacks and pickles then use the public names, which outlive any private module.
 for _name in __all__:
-    if callable(globals()[_name]):
+    if callable(globals().get(_name)):
         globals()[_name].__module__ = __name__
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        """The adapters would double the time of every import, so they wait for their first use."""
+        if name != "compat":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return importlib.import_module("feedline.compat")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

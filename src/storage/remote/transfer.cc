@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/arena.h"
 #include "core/buffer_pool.h"
 #include "core/bytes.h"
 #include "core/hash.h"
@@ -21,13 +22,16 @@ using Clock = Transfer::Clock;
 
 constexpr std::size_t kLongestDocument = std::size_t{16} << 20;
 constexpr std::size_t kIdleBytes = std::size_t{64} << 20;
+constexpr std::size_t kChunkBytes = std::size_t{2} << 20;
 constexpr int kFewestAttempts = 6;
 constexpr int kAttemptsAtUnknownHost = 3;
 constexpr Clock::duration kFirstPause = 40ms;
 
-BufferPool& pool() {
+/// Fresh pages would cost more than receiving the bytes does.
+std::shared_ptr<void> allocate(std::size_t bytes) {
   static const auto* const pool = new std::shared_ptr(std::make_shared<BufferPool>(kIdleBytes));
-  return **pool;
+  thread_local Arena arena(**pool, kChunkBytes);
+  return arena.allocate(bytes);
 }
 
 std::optional<std::int64_t> number_between(std::string_view text, char before, char after) {
@@ -130,7 +134,7 @@ bool Transfer::accept_range(const http::Head& head) {
 
   status_ = found;
   wanted_ = std::max<std::int64_t>(std::min(end(), *size) - order_.offset, 0);
-  if (!memory_) memory_ = pool().acquire(*wanted_);
+  if (!memory_) memory_ = allocate(*wanted_);
   return true;
 }
 
