@@ -173,3 +173,10 @@ def test_a_stored_dataset_gives_the_same_samples():
         (1, [42, 45]),
     ]
     assert [(sample["y"], sample["crop"][0, :, 0].tolist()) for sample in dataset] == expected
+
+
+def test_a_stored_record_reader_goes_on(tmp_path, monkeypatch):
+    monkeypatch.chdir(write(tmp_path, {"records": b"abcdefgh"}))
+    reader = fl.compat.FixedLengthRecordReader(2)
+    reader.restore_state((STORED / "record-reader-1.state").read_bytes())
+    assert reader.read(fl.compat.FilenameQueue([]))[1] == b"cd"
