@@ -16,8 +16,8 @@ from PIL import Image
 sys.path.append(str(Path(__file__).parents[1] / "python"))
 
 import writers as w
+from images import encode, picture
 from sounds import manifest, sound, stored
-from support import encode, picture
 from videos import write_video
 
 MOST_WAYS = 8

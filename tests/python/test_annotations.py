@@ -13,7 +13,8 @@ from torchvision.transforms import v2
 
 import feedline as fl
 from feedline import image
-from support import encode, picture, pillow, write
+from images import encode, picture, pillow
+from support import write
 
 SIZE = (48, 64)
 CORNERS = np.float32([[2, 3, 12, 9], [20, 10, 50, 40], [55, 38, 64, 48], [0, 30, 9, 45]])

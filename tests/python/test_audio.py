@@ -13,8 +13,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import feedline as fl
+from images import encode, picture
 from sounds import reference, sound, stored
-from support import apply, encode, picture
+from support import apply
 
 decode, resample = fl.audio.decode, fl.audio.resample
 

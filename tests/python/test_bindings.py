@@ -9,8 +9,9 @@ import soundfile
 
 import feedline as fl
 import writers
+from images import encode, picture
 from programs import BUILD, java, output
-from support import encode, picture, write
+from support import write
 from videos import write_video
 
 LIBRARY = c.CDLL(str(fl.compat.library_folder() / "libfeedline_c.so"))

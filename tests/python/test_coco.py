@@ -10,7 +10,8 @@ from pycocotools import mask as rle
 from pycocotools.coco import COCO
 
 import feedline as fl
-from support import encode, picture, write
+from images import encode, picture
+from support import write
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 

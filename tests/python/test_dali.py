@@ -14,8 +14,9 @@ import feedline as fl
 import originals
 import writers
 from feedline.compat.dali import readers, tfrecord, types
+from images import encode
 from originals.on_dali import observe, plain, resolve
-from support import encode, error, write
+from support import error, write
 from videos import straight, write_video
 from writers import field
 

@@ -8,7 +8,8 @@ from PIL import Image, ImageFile, ImageOps
 
 import feedline as fl
 from feedline.image import center_crop, decode, random_flip, resize
-from support import apply, encode, error, picture, pillow, run_python, write
+from images import encode, picture, pillow
+from support import apply, error, run_python, write
 
 BAD = {
     "10ct_32bit_128.tiff": "float32 pixels .* mode='unchanged'",

@@ -12,9 +12,10 @@ import numpy as np
 import pytest
 
 import feedline as fl
+from images import encode
 from remote_support import write_tars
 from servers import HOST, free_ports
-from support import counting, encode, valid_rows, write
+from support import counting, valid_rows, write
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

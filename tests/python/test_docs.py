@@ -12,9 +12,10 @@ import pytest
 
 import feedline as fl
 import writers as w
+from images import encode, picture
 from programs import ROOT, java, output
 from sounds import manifest, sound, stored
-from support import encode, picture, write
+from support import write
 from videos import write_video
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]

@@ -10,7 +10,8 @@ from torchvision.transforms.v2 import functional as F
 
 import feedline as fl
 from feedline import image as ops
-from support import encode, error, picture
+from images import encode, picture
+from support import error
 
 sizes = st.tuples(st.integers(1, 60), st.integers(1, 60))
 steps = st.one_of(

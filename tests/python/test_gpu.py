@@ -11,7 +11,8 @@ from PIL import Image
 
 import feedline as fl
 from feedline import image
-from support import counting, encode, error, picture, write
+from images import encode, picture
+from support import counting, error, write
 
 try:
     image.decode(device="cuda")

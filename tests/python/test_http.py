@@ -15,11 +15,12 @@ import pytest
 
 import feedline as fl
 import writers as w
+from images import encode, picture
 from proxy import FAULTS, Proxy
 from remote_support import contents, epoch_of, write_tars
 from servers import HOST, free_ports
 from sounds import manifest, sound, stored
-from support import encode, picture, run_python, write
+from support import run_python, write
 from test_every_reader import CASES, numbers_in, open_case, write_shard
 
 MIB = 2**20

@@ -14,7 +14,8 @@ from torchvision.transforms.v2 import functional as F
 
 import feedline as fl
 from feedline import image as ops
-from support import apply, draws, encode, error, picture
+from images import encode, picture
+from support import apply, draws, error
 
 sides = st.integers(1, 70)
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)

@@ -13,8 +13,9 @@ from hypothesis.extra import numpy as arrays
 
 import feedline as fl
 import writers as w
+from images import encode, picture, pillow
 from sounds import manifest, sound, stored
-from support import encode, error, picture, pillow, write
+from support import error, write
 
 # The white border of a sheet.
 EDGE = 12

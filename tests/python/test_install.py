@@ -8,9 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from images import encode, picture
 from programs import BUILD, ROOT, output
 from sounds import sound, stored
-from support import encode, picture, write
+from support import write
 from videos import write_video
 
 OUTSIDE_PROJECT = f"""

@@ -5,7 +5,8 @@ import pytest
 
 import feedline as fl
 import writers
-from support import encode, picture, run_python, write
+from images import encode, picture
+from support import run_python, write
 
 PHOTOS = [
     encode(picture(240, 320, seed), "JPEG", quality=95, subsampling=seed % 3) for seed in range(12)

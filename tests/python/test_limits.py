@@ -20,7 +20,8 @@ import pytest
 
 import feedline as fl
 import writers as w
-from support import apply, encode, picture
+from images import encode, picture
+from support import apply
 
 SPARE_BYTES = 400 << 20
 CPU_SECONDS = 10

@@ -10,7 +10,8 @@ import pytest
 import torch
 
 import feedline as fl
-from support import counting, encode, picture, valid_rows, write
+from images import encode, picture
+from support import counting, valid_rows, write
 
 
 def order(epoch, size=20, **options):

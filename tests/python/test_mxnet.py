@@ -13,8 +13,9 @@ from PIL import Image
 import feedline as fl
 import originals
 import writers
+from images import encode
 from originals.on_mxnet import DataIter, Library, observe
-from support import encode, write
+from support import write
 
 LIBRARY = Library(fl.compat.library_folder() / "libfeedline_mxnet.so")
 RED, GREEN = (255, 0, 0), (0, 255, 0)

@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from images import encode, picture
 from programs import BUILD, ROOT, run
-from support import encode, picture, write
+from support import write
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,8 @@ import torch
 from PIL import Image
 
 import feedline as fl
-from support import counting, picture, valid_rows
+from images import picture
+from support import counting, valid_rows
 
 
 def test_the_schema_is_inferred():

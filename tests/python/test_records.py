@@ -11,7 +11,8 @@ import pytest
 
 import feedline as fl
 import writers as w
-from support import encode, picture, valid_rows
+from images import encode, picture
+from support import valid_rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::feedline.DataWarning")
 

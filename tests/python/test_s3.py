@@ -13,10 +13,11 @@ import pytest
 
 import feedline as fl
 import writers as w
+from images import encode, picture
 from proxy import FAULTS, Proxy
 from remote_support import contents, write_tars
 from servers import ACCESS_KEY, SECRET_KEY
-from support import encode, picture, write
+from support import write
 from test_every_reader import CASES, numbers_in, open_case, write_shard
 from test_http import write_speech
 from videos import write_video

@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import feedline as fl
-from support import encode, error, picture, pillow, valid_rows, write
+from images import encode, picture, pillow
+from support import error, valid_rows, write
 
 pytestmark = pytest.mark.filterwarnings("ignore::feedline.DataWarning")
 

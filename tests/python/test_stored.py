@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 
 import feedline as fl
+from images import encode
 from sounds import manifest
-from support import counting, encode, write
+from support import counting, write
 from test_every_reader import CASES, open_case, write_shard
 from videos import write_video
 

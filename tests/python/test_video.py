@@ -17,7 +17,8 @@ from PIL import Image
 
 import feedline as fl
 import writers
-from support import apply, draws, encode, picture, run_python, write
+from images import encode, picture
+from support import apply, draws, run_python, write
 from videos import packet_places, straight, write_video
 
 

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import feedline as fl
-from support import counting, encode, picture, valid_rows, values, write
+from images import encode, picture
+from support import counting, valid_rows, values, write
 
 
 @given(st.integers(0, 20).flatmap(lambda n: st.tuples(st.just(n), st.slices(n + 3))))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import av
 import numpy as np
 
-from support import picture
+from images import picture
 
 
 class Straight(NamedTuple):
