@@ -98,8 +98,10 @@ def resume(make):
 def interrupt(make):
     with contextlib.suppress(KeyboardInterrupt):
         batches = iter(make(repeat=True))
-        signal.setitimer(signal.ITIMER_REAL, random.uniform(0.0001, 0.02))
+        # It repeats, because Python drops an interrupt that lands in anybody's finalizer.
+        signal.setitimer(signal.ITIMER_REAL, random.uniform(0.0001, 0.02), 10)
         take(batches)
+    signal.setitimer(signal.ITIMER_REAL, 0)
 
 
 def fork(make):

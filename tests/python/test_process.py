@@ -45,6 +45,20 @@ except KeyboardInterrupt:
     assert run_python(STUCK.format("time.sleep(0.5)") + code) == "interrupted"
 
 
+def test_ctrl_c_just_as_a_loader_is_dropped():
+    code = """
+        import _thread, operator
+        loaders = [fl.Loader(fl.readers.python(range(10)), 2)]
+        try:
+            # No Python code runs between the two calls, so the signal is still pending.
+            list(map(operator.call, [_thread.interrupt_main, loaders.clear]))
+            time.sleep(0)
+        except KeyboardInterrupt:
+            print("interrupted")
+    """
+    assert run_python(code) == "interrupted"
+
+
 def test_exit_with_loaders_running_also_on_daemon_threads():
     code = """
         dataset = fl.readers.python(range(1000)).map(lambda sample: sample)

@@ -133,7 +133,7 @@ class Loader:
         self._lock = threading.RLock()
         self._closed = False
         self._passes = 0
-        _loaders.add(self)
+        _references.add(weakref.ref(self, _references.discard))
 
     def _native_sampler(self, sampler: Any) -> _native.Sampler | None:
         if sampler is None or isinstance(sampler, Sampler):
@@ -267,16 +267,21 @@ def _warn(message: str) -> None:
     warnings.warn(message, DataWarning, stacklevel=5)
 
 
-_loaders: weakref.WeakSet[Loader] = weakref.WeakSet()
+# Not a WeakSet, whose callback is Python code: a Ctrl-C that landed in it would be lost.
+_references: set[weakref.ref[Loader]] = set()
+
+
+def _live_loaders() -> list[Loader]:
+    return [loader for reference in list(_references) if (loader := reference()) is not None]
 
 
 @atexit.register
 def _end_threads() -> None:
     """Workers that call Python must end while there still is an interpreter."""
-    for loader in list(_loaders):
+    for loader in _live_loaders():
         loader._closed = True
         loader._native.stop()
-    for loader in list(_loaders):
+    for loader in _live_loaders():
         # A daemon thread may hold the lock from inside a sampler that never returns.
         if loader._lock.acquire(timeout=1):
             loader._native.close()
@@ -285,7 +290,7 @@ def _end_threads() -> None:
 
 def _renew_locks() -> None:
     """A thread that held one when the process forked does not exist in the child."""
-    for loader in _loaders:
+    for loader in _live_loaders():
         loader._lock = threading.RLock()
 
 
