@@ -155,7 +155,7 @@ def test_manifests_as_people_save_them(path, change):
         ({"audio_filepath": "a.wav", "duration": "1,5"}, "duration must be a number.*1,5"),
         ({"audio_filepath": "a.wav", "offset": 3}, r"a\.wav: the offset of 3 s lies past"),
         ({"audio_filepath": "m.json"}, r"m\.json: not a sound: it is text"),
-        ('{"audio_filepath": "a.wav", "duration": NaN}', "not valid JSON"),
+        ('{"audio_filepath": "a.wav", "duration": NaN}', "duration must be a number.*NaN"),
         ('{"audio_filepath": "a.wav", "te', "not valid JSON"),
         ('{"audio_filepath": "a.wav"}{"audio_filepath": "a.wav"}', "one on each line"),
         ("a.wav,2.0", "no JSON object"),
