@@ -180,7 +180,9 @@ def test_without_annotations(opened):
         (document(thing(), thing(5)), r"annotations\[1\] \(id 9\): its image 5 is not listed"),
         (document(thing(1, 3)), "its category 3 is not listed"),
         (document(thing(bbox=[1, 2, 3])), r"\(id 9\): bbox: it has 3 numbers"),
-        (document(thing(bbox=[1, 2, 3, float("nan")])), r"\(id 9\): bbox: "),
+        (document(thing(bbox=[1, 2, 3, float("nan")])), r"\(id 9\): bbox: NaN is not a finite"),
+        (document(thing(bbox=[1, 2, -float("inf"), 2])), "bbox: -Infinity is not a finite"),
+        (document(thing(bbox=[1, 2, "wide", 2])), 'bbox: "wide" is not a finite'),
         (document(images=[image(1), image(1, "b.png")]), r"images\[1\].*a.png has the same id"),
         (document(images=[{"id": 1}]), "needs an id and a file_name"),
         ({"annotations": []}, 'no "images"'),
@@ -188,7 +190,7 @@ def test_without_annotations(opened):
         (b"<html>", "an HTML page"),
         (b'{"images": [' + b"[" * 100_000 + b"]" * 100_000 + b"]}", r"images\[0\]"),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_a_bad_file_is_refused(opened, contents, message):
     with pytest.raises(fl.DataError, match=r"a\.json: .*" + message):

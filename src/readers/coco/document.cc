@@ -41,10 +41,13 @@ void for_each_member(Object&& object, const Take& take) {
   }
 }
 
+/// The error quotes the token, which is most often the NaN or Infinity that Python writes.
 double number(Json value) {
-  const double result =
-      value.type() == Type::string ? value.get_double_in_string() : value.get_double();
-  return result;
+  const std::string_view token = value.raw_json_token();
+  auto result = token.starts_with('"') ? value.get_double_in_string() : value.get_double();
+  if (result.error() != simdjson::SUCCESS)
+    fail<DataError>("{:.40} is not a finite number", trim(token));
+  return result.value();
 }
 
 std::int64_t integer(Json value) {
