@@ -135,14 +135,14 @@ def test_in_blocks_a_rank_fetches_its_own_runs_in_few_requests(tmp_path, url, pr
 
 
 def test_members_that_are_left_out_are_not_fetched(tmp_path, url, proxy):
+    # With `ext`, opening passes over the file once. Its last request may arrive after it returns.
     dataset = fl.open(f"{url}/{write_tars(tmp_path, 1, 30, 400_000)}", ext=["cls", "bin"])
+    size = (tmp_path / "0.tar").stat().st_size
+    wait_until(lambda: any(request.range.stop == size for request in proxy.requests))
+    proxy.requests.clear()
     labels = [batch["cls"] for batch in fl.Loader(dataset.select("cls"), 30)]
     assert labels[0].tolist() == list(range(30))
-    # Indexing passes over the file once, and its last request may arrive after `open` returns.
-    covered = np.zeros((tmp_path / "0.tar").stat().st_size, bool)
-    for request in proxy.requests:
-        covered[request.range.start : request.range.stop] = True
-    assert proxy.bytes_asked() - covered.sum() < 200_000
+    assert proxy.bytes_asked() < 200_000
 
 
 def test_counted_shards_are_touched_only_when_needed(tmp_path, url, proxy):
