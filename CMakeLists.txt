@@ -5,11 +5,14 @@ option(FEEDLINE_TESTS "Build the C++ tests and examples" OFF)
 option(FEEDLINE_FUZZ "Build the fuzzers, which need clang" OFF)
 option(FEEDLINE_PYTHON "Build the Python extension" OFF)
 option(FEEDLINE_JAVA "Build feedline.jar" ${FEEDLINE_TESTS})
+option(FEEDLINE_UNITY "Compile the sources of a folder as one unit" ON)
+set(FEEDLINE_CUDA_ARCH all-major CACHE STRING "GPU architectures, as nvcc -arch takes them")
 set(FEEDLINE_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 
 include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/modules.cmake)
+include(cmake/unity.cmake)
 include(GNUInstallDirs)
 
 # The tests link these objects directly, to reach what the shared library hides.
@@ -17,11 +20,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cc)
 add_library(feedline_objects OBJECT ${sources})
 target_include_directories(feedline_objects PUBLIC include src)
 target_link_libraries(feedline_objects PUBLIC feedline_dependencies)
-if(FEEDLINE_SANITIZE)
-  # Saves a third of the time. The ordinary build goes without, and so finds missing includes.
-  target_precompile_headers(feedline_objects PRIVATE <algorithm> <array> <atomic> <chrono> <cmath>
-    <functional> <map> <memory> <mutex> <optional> <span> <string> <variant> <vector> <fmt/format.h>)
-endif()
+unite_by_folder(feedline_objects)
 set_property(SOURCE src/core/settings.cc PROPERTY COMPILE_DEFINITIONS
   FEEDLINE_VERSION="${PROJECT_VERSION}")
 set_property(SOURCE src/inspect/font.cc PROPERTY COMPILE_DEFINITIONS FEEDLINE_FONT="${SHEET_FONT}")

@@ -1,4 +1,5 @@
 add_library(feedline_c SHARED arguments.cc batch.cc dataset.cc loader.cc ops.cc)
+unite_by_folder(feedline_c)
 add_library(feedline_mxnet SHARED mxnet.cc)
 # For a few helpers that are headers alone.
 target_include_directories(feedline_c PRIVATE ${PROJECT_SOURCE_DIR}/src)

@@ -7,8 +7,8 @@ endif()
 # One small file needs nvcc, so the project as a whole does not depend on the CUDA language.
 set(kernels ${CMAKE_CURRENT_BINARY_DIR}/kernels.o)
 add_custom_command(OUTPUT ${kernels} DEPENDS kernels.cu DEPFILE ${kernels}.d
-  COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++20 -O3 -arch=all-major --fmad=false -lineinfo
-    --expt-relaxed-constexpr -Xcompiler=-fPIC,-fvisibility=hidden
+  COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++20 -O3 -arch=${FEEDLINE_CUDA_ARCH} --fmad=false
+    -lineinfo --expt-relaxed-constexpr -Xcompiler=-fPIC,-fvisibility=hidden
     -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/src
     -MD -MF ${kernels}.d -c ${CMAKE_CURRENT_SOURCE_DIR}/kernels.cu -o ${kernels})
 

@@ -6,7 +6,7 @@ namespace feedline {
 namespace {
 
 // Several usual shards, so that few of those that a rank indexes are shared with another.
-constexpr std::int64_t kLongestRun = 65536;
+constexpr std::int64_t kLongestBlock = 65536;
 constexpr std::int64_t kRunsPerCursor = 2;
 
 /// Where the nth of `parts` starts, if they share `total` as evenly as can be.
@@ -20,7 +20,7 @@ BlockOrder::BlockOrder(std::int64_t size, std::int64_t world_size, Random random
     : size_(size),
       world_size_(world_size),
       run_length_(
-          std::clamp(size / world_size / kCursors / kRunsPerCursor, kNeighbours, kLongestRun)),
+          std::clamp(size / world_size / kCursors / kRunsPerCursor, kNeighbours, kLongestBlock)),
       shift_(random.fork_named("shift").below(std::max<std::int64_t>(size, 1))),
       runs_(size / run_length_, random.fork_named("runs")),
       windows_(random.fork_named("windows")) {}

@@ -13,9 +13,9 @@
 namespace feedline {
 namespace {
 
-constexpr std::int64_t kBudgetBytes = std::int64_t{256} << 20;
-constexpr std::int64_t kUsualStageBytes = kBudgetBytes / 8;
-constexpr std::int64_t kLargestStageBytes = kBudgetBytes / 2;
+constexpr std::int64_t kStageBudgetBytes = std::int64_t{256} << 20;
+constexpr std::int64_t kUsualStageBytes = kStageBudgetBytes / 8;
+constexpr std::int64_t kLargestStageBytes = kStageBudgetBytes / 2;
 constexpr std::int64_t kBudgetRows = 65536;
 constexpr std::int64_t kLargestStageRows = kBudgetRows / 4;
 constexpr std::int64_t kRowsToLookAt = 4;
@@ -51,7 +51,7 @@ void do_postponed(const ReadPlan& plan) try {
 Stages::Stages(const Reader& reader)
     : reader_(reader),
       direct_above_bytes_(direct_above_bytes()),
-      direct_memory_(std::make_shared<BufferPool>(kBudgetBytes / 2)) {}
+      direct_memory_(std::make_shared<BufferPool>(kStageBudgetBytes / 2)) {}
 
 bool Stages::is_direct() const {
   return warm_stages_left_ > 0 && bytes_per_row_ >= kSmallestDirectRow &&
@@ -61,7 +61,7 @@ bool Stages::is_direct() const {
 bool Stages::is_full() const {
   // Room for another like the last, since a window that is cut in two takes many more requests.
   const std::int64_t next = std::max(kUsualStageBytes, last_rows_ * bytes_per_row_);
-  return bytes_ + next > kBudgetBytes || rows_ >= kBudgetRows;
+  return bytes_ + next > kStageBudgetBytes || rows_ >= kBudgetRows;
 }
 
 std::int64_t Stages::plan_next(const Route& route, Route::Point& point, ReadPlan& plan) const {
@@ -72,7 +72,7 @@ std::int64_t Stages::plan_next(const Route& route, Route::Point& point, ReadPlan
     const std::int64_t row_bytes = std::max<std::int64_t>(bytes_per_row_, 1);
     rows = std::clamp<std::int64_t>(kUsualStageBytes / row_bytes, 1,
                                     std::min(kGrowth * last_rows_, kLargestStageRows));
-    most = std::min(kLargestStageBytes, kBudgetBytes - bytes_) / row_bytes;
+    most = std::min(kLargestStageBytes, kStageBudgetBytes - bytes_) / row_bytes;
   }
   for (bool has_done_postponed = false;;) {
     point = from;

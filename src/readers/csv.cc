@@ -51,7 +51,7 @@ char find_delimiter(std::string_view line) {
 }
 
 /// Comments count only above the table: below, "#N/A" may start a row.
-void scan(const storage::Source& text, const storage::Index::Add& add) {
+void scan_rows(const storage::Source& text, const storage::Index::Add& add) {
   bool has_begun = false;
   for_each_line(text, true, [&](const Line& line) {
     has_begun |= !line.text.starts_with("# ") && trim(line.text) != "#";
@@ -62,7 +62,7 @@ void scan(const storage::Source& text, const storage::Index::Add& add) {
 class CsvShard final : public LineShard {
  public:
   CsvShard(const std::string& path, const Options& options)
-      : LineShard(storage::Source(path).unpacked(), "csv 1", scan, 3),
+      : LineShard(storage::Source(path).unpacked(), "csv 1", scan_rows, 3),
         decimal_comma_(options["decimal"].string() == ",") {
     const std::int64_t rows = index().size();
     const std::int64_t first = std::min(options["skip_rows"].integer(), rows);

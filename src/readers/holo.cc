@@ -9,7 +9,7 @@
 namespace feedline {
 namespace {
 
-constexpr std::int64_t kHeaderBytes = 64;
+constexpr std::int64_t kHoloHeaderBytes = 64;
 constexpr std::int64_t kLongestFooter = 1 << 20;
 constexpr int kVersionWithKinds = 7;
 constexpr char kMoments = 2;
@@ -26,7 +26,7 @@ media::StoredArray parse_frames(std::string_view header, const Value& byte_order
                                          : DType::uint16,
                             {load<std::uint32_t>(header, 16), load<std::uint32_t>(header, 12),
                              load<std::uint32_t>(header, 8)},
-                            kHeaderBytes};
+                            kHoloHeaderBytes};
   if (raw) {
     if (bits == 0 || frames.shape[2] * bits % 8 != 0)
       fail<DataError>("a row of {} pixels of {} bits is no whole bytes", frames.shape[2], bits);
@@ -59,18 +59,19 @@ Value parse_footer(const std::string& footer) {
 
 std::unique_ptr<RowShard> open_holo(const std::string& path, const Options& options) {
   const storage::Source source = storage::Source(path).unpacked();
-  const std::string header = source.peek(0, kHeaderBytes);
+  const std::string header = source.peek(0, kHoloHeaderBytes);
   if (!header.starts_with("HOLO"))
     fail<DataError>("not a .holo file: it is {}", media::describe_content(header));
-  source.require(0, kHeaderBytes);
+  source.require(0, kHoloHeaderBytes);
   media::StoredArray frames = parse_frames(header, options["byte_order"], options["raw"].boolean());
   const std::int64_t count = frames.shape[0];
   const Metadata metadata = {
       {"version", load<std::uint16_t>(header, 4)},
       {"bits_per_pixel", load<std::uint16_t>(header, 6)},
       {"frames", count},
-      {"footer", parse_footer(source.peek(kHeaderBytes + std::min(frames.bytes(), source.size()),
-                                          kLongestFooter + 1))}};
+      {"footer",
+       parse_footer(source.peek(kHoloHeaderBytes + std::min(frames.bytes(), source.size()),
+                                kLongestFooter + 1))}};
 
   const std::int64_t start = options["start_frame"].integer();
   const std::int64_t end = options["end_frame"].is_null() ? count : options["end_frame"].integer();

@@ -60,7 +60,7 @@ struct SparseRow {
 
 /// What the lines up to one have, which each row of the index holds. Bad lines fail when they are
 /// read.
-void scan(const storage::Source& text, const storage::Index::Add& add) {
+void scan_libsvm(const storage::Source& text, const storage::Index::Add& add) {
   SparseRow row;
   std::int64_t lowest = kMostColumns;
   std::int64_t highest = -1;
@@ -84,7 +84,7 @@ void scan(const storage::Source& text, const storage::Index::Add& add) {
 class LibSvmShard final : public LineShard {
  public:
   explicit LibSvmShard(const std::string& path)
-      : LineShard(storage::Source(path).unpacked(), "libsvm 1", scan, 6) {}
+      : LineShard(storage::Source(path).unpacked(), "libsvm 1", scan_libsvm, 6) {}
 
   bool has_column_zero() const { return total(3, 1) == 0; }
   std::int64_t highest_column() const { return total(4, -1); }

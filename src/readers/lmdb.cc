@@ -11,7 +11,7 @@
 namespace feedline {
 namespace {
 
-void scan(const storage::Source& file, const storage::Index::Add& add) {
+void scan_lmdb(const storage::Source& file, const storage::Index::Add& add) {
   const std::string head = file.peek(0, 512);
   if (!storage::is_lmdb(head))
     fail<DataError>("not an LMDB: it is {}", media::describe_content(head));
@@ -46,7 +46,7 @@ class LmdbReader final : public LmdbReaderBase {
 }  // namespace
 
 LmdbShard::LmdbShard(const std::string& path)
-    : file_(storage::Source(path).local()), index_(file_, "lmdb 1", 4, scan) {}
+    : file_(storage::Source(path).local()), index_(file_, "lmdb 1", 4, scan_lmdb) {}
 
 std::string LmdbShard::place(std::int64_t record) const {
   const std::int64_t* entry = index_[record];

@@ -21,7 +21,7 @@ using storage::Source;
 constexpr std::string_view kMagic = "\x0A\x23\xD7\xCE";
 constexpr std::int64_t kPartHeaderBytes = 8;
 constexpr std::size_t kImageHeaderBytes = 24;
-constexpr std::int64_t kSearchBytes = 1 << 16;
+constexpr std::int64_t kMagicSearchBytes = 1 << 16;
 
 struct Part {
   enum Kind : std::uint8_t { kWhole, kFirst, kMiddle, kLast };
@@ -46,8 +46,8 @@ bool starts_record(std::string_view bytes) {
 }
 
 std::int64_t find_next_record(const Source& source, std::int64_t from) {
-  for (; from < source.size(); from += kSearchBytes) {
-    const std::string window = source.peek(from, kSearchBytes + 4);
+  for (; from < source.size(); from += kMagicSearchBytes) {
+    const std::string window = source.peek(from, kMagicSearchBytes + 4);
     for (std::size_t at = 0; at < window.size(); at += 4) {
       if (starts_record(std::string_view(window).substr(at)))
         return from + static_cast<std::int64_t>(at);
@@ -77,7 +77,7 @@ bool is_boundary(const Source& source, std::int64_t offset) {
   return header.starts_with(kMagic) || next == source.size() || source.peek(next, 4) == kMagic;
 }
 
-void scan(const Source& source, const storage::Index::Add& add) {
+void scan_recordio(const Source& source, const storage::Index::Add& add) {
   for (std::int64_t offset = 0, end = 0; offset < source.size(); offset = end) {
     end = claimed_end(source, offset);
     if (end == 0 || !is_boundary(source, end)) end = find_next_record(source, offset + 4);
@@ -155,7 +155,7 @@ struct ImageRecord {
 class RecordIoShard final : public IndexedShard {
  public:
   RecordIoShard(const std::string& path, const std::string& index_path, bool raw)
-      : IndexedShard(Source(path).unpacked(), "recordio 1", scan) {
+      : IndexedShard(Source(path).unpacked(), "recordio 1", scan_recordio) {
     if (!raw && size() > 0) find_insightface_layout();
     if (index_path.empty()) return;
     std::vector<std::int64_t> offsets;

@@ -47,7 +47,7 @@ std::int64_t find_next_header(const Source& source, std::int64_t from) {
   return source.size();
 }
 
-void scan(const Source& source, const storage::Index::Add& add) {
+void scan_tfrecord(const Source& source, const storage::Index::Add& add) {
   for (std::int64_t offset = 0, end = 0; offset < source.size(); offset = end) {
     const auto size = record_size(source.peek(offset, kHeaderBytes));
     end = size ? std::min(offset + *size, source.size()) : find_next_header(source, offset + 1);
@@ -70,7 +70,7 @@ Compression compression_of(std::string_view head) {
 std::unique_ptr<Shard> open_shard(const std::string& path, const std::string& index_path) {
   const Source file(path);
   auto shard = std::make_unique<IndexedShard>(
-      file.inflated(compression_of(file.peek(0, kHeaderBytes))), "tfrecord 1", scan);
+      file.inflated(compression_of(file.peek(0, kHeaderBytes))), "tfrecord 1", scan_tfrecord);
   if (!index_path.empty()) {
     std::vector<std::int64_t> offsets;
     read_words(index_path,

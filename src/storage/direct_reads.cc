@@ -16,7 +16,7 @@ namespace feedline::storage {
 namespace {
 
 // Offsets, lengths and memory must be multiples of the disk's block.
-constexpr std::int64_t kBlockBytes = 4096;
+constexpr std::int64_t kAlignment = 4096;
 
 struct Piece {
   std::shared_ptr<const std::byte> bytes;
@@ -67,8 +67,8 @@ bool DirectReads::read(const File& file, std::int64_t offset, std::int64_t size)
   const Descriptor direct(file_layer().open(file.path(), O_RDONLY | O_DIRECT));
   const std::uint64_t version = direct ? version_of(direct.get()) : 0;
   if (version == 0) return false;
-  const std::int64_t end = (offset + size + kBlockBytes - 1) / kBlockBytes * kBlockBytes;
-  for (std::int64_t at = offset - (offset % kBlockBytes); at < end; at += kLongestPiece) {
+  const std::int64_t end = (offset + size + kAlignment - 1) / kAlignment * kAlignment;
+  for (std::int64_t at = offset - (offset % kAlignment); at < end; at += kLongestPiece) {
     const std::int64_t length = std::min(kLongestPiece, end - at);
     const std::shared_ptr<std::byte> memory = allocate(length);
     const ssize_t count =

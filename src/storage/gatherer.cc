@@ -15,7 +15,7 @@ namespace {
 
 // Past this, the second copy costs more than the system call that it saves.
 constexpr std::int64_t kLargestPiece = 8192;
-constexpr int kMostOpenFiles = 8;
+constexpr int kMostHeldFiles = 8;
 
 thread_local Gatherer* lender = nullptr;
 
@@ -50,12 +50,12 @@ Gatherer::Loan Gatherer::gather(const ReadPlan& plan) {
   }
   // Few files at a time, since each needs a descriptor until its reads are done.
   for (std::size_t next = 0; next < pieces_.size() && !is_unsupported_;)
-    next = read_from(next, kMostOpenFiles);
+    next = read_from(next, kMostHeldFiles);
   lender = this;
   return {};
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): at most kMostOpenFiles deep.
+// NOLINTNEXTLINE(misc-no-recursion): at most kMostHeldFiles deep.
 std::size_t Gatherer::read_from(std::size_t first, int files) {
   while (first < pieces_.size() && pieces_[first].is_tried) ++first;
   if (first == pieces_.size() || files == 0) {

@@ -9,14 +9,12 @@ set_target_properties(cuda_stand_in PROPERTIES OUTPUT_NAME feedline_cuda)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_executable(feedline_tests ${sources})
+unite_by_folder(feedline_tests)
 target_link_libraries(feedline_tests PRIVATE feedline_objects cuda_stand_in GTest::gmock_main rapidcheck)
 use_module(feedline_tests ffmpeg)
 use_module(feedline_tests http)
 # The tests compile several times quicker this way, and the library keeps its optimisation.
 target_compile_options(feedline_tests PRIVATE -O0)
-if(FEEDLINE_SANITIZE)
-  target_precompile_headers(feedline_tests PRIVATE <filesystem> <gmock/gmock.h> <gtest/gtest.h>)
-endif()
 
 add_test(NAME feedline_tests COMMAND feedline_tests --gtest_brief=1)
 set_tests_properties(feedline_tests PROPERTIES

@@ -15,7 +15,7 @@ using ::testing::ElementsAre;
 constexpr Device kCard{Device::Kind::cuda, 0};
 constexpr std::uintptr_t kUserStream = 0x1000;
 
-Dataset pictures(std::int64_t count) {
+Dataset decoded_images(std::int64_t count) {
   return readers::function(count, [](std::int64_t index) {
     Random random(index);
     const Shape shape{between(20, 40, random), between(20, 40, random), 3};
@@ -50,7 +50,7 @@ class Gpu : public ::testing::Test {
 };
 
 TEST_F(Gpu, ABatchOfPicturesIsOneCopyAndOneLaunch) {
-  const Dataset dataset = pictures(4).map(
+  const Dataset dataset = decoded_images(4).map(
       "image", {image::resize({.size = 16}), image::normalize({.mean = {0.5}, .std = {0.25}})});
   const Batch batch = only_batch(dataset);
   EXPECT_THAT(stream_calls(), ElementsAre("copy", "paint 4", "wait"));
@@ -94,7 +94,7 @@ TEST_F(Gpu, MemoryIsNotReusedWhileAConsumersStreamMayReadIt) {
 }
 
 TEST_F(Gpu, KeptBatchesNeverChangeAndOutliveTheirLoader) {
-  const Dataset dataset = pictures(60).map("image", {image::random_flip()});
+  const Dataset dataset = decoded_images(60).map("image", {image::random_flip()});
   std::vector<Batch> kept;
   for (const Batch& batch : Loader(dataset, {.batch_size = 7, .num_threads = 3, .device = kCard}))
     kept.push_back(batch);

@@ -138,9 +138,9 @@ struct CropSampler {
   int trials;
 };
 
-class Augmenter {
+class DetectionAugmenter {
  public:
-  Augmenter(const Parameters& parameters, std::int64_t longest_label)
+  DetectionAugmenter(const Parameters& parameters, std::int64_t longest_label)
       : parameters_(parameters),
         geometry_(parameters),
         longest_label_(longest_label),
@@ -285,7 +285,7 @@ Samples open_detections(const Parameters& parameters) {
   require(asked <= 0 || asked >= longest, "label_pad_width is {}, but a label has {} values", asked,
           longest);
   longest = std::max(longest, asked);
-  return augmented(parameters, records, Augmenter(parameters, longest), levels,
+  return augmented(parameters, records, DetectionAugmenter(parameters, longest), levels,
                    kRowHeader + longest);
 }
 

@@ -12,7 +12,7 @@ namespace feedline::media {
 namespace {
 
 constexpr std::int64_t kHeadBytes = 512;
-constexpr std::int64_t kPieceFrames = 1 << 16;
+constexpr std::int64_t kDecodeFrames = 1 << 16;
 constexpr double kEndlessFrames = 0x1p50;
 
 /// Layers II and III. The start of layer I is also UTF-16's byte-order mark.
@@ -75,8 +75,9 @@ Sound::Sound(EncodedSound file)
 
 double Sound::seconds() {
   std::int64_t frames = header_.frames.value_or(0);
-  for (std::int64_t count = kPieceFrames; !header_.frames && count == kPieceFrames; frames += count)
-    count = read(frames, kPieceFrames).shape()[0];
+  for (std::int64_t count = kDecodeFrames; !header_.frames && count == kDecodeFrames;
+       frames += count)
+    count = read(frames, kDecodeFrames).shape()[0];
   return static_cast<double>(frames) / rate();
 }
 
@@ -94,7 +95,7 @@ Tensor Sound::read(std::int64_t first, std::int64_t count) {
   }
   std::vector<float> samples;
   for (std::int64_t done = 0; done < count;) {
-    const std::int64_t wanted = std::min(count - done, kPieceFrames);
+    const std::int64_t wanted = std::min(count - done, kDecodeFrames);
     checked_sample_bytes(done * channels, sizeof(float));
     samples.resize((done + wanted) * channels);
     const std::int64_t got =

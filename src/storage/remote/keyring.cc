@@ -30,11 +30,11 @@ namespace feedline::storage {
 namespace {
 
 using namespace std::chrono_literals;
-using Clock = std::chrono::system_clock;
+using WallClock = std::chrono::system_clock;
 
-constexpr Clock::duration kMargin = 5min;
+constexpr WallClock::duration kMargin = 5min;
 // How long other threads go on with the old credentials while one asks for new ones.
-constexpr Clock::duration kTimeToRenew = 10s;
+constexpr WallClock::duration kTimeToRenew = 10s;
 
 void check(const Credentials& given) {
   require(given.access_key.empty() || !given.secret_key.empty(),
@@ -54,7 +54,7 @@ Keyring::Keyring(std::string endpoint) : endpoint_(std::move(endpoint)) {
 
 std::shared_ptr<const S3Access> Keyring::access() {
   {
-    const Time now = Clock::now();
+    const Time now = WallClock::now();
     const std::scoped_lock lock(fork_safe_mutex<Credentials>());
     if (access_ && now < renew_at_) return access_;
     renew_at_ = now + kTimeToRenew;
@@ -70,10 +70,11 @@ std::shared_ptr<const S3Access> Keyring::renew() {
           "the endpoint must start with http:// or https://");
   check(fresh->credentials);
 
-  const Time now = Clock::now();
+  const Time now = WallClock::now();
   const Time expiry = fresh->credentials.expiry_time.value_or(Time::max());
   const std::scoped_lock lock(fork_safe_mutex<Credentials>());
-  renew_at_ = std::max(expiry - kMargin, now + std::max<Clock::duration>((expiry - now) / 2, 1s));
+  renew_at_ =
+      std::max(expiry - kMargin, now + std::max<WallClock::duration>((expiry - now) / 2, 1s));
   return access_ = std::move(fresh);
 }
 

@@ -1,0 +1,20 @@
+# Compiles a target's sources in one unit for each folder, which takes a third of the time. So names
+# in anonymous namespaces must be unique within a folder.
+function(unite_by_folder target)
+  if(NOT FEEDLINE_UNITY)
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source ${sources})
+    # Highway compiles a kernel once for each instruction set, by including its file again.
+    file(STRINGS ${source} is_kernel REGEX "hwy/foreach_target.h")
+    if(NOT is_kernel)
+      get_filename_component(path ${source} ABSOLUTE)
+      cmake_path(GET path PARENT_PATH folder)
+      cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+      string(MAKE_C_IDENTIFIER ${folder} group)
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    endif()
+  endforeach()
+endfunction()
