@@ -48,8 +48,9 @@ using Fill = std::vector<double>;
 struct DecodeOptions {
   /// `rgb` and `gray` give uint8. `unchanged` keeps 16 bits, alpha and palette indices.
   Mode mode = Mode::rgb;
-  /// Applies the EXIF orientation.
-  bool orient = false;
+  /// Applies the EXIF orientation, unless it is false. Given, it also settles that annotations lie
+  /// on the stored pixels, where nothing else tells.
+  std::optional<bool> orient{};
   /// Forbids decoding a large JPEG at a reduced size on the way to a resize.
   bool exact = false;
   /// Decodes what there is of a JPEG or PNG that was cut short.

@@ -11,6 +11,24 @@
 
 namespace feedline {
 
+/// What an op may do to where an image's pixels lie.
+struct Motion {
+  /// Applies, or leaves out, an EXIF orientation.
+  bool orients = false;
+  bool moves = false;
+  bool crops = false;
+  bool mirrors = false;
+  /// Moves pixels in a way that annotations cannot follow. An op of your own that moves pixels
+  /// sets this alone.
+  bool untracked = false;
+
+  Motion operator|(const Motion& other) const {
+    return {orients || other.orients, moves || other.moves, crops || other.crops,
+            mirrors || other.mirrors, untracked || other.untracked};
+  }
+  bool operator==(const Motion&) const = default;
+};
+
 /// One step of `Dataset::map`. Immutable; `apply` is called from many threads at once.
 class FEEDLINE_API Op {
  public:
@@ -26,6 +44,8 @@ class FEEDLINE_API Op {
   /// Must leave `input` unchanged, and draw from `random` alone.
   virtual void apply(const Tensor& input, Random random, Slot& output) const = 0;
   virtual bool is_random() const;
+  /// By default, none.
+  virtual Motion motion(const Feature& input) const;
 };
 
 using OpPtr = std::shared_ptr<const Op>;

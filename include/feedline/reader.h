@@ -18,8 +18,20 @@ struct Context {
   std::uint64_t seed = 0;
   std::int64_t epoch = 0;
   std::int64_t position = 0;
+  /// How often a mix has gone through the reader. It replaces the epoch in choosing samples.
+  std::optional<std::int64_t> pass{};
 
+  std::int64_t pass_or_epoch() const { return pass.value_or(epoch); }
   Random random() const { return Random(seed).fork(epoch).fork(position); }
+};
+
+/// What a format knows of the image on which a sample's annotations were drawn.
+struct AnnotatedImage {
+  /// 0 if the files do not say.
+  std::int64_t height = 0;
+  std::int64_t width = 0;
+  /// By the format's convention, it is the photo after its EXIF orientation was applied.
+  bool is_upright = false;
 };
 
 class ReadPlan;
@@ -53,6 +65,12 @@ class FEEDLINE_API Reader {
   virtual std::string source(std::int64_t index) const;
   /// A sample's file name or key, relative to the dataset; empty if it has none.
   virtual std::string name(std::int64_t index) const;
+  /// Whether each sample is a file that was found in a folder, so that its place means nothing.
+  virtual bool is_scanned_folder() const;
+  /// Samples that share data, as the clips of one video do, have the same number, and `split` keeps
+  /// them together. By default it is the index.
+  virtual std::int64_t group(std::int64_t index) const;
+  virtual AnnotatedImage annotated_image(std::int64_t index) const;
 
   /// Tells datasets apart when a loader's state is restored. It must survive moving the files.
   virtual std::uint64_t fingerprint() const;

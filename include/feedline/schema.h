@@ -5,7 +5,10 @@
 #include <feedline/tensor.h>
 
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -17,6 +20,14 @@ enum class Layout : std::uint8_t { none, hwc, chw, thwc, tchw, cthw };
 /// What a box's four numbers are: a corner and the size, or two corners. They count pixels, or with
 /// `_ratio` fractions of the picture's size.
 enum class BoxFormat : std::uint8_t { none, xywh, xyxy, xywh_ratio, xyxy_ratio };
+
+/// What a field marks on an image.
+enum class Annotation : std::uint8_t { none, boxes, vertices, mask, keypoints };
+
+/// Keypoints that change places in a mirror, such as the two eyes.
+using FlipPairs = std::vector<std::pair<int, int>>;
+
+struct Classes;
 
 /// What every sample holds in one field.
 struct FEEDLINE_API Feature {
@@ -39,6 +50,24 @@ struct FEEDLINE_API Feature {
   int sample_rate = 0;
   /// Where the values lie.
   Device device{};
+
+  /// Has no row for each object, however many rows it has.
+  bool per_image = false;
+  /// A field with a `box_format` need not say it.
+  Annotation annotation = Annotation::none;
+  /// The field that an annotation lies on and moves with. None if that has not been said, and
+  /// empty if it was left behind.
+  std::optional<std::string> image{};
+  /// Of keypoints; none if they are not known.
+  std::optional<FlipPairs> flip_pairs{};
+  /// Of an image: the value that stands for white. 0 if its type decides.
+  double white = 0;
+  /// Of decoded audio: the field that gives each sample's rate.
+  std::string rate_field{};
+  /// Of labels: the name that each stands for.
+  std::shared_ptr<const Classes> classes{};
+  /// The step, if any, after which the values no longer are what the members above say.
+  std::string changed_by{};
 
   static Feature bytes() { return {DType::uint8, {kVariable}}; }
   static Feature text() { return {DType::text, {}}; }

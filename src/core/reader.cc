@@ -12,6 +12,12 @@ std::string Reader::source(std::int64_t index) const { return "sample " + std::t
 
 std::string Reader::name(std::int64_t /*index*/) const { return {}; }
 
+bool Reader::is_scanned_folder() const { return false; }
+
+std::int64_t Reader::group(std::int64_t index) const { return index; }
+
+AnnotatedImage Reader::annotated_image(std::int64_t /*index*/) const { return {}; }
+
 std::uint64_t Reader::fingerprint() const { return Hash().add(size()).value(); }
 
 std::optional<std::uint64_t> Reader::content_hash() const { return std::nullopt; }

@@ -62,7 +62,10 @@ Feature parse_feature(const Value::Map& parts) try {
     feature.box_format =
         choose<BoxFormat>("box_format", parts["box_format"].string(), kBoxFormatNames);
   }
-  feature.per_object = parts.contains("per_object") && parts["per_object"].boolean();
+  if (parts.contains("per_object") && !parts["per_object"].is_null()) {
+    feature.per_object = parts["per_object"].boolean();
+    feature.per_image = !feature.per_object;
+  }
   if (parts.contains("default") && !parts["default"].is_null())
     feature.default_value = parse_default(parts["default"], feature);
   return feature;

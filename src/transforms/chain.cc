@@ -29,6 +29,8 @@ Op::~Op() = default;
 
 bool Op::is_random() const { return false; }
 
+Motion Op::motion(const Feature& /*input*/) const { return {}; }
+
 Chain::Chain(const Schema::Entry& input, Ops ops) : ops_(audio::fuse(std::move(ops))) {
   require(!ops_.empty(), "give at least one op");
   Feature feature = input.value;

@@ -50,7 +50,7 @@ std::unique_ptr<Picture> open_picture(Bytes encoded, const image::DecodeOptions&
   return with_context(to_string(*format), [&] {
     if (format == ImageFormat::jpeg) return open_jpeg(encoded, options, index);
     const Raster raster = decode_whole(*format, encoded, options);
-    return wrap_pixels(to_mode(raster, options.mode), options.orient ? raster.orientation : 1);
+    return wrap_pixels(to_mode(raster, options.mode), raster.orientation);
   });
 }
 

@@ -68,6 +68,8 @@ struct FileCatalog {
   FileNames names{};
   Labels labels{};
   Metadata metadata{};
+  /// The files were found in folders, and not listed by the user.
+  bool is_scanned = false;
 };
 
 }  // namespace feedline

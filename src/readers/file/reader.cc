@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "core/classes.h"
 #include "core/error.h"
 #include "core/parallel.h"
 #include "storage/file.h"
@@ -17,11 +18,13 @@ class FileReader final : public Reader {
  public:
   FileReader(FileCatalog catalog, const std::string& field)
       : catalog_(std::move(catalog)),
-        schema_{{field, Feature::bytes()}, {"label", catalog_.labels.feature()}} {}
+        schema_{{field, Feature::bytes()},
+                {"label", with_classes(catalog_.labels.feature(), catalog_.metadata)}} {}
 
   std::int64_t size() const override { return catalog_.names.size(); }
   const Schema& schema() const override { return schema_; }
   Metadata metadata() const override { return catalog_.metadata; }
+  bool is_scanned_folder() const override { return catalog_.is_scanned; }
   std::string name(std::int64_t index) const override { return catalog_.names[index]; }
   std::string source(std::int64_t index) const override {
     return storage::join(catalog_.root, name(index));

@@ -87,7 +87,8 @@ void Canvas::note(const Move& move) {
   if (trail_ != nullptr) trail_->moves.push_back(move);
 }
 
-void Canvas::decode(const std::function<std::unique_ptr<media::Picture>(media::Bytes)>& open_file) {
+void Canvas::decode(const std::function<std::unique_ptr<media::Picture>(media::Bytes)>& open_file,
+                    std::optional<bool> orient) {
   const auto open = [&](const auto& bytes) {
     return open_file({reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size()});
   };
@@ -106,7 +107,7 @@ void Canvas::decode(const std::function<std::unique_ptr<media::Picture>(media::B
   if (frames_.empty()) fail<DataError>("the clip has no frames");
   reset();
   leave_trail(trail_);
-  orient(header_.orientation);
+  if (orient.value_or(true)) this->orient(header_.orientation);
 }
 
 void Canvas::load_clip(std::vector<std::unique_ptr<media::Picture>> frames) {

@@ -35,7 +35,8 @@ class Canvas {
   void note(const Move& move);
 
   const Tensor& input() const { return input_; }
-  void decode(const std::function<std::unique_ptr<media::Picture>(media::Bytes)>& open_file);
+  void decode(const std::function<std::unique_ptr<media::Picture>(media::Bytes)>& open_file,
+              std::optional<bool> orient);
   /// In place of `decode`, for frames of one size that another op has made of the input.
   void load_clip(std::vector<std::unique_ptr<media::Picture>> frames);
   /// `rect` lies within the picture.

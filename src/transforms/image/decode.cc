@@ -25,7 +25,8 @@ class Decode final : public ImageOp {
     static constexpr std::array kModes = {"rgb", "gray", "unchanged"};
     return fmt::format("decode(mode='{}'{}{}{}{}{})",
                        kModes[static_cast<std::size_t>(options_.mode)],
-                       options_.orient ? ", orient=True" : "", options_.exact ? ", exact=True" : "",
+                       options_.orient ? fmt::format(", orient={}", show(*options_.orient)) : "",
+                       options_.exact ? ", exact=True" : "",
                        options_.allow_truncated ? ", allow_truncated=True" : "",
                        options_.shape ? ", shape=" + show(*options_.shape) : "",
                        gpu_ ? fmt::format(", device='{}'", to_string(options_.device)) : "");
@@ -49,12 +50,14 @@ class Decode final : public ImageOp {
   }
 
   void edit(Canvas& canvas, Random /*random*/) const override {
-    canvas.decode([&](media::Bytes file) {
-      auto picture = media::open_picture(file, options_, &index_);
-      return cards_share_ > 0
-                 ? media::share_with_card(std::move(picture), file, *gpu_, cards_share_)
-                 : std::move(picture);
-    });
+    canvas.decode(
+        [&](media::Bytes file) {
+          auto picture = media::open_picture(file, options_, &index_);
+          return cards_share_ > 0
+                     ? media::share_with_card(std::move(picture), file, *gpu_, cards_share_)
+                     : std::move(picture);
+        },
+        options_.orient);
     if (options_.shape && canvas.size() != *options_.shape) {
       fail<DataError>("the picture's shape is {}, but decode() declares {}: resize or crop instead",
                       show(canvas.size()), show(*options_.shape));

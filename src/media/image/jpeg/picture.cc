@@ -29,7 +29,7 @@ class JpegPicture final : public Picture {
         exact_(options.exact) {
     jpeg_.call([&] {
       jpeg_mem_src(&jpeg_, encoded.data(), encoded.size());
-      if (options.orient) jpeg_save_markers(&jpeg_, JPEG_APP0 + 1, 0xFFFF);
+      jpeg_save_markers(&jpeg_, JPEG_APP0 + 1, 0xFFFF);
       jpeg_read_header(&jpeg_, TRUE);
     });
     check_picture_size(jpeg_.image_height, jpeg_.image_width);
