@@ -14,6 +14,7 @@
 #include "readers/shard_files.h"
 #include "readers/side_files.h"
 #include "storage/path.h"
+#include "storage/path_guard.h"
 #include "storage/read_plan.h"
 #include "storage/remote/client.h"
 #include "storage/zip.h"
@@ -189,10 +190,12 @@ class ArrayFiles final : public Reader {
   std::shared_ptr<storage::Client> client_ = storage::Client::current();
 };
 
-Strings listed_names(const std::string& list_path) {
+Strings listed_names(const std::string& list_path, const std::string& root, bool trust_paths) {
+  const auto guard = storage::PathGuard::for_list(list_path, trust_paths);
   Strings names;
   read_words(list_path, [&](const std::vector<std::string_view>& words) {
-    names.emplace_back(words.front().data(), std::to_address(words.back().end()));
+    guard.check(root,
+                names.emplace_back(words.front().data(), std::to_address(words.back().end())));
   });
   return names;
 }
@@ -209,7 +212,8 @@ Strings find_files(Strings paths, const Options& options) {
         !paths.empty()   ? paths[0]
         : list.is_null() ? storage::absolute("")
                          : std::string(storage::folder_of(storage::absolute(list.string())));
-    files = list.is_null() ? options["files"].strings() : listed_names(list.string());
+    files = list.is_null() ? options["files"].strings()
+                           : listed_names(list.string(), root, options["trust_paths"].boolean());
     for (std::string& name : files) name = storage::join(root, with_slashes(root, name));
   } else if (options["file_filter"].is_null()) {
     files = shard_files(paths, {".npy", ".npz"});
@@ -235,6 +239,7 @@ Format numpy_format() {
        {},
        "A glob on the names of scanned files. By default, .npy and .npz."},
       {"device", string, "cpu", "With cuda or cuda:N, the arrays go straight to that card."},
+      storage::trust_paths_option(),
       features_option(),
       samples_per_shard_option()};
   std::ranges::copy(Roi::options(), std::back_inserter(options));
