@@ -73,7 +73,8 @@ class Pictures final : public View {
     std::vector<float> label(stored.begin(), stored.end());
     Canvas canvas(file);
     canvas.decode(
-        [&](media::Bytes bytes) { return media::open_picture(bytes, decoding_, &index_); });
+        [&](media::Bytes bytes) { return media::open_picture(bytes, decoding_, &index_); },
+        decoding_.orient);
     if (decoding_.mode == image::Mode::unchanged) {
       canvas.redraw(canvas.size(), [](const media::Pixels& from, const media::Pixels& into) {
         if (from.channels != 4 || from.dtype != DType::uint8) {
