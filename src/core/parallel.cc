@@ -17,15 +17,15 @@ using namespace std::chrono_literals;
 
 class Team {
  public:
-  using Work = std::function<void(std::int64_t, std::int64_t)>;
+  using Work = std::function<void(std::int64_t, RunEnd)>;
 
   Team(std::int64_t count, int threads, const Work& work)
       : count_(count), longest_run_(std::max<std::int64_t>(1, count / threads / 16)), work_(work) {}
 
-  void run(const std::stop_token& stop) {
-    // Runs grow while they are quick, so that slow items still stop promptly.
+  void run() {
+    // Runs grow while they are quick, so that slow items are still shared evenly.
     std::int64_t length = 1;
-    while (!stop.stop_requested() && !failed_) {
+    while (!interrupted_ && !failed_) {
       const std::int64_t begin = next_.fetch_add(length);
       if (begin >= count_) break;
       const auto started = std::chrono::steady_clock::now();
@@ -43,6 +43,8 @@ class Team {
     return changed_.wait_for(lock, 50ms, [&] { return finished_ == threads; });
   }
 
+  void interrupt() { interrupted_ = true; }
+
   void rethrow() const {
     if (error_) std::rethrow_exception(error_);
   }
@@ -50,7 +52,7 @@ class Team {
  private:
   void attempt(std::int64_t begin, std::int64_t end) {
     try {
-      work_(begin, end);
+      work_(begin, {begin, end, interrupted_});
     } catch (...) {
       const std::scoped_lock lock(mutex_);
       if (!failed_.exchange(true) || begin < error_at_) {
@@ -65,6 +67,7 @@ class Team {
   const Work& work_;
   std::atomic<std::int64_t> next_ = 0;
   std::atomic<bool> failed_ = false;
+  std::atomic<bool> interrupted_ = false;
 
   std::mutex mutex_;
   std::condition_variable changed_;
@@ -79,13 +82,14 @@ void parallel_runs(std::int64_t count, int threads, Progress& progress, const Te
   if (count == 0) return;
   threads = static_cast<int>(std::min<std::int64_t>(threads, count));
   Team team(count, threads, work);
-  {
-    std::vector<std::jthread> members;
-    members.reserve(threads);
-    for (int i = 0; i < threads; ++i) {
-      members.emplace_back([&](const std::stop_token& stop) { team.run(stop); });
-    }
+  std::vector<std::jthread> members;
+  members.reserve(threads);
+  try {
+    for (int i = 0; i < threads; ++i) members.emplace_back([&] { team.run(); });
     while (!team.wait_for(threads)) progress.poll();
+  } catch (...) {
+    team.interrupt();
+    throw;
   }
   team.rethrow();
 }
