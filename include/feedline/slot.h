@@ -19,6 +19,11 @@ class FEEDLINE_API Slot {
 
   const Feature& feature() const { return field_->value; }
 
+  /// Makes it take any extents of the field's rank, for a field that is padded afterwards. Such a
+  /// slot must be given no row.
+  void admit_any_extents() { admits_any_extents_ = true; }
+  bool admits_any_extents() const { return admits_any_extents_; }
+
   /// Memory for the value, which the caller fills: the way to write without a copy.
   std::span<std::byte> allocate(const Shape& shape) { return allocate(feature().dtype, shape); }
   std::span<std::byte> allocate(DType dtype, const Shape& shape);
@@ -47,6 +52,7 @@ class FEEDLINE_API Slot {
   std::span<std::byte> row_;
   Tensor value_;
   bool filled_ = false;
+  bool admits_any_extents_ = false;
 };
 
 /// A slot for each field, in the schema's order. A null one is not wanted and need not be read.

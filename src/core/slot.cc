@@ -64,6 +64,7 @@ void Slot::require_fit(DType dtype, const Shape& shape) const {
   const Feature& wanted = feature();
   const bool same_type = dtype == wanted.dtype || wanted.dtype == DType::any;
   if (same_type && wanted.shape.admits(shape)) return;
+  if (same_type && admits_any_extents_ && wanted.shape.rank() == shape.rank()) return;
   fail<DataError>("field '{}' is {}, but its schema says {}: {}", field_->name,
                   to_string(Feature{dtype, shape}), to_string(wanted),
                   same_type ? "bring the samples to one shape, or declare the extents that vary as "

@@ -32,11 +32,14 @@ Table::Table(const Schema& schema, std::int64_t rows, BufferPool& pool)
             [&](DType dtype, const Shape& shape) { return allocate_stacked(dtype, shape, pool); }) {
 }
 
-Table::Table(const Schema& schema, std::int64_t rows, const Allocate& allocate) : schema_(schema) {
+Table::Table(const Schema& schema, std::int64_t rows, const Allocate& allocate,
+             std::vector<std::size_t> ragged)
+    : schema_(schema), ragged_(std::move(ragged)) {
   columns_.reserve(schema.size());
   row_bytes_.reserve(schema.size());
   for (const auto& [name, feature] : schema) {
-    if (feature.is_fixed() && feature.device.kind == Device::Kind::cpu) {
+    const bool is_ragged = std::ranges::count(ragged_, columns_.size()) > 0;
+    if (feature.is_fixed() && feature.device.kind == Device::Kind::cpu && !is_ragged) {
       row_bytes_.push_back(
           checked_sample_bytes(feature.shape.elements(), item_size(feature.dtype)));
       columns_.emplace_back(allocate(feature.dtype, feature.shape.with_front(rows)));
@@ -51,6 +54,7 @@ Table::Writer::Writer(Table& table)
     : table_(table), slots_(table.schema_.begin(), table.schema_.end()) {
   pointers_.reserve(slots_.size());
   for (Slot& slot : slots_) pointers_.push_back(&slot);
+  for (const std::size_t field : table.ragged_) slots_[field].admit_any_extents();
 }
 
 void Table::Writer::read(const Reader& reader, std::int64_t index, const Context& context,

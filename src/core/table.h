@@ -18,8 +18,10 @@ class Table {
  public:
   using Allocate = std::function<Tensor(DType, const Shape&)>;
 
-  /// `schema` must outlive the table. Fields that belong on a card are kept as lists.
-  Table(const Schema& schema, std::int64_t rows, const Allocate& allocate);
+  /// `schema` must outlive the table. Fields that belong on a card are kept as lists. So are the
+  /// `ragged` ones, whose samples may have any extents.
+  Table(const Schema& schema, std::int64_t rows, const Allocate& allocate,
+        std::vector<std::size_t> ragged = {});
   Table(const Schema& schema, std::int64_t rows, BufferPool& pool);
 
   class Writer {
@@ -40,6 +42,7 @@ class Table {
 
  private:
   const Schema& schema_;
+  std::vector<std::size_t> ragged_;
   std::vector<Column> columns_;
   std::vector<std::size_t> row_bytes_;
 };

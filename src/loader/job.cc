@@ -68,6 +68,7 @@ BatchRecipe::BatchRecipe(Dataset source, const LoaderOptions& options)
   if (sends_all || gpu::is_card(card)) gpu = gpu::Gpu::of(sends_all ? options.device : card);
   for (const auto& [name, value] : options.pad) {
     fills[schema.position(name)] = fill_for(name, schema[name], value);
+    if (!gpu::is_card(schema[name].device)) ragged.push_back(schema.position(name));
     require(!schema.contains(name + "_shape"), "padding adds '{}_shape', which is a field already",
             name);
   }
@@ -87,7 +88,8 @@ Job::Job(std::shared_ptr<const BatchRecipe> recipe, std::shared_ptr<const EpochP
       plan_(std::move(plan)),
       step_(step),
       rows_(plan_->rows(step)),
-      table_(recipe_->schema, rows_, std::bind_front(&BatchRecipe::allocate, recipe_.get())),
+      table_(recipe_->schema, rows_, std::bind_front(&BatchRecipe::allocate, recipe_.get()),
+             recipe_->ragged),
       on_card_(recipe_->gpu ? std::make_unique<gpu::Columns>(recipe_->gpu, recipe_->schema, table_)
                             : nullptr),
       index_(allocate_stacked(DType::int64, {rows_}, *recipe_->pool)),

@@ -33,6 +33,8 @@ struct BatchRecipe {
   bool has_batch_axis;
   /// For each field: a scalar to pad it with, or a null tensor.
   std::vector<Tensor> fills;
+  /// The padded fields on the host. Their extents may vary even if the first samples agreed.
+  std::vector<std::size_t> ragged;
   std::shared_ptr<BufferPool> pool;
 };
 

@@ -107,7 +107,7 @@ void write_values(Values& values, bool is_list, Slot& slot) {
   if (by_steps && values.per_step == kVariable)
     fail<DataError>("its steps differ in length: declare it with features=, as (None,)");
   const Shape shape =
-      by_steps && count > 0 ? Shape{values.steps, values.per_step} : fit_shape(feature, count);
+      by_steps && count > 0 ? Shape{values.steps, values.per_step} : fit_shape(slot, count);
   if (values.kind == DType::float32) return write_numbers(values.floats, shape, slot);
   write_numbers(values.integers, shape, slot);
 }

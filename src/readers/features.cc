@@ -109,6 +109,13 @@ Shape fit_shape(const Feature& feature, std::int64_t count) {
   return shape;
 }
 
+Shape fit_shape(const Slot& slot, std::int64_t count) {
+  const Feature& feature = slot.feature();
+  if (!slot.admits_any_extents() || !feature.shape.is_fixed() || feature.shape.rank() == 0)
+    return fit_shape(feature, count);
+  return fit_shape({feature.dtype, feature.shape.without_front().with_front(kVariable)}, count);
+}
+
 void write_bytes(std::string_view bytes, Slot& slot) {
   const Feature& feature = slot.feature();
   if (is_string(feature.dtype)) {
@@ -121,7 +128,7 @@ void write_bytes(std::string_view bytes, Slot& slot) {
                     to_string(feature.dtype));
   std::ranges::copy(
       as_bytes(bytes),
-      slot.allocate(fit_shape(feature, static_cast<std::int64_t>(bytes.size() / item))).begin());
+      slot.allocate(fit_shape(slot, static_cast<std::int64_t>(bytes.size() / item))).begin());
 }
 
 void write_default(Slot& slot) {

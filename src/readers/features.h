@@ -14,6 +14,8 @@ Schema declared_features(const Options& options);
 
 /// The shape of `feature` that holds `count` elements, or a DataError that names the cure.
 Shape fit_shape(const Feature& feature, std::int64_t count);
+/// The same for a slot's field. If the slot admits any extents, the first takes up the slack.
+Shape fit_shape(const Slot& slot, std::int64_t count);
 
 /// Writes a byte string as the slot's text, or as the raw elements of its array.
 void write_bytes(std::string_view bytes, Slot& slot);

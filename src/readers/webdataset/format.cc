@@ -131,7 +131,7 @@ class WebDatasetReader final : public Sharded<TarShard> {
     const bool is_plain = fields_[field].takes_plain(component.extension);
     archive.require(member.offset, member.size);
     if (is_plain && feature.dtype == DType::uint8 && feature.shape.rank() > 0) {
-      return archive.read(member.offset, slot.allocate(fit_shape(feature, member.size)));
+      return archive.read(member.offset, slot.allocate(fit_shape(slot, member.size)));
     }
     const Tensor stored = archive.bytes(member.offset, member.size);
     const std::string inflated =
