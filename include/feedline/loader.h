@@ -90,7 +90,9 @@ class FEEDLINE_API Loader {
   /// The steps of a whole epoch, the same on every rank.
   std::int64_t size() const;
 
-  /// Starts the next epoch, even if the last was left early. A peek at one batch uses none up.
+  /// Starts the next epoch, even if the last was left early. One peek, which is one batch of a
+  /// longer epoch, is free between two epochs, and each further one uses an epoch up. With several
+  /// ranks no peek does, and after three in a row this throws until `set_epoch` is called.
   void start();
   /// The epoch's next batch, or none at its end; the call after that starts another epoch. If it
   /// throws, the loader stays where it is, and the next call tries that batch again.
@@ -98,16 +100,24 @@ class FEEDLINE_API Loader {
   /// Also gives none when `timeout` has passed, which `timed_out` then tells.
   std::optional<Batch> next(std::chrono::nanoseconds timeout);
   bool timed_out() const;
+  /// After `next` has timed out: waits for its batch, at most for `timeout`. Meanwhile one other
+  /// thread at a time may call the const methods.
+  void wait(std::chrono::nanoseconds timeout);
 
   /// Calls `start`.
   Iterator begin();
   static std::default_sentinel_t end() { return {}; }
 
-  /// Picks the epoch that the next `start` begins.
+  /// Picks the epoch that the next `start` begins. That of a loaded state still resumes.
   void set_epoch(std::int64_t epoch);
+  /// Also skips the epoch's first `step` batches, without reading them.
+  void set_epoch(std::int64_t epoch, std::int64_t step);
   std::int64_t epoch() const;
   /// The batches of this epoch that are behind it.
   std::int64_t step() const;
+  /// As given, or as the launcher's variables say.
+  int rank() const;
+  int world_size() const;
 
   /// Small, versioned and the same on every rank; `to_json` stores it.
   Value state() const;

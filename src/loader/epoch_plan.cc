@@ -59,8 +59,11 @@ std::int64_t EpochPlan::steps_for(std::int64_t remaining) const {
 }
 
 Place EpochPlan::after(std::int64_t steps) const {
-  if (steps > 0 && steps >= this->steps()) return start_.next_epoch();
-  return {start_.seed, start_.epoch, start_.done + (steps * per_step_)};
+  return steps > 0 && steps >= this->steps() ? start_.next_epoch() : skipping(steps);
+}
+
+Place EpochPlan::skipping(std::int64_t steps) const {
+  return {start_.seed, start_.epoch, std::min(total_, start_.done + (steps * per_step_))};
 }
 
 std::int64_t EpochPlan::first_of(std::int64_t step) const {

@@ -42,6 +42,8 @@ class EpochPlan {
   std::int64_t steps_before_start() const { return (start_.done + per_step_ - 1) / per_step_; }
   /// Where a run stands once it has taken `steps` steps.
   Place after(std::int64_t steps) const;
+  /// The same, but still in this epoch if no step is left.
+  Place skipping(std::int64_t steps) const;
 
   std::int64_t rows(std::int64_t step) const;
   Draw draw(std::int64_t step, std::int64_t row) const;

@@ -12,6 +12,12 @@ namespace {
 
 using Deadline = std::optional<Workers::Clock::time_point>;
 
+constexpr std::int64_t kMostPeeksOfRanks = 2;
+
+void check_epoch(std::int64_t epoch) {
+  require(epoch >= 0 && epoch < INT64_MAX / 2, "the epoch is out of range: {}", epoch);
+}
+
 Deadline deadline_in(std::chrono::nanoseconds time) {
   if (time > std::chrono::years(100)) return std::nullopt;
   return Workers::Clock::now() + time;
@@ -34,16 +40,30 @@ class Loader::Impl {
   void move_to(const Place& place) {
     start = place;
     taken = 0;
+    peeks = 0;
     bad_in_epoch = 0;
     running = false;
   }
 
   /// Whether what has been taken is more than a peek.
-  bool has_used_epoch() { return taken > 1 || (taken == 1 && plan().steps() == 1); }
+  bool has_used_epoch() {
+    if (taken != 1) return taken > 1;
+    // One rank's peek at the last batch of a resumed epoch must not put it ahead of the others.
+    return (options.world_size > 1 ? plan().steps_of_whole_epoch() : plan().steps()) == 1;
+  }
 
   void begin() {
     require_own_process();
-    move_to(has_used_epoch() ? start.next_epoch() : start);
+    if (has_used_epoch()) {
+      move_to(start.next_epoch());
+    } else if (taken > 0) {
+      end_peek();
+    }
+    require(options.world_size == 1 || peeks <= kMostPeeksOfRanks,
+            "the last {} passes each took only the first batch of epoch {}, and with several ranks "
+            "that does not move the loader on: keep one iterator (repeat=True makes it endless), "
+            "or call set_epoch before each pass",
+            peeks, start.epoch);
     running = true;
   }
 
@@ -93,6 +113,7 @@ class Loader::Impl {
 
   Place start;
   std::int64_t taken = 0;  // Batches handed out since `start`.
+  std::int64_t peeks = 0;  // In a row, before this pass.
   bool running = false;
   bool timed_out = false;
 
@@ -101,6 +122,13 @@ class Loader::Impl {
   std::atomic<std::int64_t> samples = 0;
 
  private:
+  void end_peek() {
+    const std::int64_t in_a_row = peeks + 1;
+    // The other ranks cannot know of this one's peeks.
+    move_to(in_a_row > 1 && options.world_size == 1 ? start.next_epoch() : start);
+    peeks = in_a_row;
+  }
+
   void require_own_process() const {
     if (workers.are_in_parent()) {
       fail<Error>("this loader was running when the process forked: make a new one in the child");
@@ -147,15 +175,28 @@ std::optional<Batch> Loader::next(std::chrono::nanoseconds timeout) {
 
 bool Loader::timed_out() const { return impl_->timed_out; }
 
+void Loader::wait(std::chrono::nanoseconds timeout) {
+  if (impl_->timed_out && !impl_->workers.is_stopped())
+    impl_->prefetcher.wait(deadline_in(timeout));
+}
+
 Loader::Iterator Loader::begin() {
   start();
   return Iterator(*this);
 }
 
 void Loader::set_epoch(std::int64_t epoch) {
-  require(epoch >= 0 && epoch < INT64_MAX / 2, "the epoch is out of range: {}", epoch);
+  check_epoch(epoch);
   const bool resumes = epoch == impl_->start.epoch && !impl_->has_used_epoch();
   impl_->move_to(resumes ? impl_->start : Place{impl_->start.seed, epoch, 0});
+}
+
+void Loader::set_epoch(std::int64_t epoch, std::int64_t step) {
+  check_epoch(epoch);
+  const std::shared_ptr whole = impl_->prefetcher.plan({impl_->start.seed, epoch, 0});
+  require(step >= 0 && step <= whole->steps(), "there is no step {}: epoch {} has {}", step, epoch,
+          whole->steps());
+  impl_->move_to(whole->skipping(step));
 }
 
 std::int64_t Loader::epoch() const { return impl_->start.epoch; }
@@ -163,6 +204,10 @@ std::int64_t Loader::epoch() const { return impl_->start.epoch; }
 std::int64_t Loader::step() const {
   return impl_->taken + (impl_->start.done > 0 ? impl_->plan().steps_before_start() : 0);
 }
+
+int Loader::rank() const { return impl_->options.rank; }
+
+int Loader::world_size() const { return impl_->options.world_size; }
 
 Value Loader::state() const {
   LoaderState state =

@@ -56,6 +56,14 @@ std::shared_ptr<Job> Prefetcher::take(const Place& start, std::int64_t step,
   return job;
 }
 
+void Prefetcher::wait(std::optional<Workers::Clock::time_point> deadline) {
+  if (submitted_.empty()) {
+    wait_for_scout(deadline);
+  } else {
+    workers_.wait(deadline);
+  }
+}
+
 std::size_t Prefetcher::depth() const {
   if (!batch_bytes_) return 1;
   const std::size_t bytes = std::max<std::size_t>(*batch_bytes_, 1);

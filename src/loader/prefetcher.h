@@ -23,6 +23,8 @@ class Prefetcher {
   /// they follow this one.
   std::shared_ptr<Job> take(const Place& start, std::int64_t step,
                             std::optional<Workers::Clock::time_point> deadline);
+  /// After `take` has met its deadline: waits for that job. `plan` may be called meanwhile.
+  void wait(std::optional<Workers::Clock::time_point> deadline);
   /// For storage, before the workers could begin. Thread-safe.
   double waited_seconds() const { return waited_seconds_; }
   /// Stops reading ahead, and frees what was read.

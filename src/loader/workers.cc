@@ -21,8 +21,8 @@ constexpr Clock::duration kRunTime = 200us;
 constexpr std::int64_t kLongestRun = 4096;
 
 template <class Done>
-bool wait(std::condition_variable& changed, std::unique_lock<std::mutex>& lock,
-          std::optional<Clock::time_point> deadline, const Done& done) {
+bool wait_on(std::condition_variable& changed, std::unique_lock<std::mutex>& lock,
+             std::optional<Clock::time_point> deadline, const Done& done) {
   if (deadline) return changed.wait_until(lock, *deadline, done);
   changed.wait(lock, done);
   return true;
@@ -63,7 +63,7 @@ class Workers::Queue {
 
   bool wait_for_threads(std::size_t count, std::optional<Clock::time_point> deadline) {
     std::unique_lock lock(mutex_);
-    return wait(finished_, lock, deadline, [&] { return ended_ == count; });
+    return wait_on(finished_, lock, deadline, [&] { return ended_ == count; });
   }
 
   void push(std::shared_ptr<Job> job) {
@@ -77,16 +77,17 @@ class Workers::Queue {
   }
 
   std::shared_ptr<Job> pop(std::optional<Clock::time_point> deadline) {
-    const Clock::time_point started = Clock::now();
     std::unique_lock lock(mutex_);
-    const bool ready =
-        wait(finished_, lock, deadline, [&] { return stopped_ || entries_.front()->finished; });
-    waited_ += Clock::now() - started;
-    if (!ready || stopped_) return nullptr;
+    if (!wait_for_oldest(lock, deadline)) return nullptr;
     std::shared_ptr<Job> job = entries_.front()->job;
     entries_.pop_front();
     --claimed_;
     return job;
+  }
+
+  void wait(std::optional<Clock::time_point> deadline) {
+    std::unique_lock lock(mutex_);
+    wait_for_oldest(lock, deadline);
   }
 
   void clear(bool for_good) {
@@ -124,6 +125,16 @@ class Workers::Queue {
     std::int64_t begin;
     std::int64_t end;
   };
+
+  /// False at the deadline, or once stopped.
+  bool wait_for_oldest(std::unique_lock<std::mutex>& lock,
+                       std::optional<Clock::time_point> deadline) {
+    const Clock::time_point started = Clock::now();
+    const bool ready =
+        wait_on(finished_, lock, deadline, [&] { return stopped_ || entries_.front()->finished; });
+    waited_ += Clock::now() - started;
+    return ready && !stopped_;
+  }
 
   std::optional<Run> claim(std::int64_t length) {
     std::unique_lock lock(mutex_);
@@ -185,6 +196,8 @@ void Workers::submit(std::shared_ptr<Job> job) {
 std::shared_ptr<Job> Workers::take(std::optional<Clock::time_point> deadline) {
   return queue_->pop(deadline);
 }
+
+void Workers::wait(std::optional<Clock::time_point> deadline) { queue_->wait(deadline); }
 
 void Workers::cancel_all() { queue_->clear(false); }
 

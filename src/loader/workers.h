@@ -28,6 +28,8 @@ class Workers {
   void submit(std::shared_ptr<Job> job);
   /// The oldest job, once it is finished. Null at the deadline, or after `stop`.
   std::shared_ptr<Job> take(std::optional<Clock::time_point> deadline);
+  /// Waits as `take` does, and leaves the job.
+  void wait(std::optional<Clock::time_point> deadline);
   void cancel_all();
 
   void stop();

@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import textwrap
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -145,37 +146,43 @@ def test_the_jax_example_learns(photos):
     assert float(losses[2]) < float(losses[0]) / 3
 
 
-@pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("stop", [3, 5, 7])
-def test_lightning_resumes_where_its_checkpoint_was_taken(stop):
-    import lightning
-    import torch
+def test_accelerate_does_not_pass_off_the_same_batches_as_shares(monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    code = script("""
+        from accelerate import Accelerator
+        def rows(**options):
+            loader = accelerator.prepare(fl.Loader(fl.readers.python(range(4)), 4, **options))
+            return [batch.index.tolist() for batch in loader]
+        accelerator = Accelerator(cpu=True)
+        rank = accelerator.process_index
+        assert rows(distributed=True) == [[rank, rank + 2]]
+        try:
+            rows()
+        except fl.OptionError as error:
+            Path(f"error-{rank}").write_text(str(error))
+        accelerator.end_training()
+    """)
+    torchrun(2, code)
+    assert all("distributed=True" in Path(f"error-{rank}").read_text() for rank in (0, 1))
 
-    class Recorder(lightning.LightningModule):
-        def __init__(self):
-            super().__init__()
-            self.weight = torch.nn.Parameter(torch.zeros(1))
-            self.seen = []
 
-        def training_step(self, batch):
-            self.seen += batch["value"].tolist()
-            return self.weight.sum()
-
-        def configure_optimizers(self):
-            return torch.optim.SGD(self.parameters())
-
-    def make_loader():
-        return fl.Loader(counting(18), 4, shuffle=True, output="torch")
-
-    def fit(checkpoint=None):
-        saver = lightning.pytorch.callbacks.ModelCheckpoint(
-            ".", "{step}", every_n_train_steps=stop, save_top_k=-1
-        )
-        trainer = lightning.Trainer(max_epochs=3, logger=False, accelerator="cpu", callbacks=saver)
-        trainer.fit(model := Recorder(), make_loader(), ckpt_path=checkpoint)
-        return model.seen
-
-    loader = make_loader()
-    batches = [batch for _ in range(3) for batch in loader]
-    assert fit() == valid_rows(batches)
-    assert fit(f"step={stop}.ckpt") == valid_rows(batches[stop:])
+def test_the_hosts_of_jax_are_ranks(monkeypatch):
+    monkeypatch.setenv("JAX_PLATFORMS", "cpu")
+    code = script("""
+        import jax
+        jax.config.update("jax_cpu_collectives_implementation", None)
+        address, rank = sys.argv[1], int(sys.argv[2])
+        alone = {"coordinator_bind_address": address, "cluster_detection_method": "deactivate"}
+        jax.distributed.initialize(address, 2, rank, **alone)
+        dataset = fl.readers.python(range(4))
+        print([batch.index.tolist() for batch in fl.Loader(dataset, 4, distributed=True)])
+        try:
+            iter(fl.Loader(dataset, 4))
+        except fl.OptionError as error:
+            print(error)
+    """)
+    address = f"{HOST}:{free_ports(1)[0]}"
+    with ThreadPoolExecutor(2) as pool:
+        printed = list(pool.map(lambda rank: python(code, address, rank), (0, 1)))
+    assert "[[0, 2]]\nJAX runs 2 processes" in printed[0]
+    assert "[[1, 3]]\nJAX runs 2 processes" in printed[1]

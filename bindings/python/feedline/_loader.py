@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import atexit
 import os
-import sys
 import threading
 import warnings
 import weakref
@@ -21,7 +20,8 @@ from feedline._arguments import (
 )
 from feedline._batch import Batch, importer, make_batch
 from feedline._dataset import Dataset
-from feedline._errors import DataWarning, Error
+from feedline._errors import DataWarning, Error, OptionError
+from feedline._frameworks import EpochSampler, epoch_sampler, process_group
 from feedline._samplers import BatchSampler, Sampler
 from feedline._values import for_native, indices, plain
 
@@ -41,7 +41,7 @@ class Loader:
     """Makes batches of a dataset on its own threads.
 
     What it hands out depends on the seed, the epoch and the position alone, never on the threads.
-    Each `iter(loader)` starts the next epoch; a peek at one batch uses none up.
+    Each `iter(loader)` starts the next epoch. One peek at a batch between two epochs uses none up.
 
     Args:
         dataset: What to read.
@@ -55,7 +55,9 @@ class Loader:
         repeat: Run on through epochs without end.
         rank: Gets every `world_size`-th position. All ranks take `len(loader)` steps.
         world_size: The number of ranks.
-        distributed: Take those two from torch.distributed, or else from the launcher's variables.
+        distributed: True takes those two from torch.distributed or JAX, or else from the launcher's
+            variables. False reads all of the data. Under torch.distributed or JAX with several
+            processes, one of these three must be given.
         on_error: "skip" puts another sample, marked not valid, in the row of a bad one.
         max_errors: The most that one rank skips in an epoch before it raises.
         pad: `{field: value}` stacks a variable field, and adds `<field>_shape`.
@@ -79,9 +81,9 @@ class Loader:
         batch_sampler: BatchSampler | Callable[[int], Iterable[Iterable[int]]] | None = None,
         last_batch: Literal["partial", "pad", "drop"] = "partial",
         repeat: bool = False,
-        rank: int = 0,
-        world_size: int = 1,
-        distributed: bool = False,
+        rank: int | None = None,
+        world_size: int | None = None,
+        distributed: bool | None = None,
         on_error: Literal["raise", "skip"] = "raise",
         max_errors: int = 100,
         pad: Mapping[str, float] | None = None,
@@ -97,11 +99,16 @@ class Loader:
             wrong_type("shuffle", "True, False or 'blocks'", shuffle)
         if not isinstance(pad, Mapping | None):
             wrong_type("pad", "a dict from field to fill value", pad)
-        if distributed and (rank, world_size) == (0, 1) and (ranks := _torch_ranks()):
-            (rank, world_size), distributed = ranks, False
+        has_ranks = rank is not None or world_size is not None
+        self._distributed = False if distributed is None and has_ranks else distributed
+        rank, world_size = 0 if rank is None else rank, 1 if world_size is None else world_size
+        if distributed and (rank, world_size) == (0, 1) and (group := process_group()):
+            rank, world_size, distributed = group.rank, group.size, False
 
         self.dataset = dataset
         self.batch_size = batch_size
+        self.batch_sampler = batch_sampler
+        self._is_sequential = not shuffle and sampler is None and batch_sampler is None
         self._adopt = importer(output)
         self._as_numpy = output == "numpy"
         self._functions: list[Callable[[int], Any]] = []
@@ -130,10 +137,16 @@ class Loader:
                 "device": str(device),
             },
         )
-        self._lock = threading.RLock()
+        self._make_locks()
         self._closed = False
         self._passes = 0
         _references.add(weakref.ref(self, _references.discard))
+
+    def _make_locks(self) -> None:
+        # Whatever moves the loader holds both. Only the first is held while waiting for the
+        # workers, whose Python functions may ask where the loader stands.
+        self._consumer_lock = threading.RLock()
+        self._lock = threading.RLock()
 
     def _native_sampler(self, sampler: Any) -> _native.Sampler | None:
         if sampler is None or isinstance(sampler, Sampler):
@@ -159,20 +172,48 @@ class Loader:
             return self._native.size()
 
     def __iter__(self) -> Iterator[Batch]:
-        with self._lock:
+        with self._consumer_lock, self._lock:
             self._require_open()
+            self._check_ranks()
             self._native.start()
             self._passes += 1
             return _Pass(self, self._passes)
 
-    def _next(self, pass_number: int) -> Batch | None:
-        with self._lock:
-            if pass_number != self._passes:
+    def _check_ranks(self) -> None:
+        """Not done earlier, since the process group may be made after the loader."""
+        if self._distributed is not None and not self._distributed:
+            return
+        group = process_group()
+        if group is None or group.size == 1:
+            return
+        if self._distributed is None:
+            raise OptionError(
+                f"{group.framework} runs {group.size} processes, and each would read the same "
+                "batches: give the loader distributed=True to share the data out, or "
+                "distributed=False to read all of it in each"
+            )
+        rank, size = self._native.rank(), self._native.world_size()
+        if (rank, size) != (group.rank, group.size):
+            raise OptionError(
+                f"this loader is rank {rank} of {size}, but {group.framework} has since made this "
+                f"process rank {group.rank} of {group.size}: make the loader after initialising it"
+            )
+
+    def _next(self, current: _Pass) -> Batch | None:
+        with self._consumer_lock:
+            if current.has_ended:
+                return None
+            if current.number != self._passes:
                 raise Error("this iterator is stale: iter() was called on its loader again")
-            parts = self._native.next(self._as_numpy)
-        if parts is None:
-            self._require_open()
-            return None
+            while True:
+                with self._lock:
+                    parts = self._native.poll(self._as_numpy)
+                if parts is not None or not self._native.wait():
+                    break
+            if parts is None:
+                self._require_open()
+                current.has_ended = True
+                return None
         return make_batch(parts, self._adopt)
 
     def _require_open(self) -> None:
@@ -190,10 +231,24 @@ class Loader:
         with self._lock:
             return self._native.step()
 
-    def set_epoch(self, epoch: int) -> None:
-        """Picks the epoch that the next `iter` starts. That of a loaded state still resumes."""
-        with self._lock:
-            self._native.set_epoch(integer("epoch", epoch))
+    @property
+    def sampler(self) -> EpochSampler:
+        """Where trainers announce the epoch: its `set_epoch` is the loader's."""
+        return epoch_sampler(self, self._is_sequential)
+
+    def set_epoch(self, epoch: int, step: int | None = None) -> None:
+        """Picks the epoch that the next `iter` starts.
+
+        Args:
+            epoch: From 0.
+            step: Skips this many batches, without reading them. By default none are skipped,
+                unless the loader was about to resume this same epoch.
+        """
+        with self._consumer_lock, self._lock:
+            if step is None:
+                self._native.set_epoch(integer("epoch", epoch))
+            else:
+                self._native.set_step(integer("epoch", epoch), integer("step", step))
 
     def state_dict(self) -> dict[str, Any]:
         """Where the run stands: small, JSON-safe, and the same on every rank."""
@@ -204,7 +259,7 @@ class Loader:
         """Makes the next `iter` finish the state's epoch, with any batch size and ranks."""
         if not isinstance(state, Mapping):
             wrong_type("the state", "what state_dict() returned", state)
-        with self._lock:
+        with self._consumer_lock, self._lock:
             self._native.load_state(plain("the state", state))
 
     @property
@@ -225,7 +280,7 @@ class Loader:
         """Ends the threads. Any thread may call it, and dropping the loader does the same."""
         self._closed = True
         self._native.stop()
-        with self._lock:
+        with self._consumer_lock:
             self._native.close()
 
     def __enter__(self) -> Self:
@@ -245,22 +300,14 @@ class _Pass(Iterator[Batch]):
 
     def __init__(self, loader: Loader, number: int) -> None:
         self._loader = loader
-        self._number = number
-        self._ended = False
+        self.number = number
+        self.has_ended = False
 
     def __next__(self) -> Batch:
-        batch = None if self._ended else self._loader._next(self._number)
+        batch = self._loader._next(self)
         if batch is None:
-            self._ended = True
             raise StopIteration
         return batch
-
-
-def _torch_ranks() -> tuple[int, int] | None:
-    distributed = sys.modules.get("torch.distributed")
-    if distributed and distributed.is_available() and distributed.is_initialized():
-        return distributed.get_rank(), distributed.get_world_size()
-    return None
 
 
 def _warn(message: str) -> None:
@@ -283,15 +330,15 @@ def _end_threads() -> None:
         loader._native.stop()
     for loader in _live_loaders():
         # A daemon thread may hold the lock from inside a sampler that never returns.
-        if loader._lock.acquire(timeout=1):
+        if loader._consumer_lock.acquire(timeout=1):
             loader._native.close()
-            loader._lock.release()
+            loader._consumer_lock.release()
 
 
 def _renew_locks() -> None:
     """A thread that held one when the process forked does not exist in the child."""
     for loader in _live_loaders():
-        loader._lock = threading.RLock()
+        loader._make_locks()
 
 
 os.register_at_fork(after_in_child=_renew_locks)

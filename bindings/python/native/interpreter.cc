@@ -16,6 +16,24 @@ auto or_sleep_forever(const Work& call_into_python) {
   }
 }
 
+/// Python makes a state for a native thread that takes the GIL, and drops it, with the values of
+/// every `threading.local()`, when the thread lets go. This keeps it until the thread ends.
+class KeptThreadState {
+ public:
+  /// With the GIL held.
+  KeptThreadState() { PyGILState_Ensure(); }
+  KeptThreadState(const KeptThreadState&) = delete;
+  KeptThreadState& operator=(const KeptThreadState&) = delete;
+  ~KeptThreadState() {
+    if (Py_IsInitialized() == 0) return;
+    or_sleep_forever([] {
+      const PyGILState_STATE state = PyGILState_Ensure();
+      PyGILState_Release(PyGILState_LOCKED);
+      PyGILState_Release(state);
+    });
+  }
+};
+
 /// A Python exception on its way through C++.
 struct Raised {
   SharedObject object;
@@ -92,7 +110,11 @@ ReleaseGil::~ReleaseGil() {
 
 AcquireGil::AcquireGil() {
   if (Py_IsInitialized() == 0) throw Error("Python is exiting");
+  const bool is_new_thread = PyGILState_GetThisThreadState() == nullptr;
   state_ = or_sleep_forever(PyGILState_Ensure);
+  if (is_new_thread) {
+    thread_local const KeptThreadState kept;
+  }
 }
 
 SharedObject share(nb::handle object) {

@@ -25,6 +25,8 @@ class ReleaseGil {
   PyThreadState* state_;
 };
 
+/// A native thread keeps its Python state from its first use of this, and needs the GIL once more
+/// when it ends. So never join such a thread with the GIL held.
 class AcquireGil {
  public:
   /// Throws if the interpreter is exiting.

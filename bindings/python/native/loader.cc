@@ -88,13 +88,16 @@ class PythonLoader : public Loader {
     without_gil([&] { close(kPatience); });
   }
 
-  /// (fields, index, valid), or None at the end.
-  nb::object next_batch(bool as_numpy) {
-    std::optional<Batch> batch;
-    do {
-      check_signals();
-      batch = without_gil([&] { return next(kSignalInterval); });
-    } while (timed_out());
+  /// After `poll` gave None: waits a moment for the batch. False if there is none to wait for.
+  bool wait_for_batch() {
+    if (!timed_out()) return false;
+    without_gil([&] { wait(kSignalInterval); });
+    return true;
+  }
+
+  /// (fields, index, valid), or None if no batch is ready.
+  nb::object poll(bool as_numpy) {
+    const std::optional<Batch> batch = without_gil([&] { return next(0s); });
     if (!batch) return nb::none();
 
     const Arrays arrays = as_numpy ? Arrays::numpy : Arrays::dlpack;
@@ -155,8 +158,12 @@ void bind_loader(nb::module_& module) {
       .def(nb::init<const Dataset&, const nb::dict&>())
       .def("size", &Loader::size)
       .def("start", &Loader::start)
-      .def("next", &PythonLoader::next_batch)
-      .def("set_epoch", &Loader::set_epoch)
+      .def("poll", &PythonLoader::poll)
+      .def("wait", &PythonLoader::wait_for_batch)
+      .def("set_epoch", nb::overload_cast<std::int64_t>(&Loader::set_epoch))
+      .def("set_step", nb::overload_cast<std::int64_t, std::int64_t>(&Loader::set_epoch))
+      .def("rank", &Loader::rank)
+      .def("world_size", &Loader::world_size)
       .def("epoch", &Loader::epoch)
       .def("step", &Loader::step)
       .def("state", [](const PythonLoader& self) { return to_python(self.state()); })
