@@ -3,8 +3,10 @@
 #include "core/bytes.h"
 #include "core/text.h"
 #include "readers/formats.h"
-#include "readers/lines.h"
 #include "readers/shard_files.h"
+#include "readers/text/lines.h"
+#include "readers/text/numbers.h"
+#include "storage/text_lines.h"
 
 // A line is labels separated by commas, perhaps "qid:N", "column:value" pairs, and perhaps a
 // comment.
@@ -16,10 +18,12 @@ constexpr std::int64_t kMostColumns = std::int64_t{1} << 40;
 
 struct SparseRow {
   std::vector<float> labels;
+  std::optional<std::int64_t> query;
   std::vector<std::pair<std::int64_t, float>> pairs;  // By column.
 
   void parse(std::string_view line) {
     labels.clear();
+    query.reset();
     pairs.clear();
     bool is_first = true;
     for (line = trim(line.substr(0, line.find('#'))); !line.empty(); is_first = false) {
@@ -28,7 +32,10 @@ struct SparseRow {
       line = trim(line.substr(word.size()));
       if (is_first && word.find(':') == std::string_view::npos) {
         add_labels(word);
-      } else if (!word.starts_with("qid:")) {
+      } else if (word.starts_with("qid:")) {
+        query = parse_number<std::int64_t>(word.substr(4));
+        if (!query) fail<DataError>("its '{:.40}' is no integer", word);
+      } else {
         add_pair(word);
       }
     }
@@ -58,14 +65,20 @@ struct SparseRow {
   }
 };
 
-/// What the lines up to one have, which each row of the index holds. Bad lines fail when they are
-/// read.
+// Each row of the index also says what the lines up to it have.
+constexpr int kFirstZeroLineColumn = 3;
+constexpr int kHighestColumn = 4;
+constexpr int kMostLabelsColumn = 5;
+constexpr int kQueriesColumn = 6;
+
+/// Bad lines fail when they are read.
 void scan_libsvm(const storage::Source& text, const storage::Index::Add& add) {
   SparseRow row;
-  std::int64_t lowest = kMostColumns;
+  std::int64_t first_zero_line = 0;
   std::int64_t highest = -1;
   std::int64_t most_labels = 0;
-  for_each_line(text, false, [&](const Line& line) {
+  std::int64_t queries = 0;
+  for_each_line(text, [&](const Line& line) {
     if (trim(line.text).starts_with('#')) return;
     try {
       row.parse(line.text);
@@ -73,70 +86,78 @@ void scan_libsvm(const storage::Source& text, const storage::Index::Add& add) {
       row = {};
     }
     if (!row.pairs.empty()) {
-      lowest = std::min(lowest, row.pairs.front().first);
+      if (first_zero_line == 0 && row.pairs.front().first == 0) first_zero_line = line.number;
       highest = std::max(highest, row.pairs.back().first);
     }
     most_labels = std::max(most_labels, std::ssize(row.labels));
-    add({line.offset, std::ssize(line.text), line.number, lowest, highest, most_labels});
+    if (row.query) ++queries;
+    add({line.offset, std::ssize(line.text), line.number, first_zero_line, highest, most_labels,
+         queries});
   });
 }
 
-class LibSvmShard final : public LineShard {
- public:
-  explicit LibSvmShard(const std::string& path)
-      : LineShard(storage::Source(path).unpacked(), "libsvm 1", scan_libsvm, 6) {}
-
-  bool has_column_zero() const { return total(3, 1) == 0; }
-  std::int64_t highest_column() const { return total(4, -1); }
-  bool has_several_labels() const { return total(5, 0) > 1; }
-
- private:
-  std::int64_t total(int column, std::int64_t if_empty) const {
-    return index().size() > 0 ? index()[index().size() - 1][column] : if_empty;
+std::unique_ptr<Shard> open_libsvm_shard(const std::string& path, bool zero_based) {
+  auto shard = std::make_unique<LineShard>(storage::Source(path).unpacked(), "libsvm 2",
+                                           scan_libsvm, kQueriesColumn + 1);
+  if (const std::int64_t line = shard->total(kFirstZeroLineColumn, 0); line > 0 && !zero_based) {
+    fail<DataError>(
+        "line {} has a column 0, but LibSVM's columns count from 1: give zero_based=True, for the "
+        "test file too",
+        line);
   }
-};
+  return shard;
+}
 
-class LibSvmReader final : public Sharded<LibSvmShard> {
+class LibSvmReader final : public Sharded<LineShard> {
  public:
   LibSvmReader(const std::vector<std::string>& paths, const Options& options)
       : Sharded("libsvm", shard_files(paths), options,
-                [](const std::string& path, std::size_t /*position*/) {
-                  return std::make_unique<LibSvmShard>(path);
-                }) {
-    const Value& zero_based = options["zero_based"];
+                [zero_based = options["zero_based"].boolean()](const std::string& path,
+                                                               std::size_t /*position*/) {
+                  return open_libsvm_shard(path, zero_based);
+                }),
+        base_(options["zero_based"].boolean() ? 0 : 1) {
     const Value& width = options["num_features"];
-    require(
-        !is_lazy() || !(zero_based.is_null() || width.is_null()),
-        "with samples_per_shard, give zero_based and num_features too: they depend on every shard");
-    std::int64_t highest = -1;
-    bool has_several_labels = false;
-    for (std::size_t position = 0; position < (is_lazy() ? 1 : shard_count()); ++position) {
-      if (own_shard(position).has_column_zero()) base_ = 0;
-      highest = std::max(highest, own_shard(position).highest_column());
-      has_several_labels |= own_shard(position).has_several_labels();
-    }
-    if (!zero_based.is_null()) base_ = zero_based.boolean() ? 0 : 1;
-    width_ = width.is_null() ? std::max<std::int64_t>(highest + 1 - base_, 0) : width.integer();
+    require(!is_lazy() || !width.is_null(),
+            "with samples_per_shard, give num_features too: it depends on every shard");
+    width_ = width.is_null() ? std::max<std::int64_t>(most(kHighestColumn) + 1 - base_, 0)
+                             : width.integer();
     require(width_ >= 0, "num_features must not be negative");
 
     const Feature sparse{.dtype = DType::float64, .shape = {kVariable, 2}, .sparse = true};
-    schema_ = {{"data", options["sparse"].boolean() ? sparse : Feature{DType::float32, {width_}}},
-               {"label", {DType::float32, has_several_labels ? Shape{kVariable} : Shape{}}}};
+    schema_ = {
+        {"data", options["sparse"].boolean() ? sparse : Feature{DType::float32, {width_}}},
+        {"label", {DType::float32, most(kMostLabelsColumn) > 1 ? Shape{kVariable} : Shape{}}}};
+    if (most(kQueriesColumn) > 0) schema_.append("qid", {DType::int64});
     metadata_ = {{"zero_based", base_ == 0}, {"num_features", width_}};
   }
 
  private:
-  void read_record(const LibSvmShard& shard, std::int64_t record, Row row) const override {
+  /// The greatest total of the shards that are open.
+  std::int64_t most(int column) const {
+    std::int64_t greatest = -1;
+    for (std::size_t position = 0; position < (is_lazy() ? 1 : shard_count()); ++position)
+      greatest = std::max(greatest, own_shard(position).total(column, -1));
+    return greatest;
+  }
+
+  void read_record(const LineShard& shard, std::int64_t record, Row row) const override {
     thread_local SparseRow parsed;
     parsed.parse(as_text(shard.line(record).bytes()));
     for (auto& [column, value] : parsed.pairs) {
-      if (column < base_ || column - base_ >= width_)
+      if (column - base_ >= width_) {
         fail<DataError>(
             "it has column {}, outside the {} from {} on: see zero_based and num_features", column,
             width_, base_);
+      }
       column -= base_;
     }
     if (row[0] != nullptr) write_data(parsed, *row[0]);
+    if (row.size() > 2 && row[2] != nullptr) {
+      if (!parsed.query)
+        fail<DataError>("it has no qid, unlike other lines: give it one, or select() the rest");
+      row[2]->set_scalar(*parsed.query);
+    }
     if (row[1] == nullptr) return;
     const bool is_scalar = row[1]->feature().shape.rank() == 0;
     if (is_scalar && parsed.labels.size() != 1)
@@ -160,19 +181,18 @@ class LibSvmReader final : public Sharded<LibSvmShard> {
     for (const auto& [column, value] : parsed.pairs) out[column] = value;
   }
 
-  std::int64_t base_ = 1;
+  std::int64_t base_;
   std::int64_t width_ = 0;
 };
 
 bool looks_like_libsvm(std::string_view head) try {
-  head = without_byte_order_mark(head);
-  while ((head = trim(head)).starts_with('#'))
-    head.remove_prefix(std::min(head.find('\n'), head.size()));
+  storage::TextLines lines(head);
+  std::string_view line = "#";
+  while (line.starts_with('#')) line = lines.next().value_or("");
   // A long line is cut at its last blank.
-  const std::size_t end = head.find_first_of("\r\n");
+  const bool is_cut = head.size() >= 1024 && lines.end().offset == std::ssize(head);
   SparseRow row;
-  row.parse(
-      head.substr(0, end != std::string_view::npos || head.size() < 1024 ? end : head.rfind(' ')));
+  row.parse(line.substr(0, is_cut ? line.rfind(' ') : line.size()));
   return !row.pairs.empty();
 } catch (const DataError&) {
   return false;
@@ -184,13 +204,10 @@ Format libsvm_format() {
   using enum OptionType;
   return {
       .name = "libsvm",
-      .summary = "LibSVM's sparse text: the fields data and label, both float32.",
+      .summary = "LibSVM's sparse text: the fields data and label, both float32, and any qid.",
       .options = {{"sparse", boolean, false,
                    "Give a batch's data as the CSR triple (values, columns, row starts)."},
-                  {"zero_based",
-                   boolean,
-                   {},
-                   "Whether columns count from 0; by default, if any shard has a column 0."},
+                  {"zero_based", boolean, false, "Count columns from 0, and not from 1."},
                   {"num_features",
                    integer,
                    {},

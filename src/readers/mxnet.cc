@@ -1,13 +1,13 @@
-#include <unordered_map>
+#include <optional>
 
 #include "core/bytes.h"
-#include "core/text.h"
 #include "media/signature.h"
 #include "readers/features.h"
 #include "readers/formats.h"
 #include "readers/indexed.h"
 #include "readers/shard_files.h"
 #include "readers/side_files.h"
+#include "readers/text/label_list.h"
 
 // RecordIO. A part is the magic number, 3 bits of kind and 29 of length, and data padded to 4
 // bytes. A writer cuts a record into parts wherever its data holds the magic, so that marks only
@@ -199,7 +199,10 @@ class RecordIoReader final : public Sharded<RecordIoShard> {
       schema_ = {{"record", Feature::bytes()}};
       return;
     }
-    if (!options["list_path"].is_null()) read_list(options["list_path"].string());
+    if (const Value& list = options["list_path"]; !list.is_null()) {
+      side_files_.add(identity_of({list.string()}).value());
+      listed_ = read_label_list(list.string());
+    }
     std::int64_t width = 0;
     survey([&](const RecordIoShard& shard, std::int64_t record) {
       const Payload payload(shard, record);
@@ -218,26 +221,11 @@ class RecordIoReader final : public Sharded<RecordIoShard> {
   }
 
  private:
-  /// Lines of an id, labels and a path.
-  void read_list(const std::string& list_path) {
-    side_files_.add(identity_of({list_path}).value());
-    has_list_ = true;
-    read_words(list_path, [&](const std::vector<std::string_view>& words) {
-      std::vector<float>& labels = listed_[word_as_integer(words, 0)] = {};
-      for (std::size_t i = 1; i + 1 < words.size(); ++i) {
-        const std::optional<float> label = parse_number<float>(words[i]);
-        if (!label) break;
-        labels.push_back(*label);
-      }
-      if (labels.empty()) fail<DataError>("it has no label between the id and the path");
-    });
-  }
-
   std::string_view labels_of(const RecordIoShard& shard, const ImageRecord& record) const {
-    if (!has_list_)
+    if (!listed_)
       return shard.has_first_label_only() ? record.labels.substr(0, sizeof(float)) : record.labels;
-    const auto found = listed_.find(record.id);
-    if (found == listed_.end()) fail<DataError>("its id, {}, is not in the list", record.id);
+    const auto found = listed_->find(record.id);
+    if (found == listed_->end()) fail<DataError>("its id, {}, is not in the list", record.id);
     return as_text(std::as_bytes(std::span(found->second)));
   }
 
@@ -257,8 +245,7 @@ class RecordIoReader final : public Sharded<RecordIoShard> {
     if (row[2] != nullptr) row[2]->set_scalar(parsed.id);
   }
 
-  bool has_list_ = false;
-  std::unordered_map<std::int64_t, std::vector<float>> listed_;
+  std::optional<LabelsById> listed_;
 };
 
 }  // namespace

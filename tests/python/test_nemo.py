@@ -27,7 +27,7 @@ FILES = {
 LINES = [
     {"audio_filepath": "a.wav", "duration": 2, "text": "one"},
     {"audio_filepath": "é b.flac", "offset": 0.5, "duration": 1.25, "text": 'zwei "Ü" 二'},
-    {"audio_filepath": "é b.flac", "offset": 0.5},
+    {"audio_filepath": "é b.flac", "offset": 0.5, "text": ""},
     {"audio_filepath": "c.mp3", "duration": 9.0, "text": None, "more": {"text": [float("nan")]}},
 ]
 
@@ -45,7 +45,7 @@ def test_real_manifests_equal_soundfile(data):
     assert len(lines) == 40
     for sample, line in zip(ds, lines, strict=True):
         samples, rate = soundfile.read(root / line["audio_filepath"], dtype="float32")
-        assert np.array_equal(sample["audio"], samples[: int(line["duration"] * rate)])
+        assert np.array_equal(sample["audio"], samples[: round(line["duration"] * rate)])
         assert [sample[key] for key in ("sample_rate", "text", "duration")] == [
             rate,
             line["text"],
@@ -114,6 +114,85 @@ def test_padded_batches(path):
     assert batch["audio_shape"].ravel().tolist() == [16000, 10000, 20000, 8000]
 
 
+@pytest.mark.parametrize("rate", [16000, 44100])
+def test_exact_times_are_rounded_to_the_nearest_sample(tmp_path, rate):
+    file = stored(sound(9 * rate), rate)
+    spans = [(0, round(4.012 * rate)), *np.random.default_rng(0).integers(1, 4 * rate, (40, 2))]
+    lines = [
+        {"audio_filepath": "a.wav", "offset": first / rate, "duration": round(count / rate, 6)}
+        for first, count in spans
+    ]
+    write(tmp_path, {"a.wav": file, "m.json": manifest(*lines)})
+    whole = reference(file)[:, 0]
+    for got, (first, count) in zip(
+        fl.open(tmp_path / "m.json").column("audio"), spans, strict=True
+    ):
+        assert np.array_equal(got, whole[first : first + count])
+
+
+def test_a_line_lacks_its_text_only_if_all_do(path):
+    bare = {"audio_filepath": "a.wav"}
+    folder = write(
+        path.parent, {"some.json": manifest(bare, LINES[0]), "none.json": manifest(bare)}
+    )
+    for ds in (fl.open(folder / "some.json"), fl.open([folder / "none.json", path])):
+        with pytest.raises(fl.DataError, match=r"\.json: line 1.*no text.*default_text="):
+            ds[0]
+        assert ds[1]["text"] == "one"
+    assert fl.open(folder / "some.json", default_text="?").column("text") == ["?", "one"]
+    assert fl.open(folder / "none.json").column("text") == [""]
+    assert len(fl.open(folder / "some.json", read_text=False)[0]["audio"]) == 16000
+
+
+@pytest.mark.parametrize(
+    ("selector", "pick"),
+    [
+        (2, lambda all: all[:, [2]]),
+        ([2, 0], lambda all: all[:, [2, 0]]),
+        ("average", lambda all: all.mean(1, keepdims=True)),
+        (None, lambda all: all),
+    ],
+)
+def test_channel_selector(tmp_path, selector, pick):
+    file = stored(sound(800, 3), 8000)
+    line = {"audio_filepath": "a.wav", "offset": 0.05, "channel_selector": selector}
+    path = write(tmp_path, {"a.wav": file, "m.json": manifest(line)}) / "m.json"
+    wanted = pick(reference(file)[400:])
+    np.testing.assert_allclose(fl.open(path, downmix=False)[0]["audio"], wanted, 0, 1e-7)
+    np.testing.assert_allclose(fl.open(path)[0]["audio"], wanted.mean(1), 0, 1e-7)
+    resampled = fl.open(path, sample_rate=16000, downmix=False)[0]["audio"]
+    np.testing.assert_allclose(resampled, soxr.resample(wanted, 8000, 16000), 0, 2e-6)
+
+
+@pytest.mark.parametrize("missing", [0, 1])
+def test_a_missing_file_is_not_taken_from_another_folder(tmp_path, monkeypatch, missing):
+    names = ["0.wav", "1.wav"]
+    write(tmp_path, {f"{at}/{name}": FILES["a.wav"] for at in ("set", "working") for name in names})
+    write(tmp_path, {"set/m.json": manifest(*({"audio_filepath": name} for name in names))})
+    (tmp_path / "set" / names[missing]).unlink()
+    monkeypatch.chdir(tmp_path / "working")
+    ds = fl.open("../set/m.json")
+    with pytest.raises(FileNotFoundError, match=rf"line {missing + 1}.*no {missing}\.wav in .*set"):
+        ds[missing]
+    assert len(ds[1 - missing]["audio"]) == 16000
+
+
+def test_a_manifest_at_a_url_names_only_its_own_server(tmp_path, url, monkeypatch):
+    write(tmp_path, {"a.wav": FILES["a.wav"], "working/b.wav": FILES["a.wav"]})
+    names = ["a.wav", f"{url}/a.wav", str(tmp_path / "a.wav")]
+    write(tmp_path, {"m.json": manifest(*({"audio_filepath": name} for name in names))})
+    ds = fl.open(f"{url}/m.json")
+    assert len(ds[0]["audio"]) == len(ds[1]["audio"]) == 16000
+    with pytest.raises(fl.DataError, match=r"line 3.*trust_paths=True"):
+        ds[2]
+    assert len(fl.open(f"{url}/m.json", trust_paths=True)[2]["audio"]) == 16000
+
+    write(tmp_path, {"n.json": manifest({"audio_filepath": "b.wav"})})
+    monkeypatch.chdir(tmp_path / "working")
+    with pytest.raises(FileNotFoundError):
+        fl.open(f"{url}/n.json")[0]
+
+
 def test_where_files_are_looked_for(tmp_path, monkeypatch):
     places = {"root": 1, "lists": 2, "working": 3}
     write(tmp_path, {f"{name}/a.wav": stored(sound(n), 8000) for name, n in places.items()})
@@ -153,8 +232,10 @@ def test_manifests_as_people_save_them(path, change):
         ({"audio_filepath": "a.wav\0"}, "NUL"),
         ({"audio_filepath": "a.wav", "duration": -2}, "duration must be a number"),
         ({"audio_filepath": "a.wav", "duration": "1,5"}, "duration must be a number.*1,5"),
-        ({"audio_filepath": "a.wav", "offset": 3}, r"a\.wav: the offset of 3 s lies past"),
-        ({"audio_filepath": "m.json"}, r"m\.json: not a sound: it is text"),
+        ({**LINES[0], "channel_selector": 1}, "picks channel 1, but it has 1"),
+        ({**LINES[0], "channel_selector": "left"}, "channel_selector must be"),
+        ({**LINES[0], "offset": 3}, r"a\.wav: the offset of 3 s lies past"),
+        ({**LINES[0], "audio_filepath": "m.json"}, r"m\.json: not .*: it is text"),
         ('{"audio_filepath": "a.wav", "duration": NaN}', "duration must be a number.*NaN"),
         ('{"audio_filepath": "a.wav", "te', "not valid JSON"),
         ('{"audio_filepath": "a.wav"}{"audio_filepath": "a.wav"}', "one on each line"),

@@ -81,7 +81,7 @@ def test_gives_the_clean_files_result(kind, way, read):
 @pytest.mark.parametrize(
     ("kind", "text", "cause"),
     [
-        ("list", "label|name\n3|b.jpg\n", "line 2: .* put the name first"),
+        ("list", "3|b.jpg\n", "line 1: .* put the name first"),
         ("list", "b.jpg;0,5\n", "line 1: .* a point for decimals"),
         ("list", "b.jpg|1\nTotal|1\n", "line 2: 'Total,1' is neither a file"),
         ("video list", "b.mp4|1\nb.mp4|1|2|1\n", "line 2: its start, 2, is not before its end"),

@@ -114,7 +114,7 @@ Samples open_libsvm(const Parameters& parameters) {
       fail<DataError>("{}: a line has several labels, which need label_libsvm",
                       parameters.string("data_libsvm"));
     }
-    return {part.of(data), Order::stored, widths};
+    return {part.of(data.select({"data", "label"})), Order::stored, widths};
   }
   const Dataset label = matrix("label").select({"data"}).rename({{"data", "label"}});
   return {part.of(zip({data.select({"data"}), labels_for(data, label, labels)})), Order::stored,

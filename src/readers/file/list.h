@@ -1,21 +1,29 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "readers/file/catalog.h"
+#include "readers/file/list_columns.h"
 
 namespace feedline {
 
-/// For lists of other files than pictures and sounds. Either may be empty.
 struct ListRules {
+  /// Lets a list at a URL name files elsewhere.
+  bool trust_paths = false;
+  /// For lists of other files than images and audio.
   std::function<bool(std::string_view name)> has_known_extension{};
-  /// Sees each line's numbers, and leaves those that are its label.
-  std::function<void(std::vector<Labels::Number>& numbers)> take_numbers{};
+  /// The numbers that may follow the label. If there are any, a label is a single number.
+  std::vector<ColumnNames> extras{};
+  /// Sees those numbers of each line. One that the line leaves out is 0.
+  std::function<void(std::span<const double> extras)> take_extras{};
 };
 
-/// Adds the lines of a list, each a file's name and then its labels, to `catalog`.
+/// Adds the files of a list to `catalog`. A line is a file's name and then its labels, unless a
+/// header puts the columns in another order.
 void read_file_list(const std::string& list_path, FileCatalog& catalog,
                     const ListRules& rules = {});
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "readers/lines.h"
+#include "readers/text/lines.h"
 
 namespace feedline {
 
@@ -13,7 +13,11 @@ struct Utterance {
   std::string path;
   double offset = 0;
   std::optional<double> duration;
-  std::string text;
+  std::optional<std::string> text;
+  /// Those that `channel_selector` picks. Empty for all.
+  std::vector<std::int64_t> channels;
+  /// Whether it asks for their mean.
+  bool averages = false;
 };
 
 /// The lines of several manifests, as records without fields. A bad line fails when it is read.
@@ -27,8 +31,20 @@ class Manifests final : public ShardedReader {
   Utterance utterance(std::int64_t index) const;
   /// Without reading the line. None if it states none, or is bad.
   std::optional<double> duration(std::int64_t index) const;
-  /// The manifest that has the line.
-  const std::string& file(std::int64_t index) const { return path(find(index).shard); }
+  /// Whether any line has a text.
+  bool have_text() const;
+
+  std::size_t count() const { return shard_count(); }
+  /// Which of the manifests has the line.
+  std::size_t manifest_of(std::int64_t index) const { return find(index).shard; }
+  const std::string& file(std::size_t manifest) const { return path(manifest); }
+  /// The paths in a few of a manifest's lines, from all over it.
+  std::vector<std::string> some_paths(std::size_t manifest) const;
+
+ private:
+  const LineShard& lines(std::size_t manifest) const {
+    return static_cast<const LineShard&>(shard(manifest));
+  }
 };
 
 bool looks_like_manifest(std::string_view head);

@@ -1,19 +1,17 @@
-#include <fmt/format.h>
-#include <fmt/ranges.h>
+#include <algorithm>
 
 #include "core/parallel.h"
 #include "core/stopwatch.h"
 #include "media/audio/samples.h"
 #include "media/audio/sound.h"
-#include "readers/file/list.h"
 #include "readers/file/reader.h"
 #include "readers/formats.h"
+#include "readers/nemo/audio_files.h"
 #include "readers/nemo/manifest.h"
 #include "storage/file.h"
-#include "storage/path.h"
+#include "storage/path_guard.h"
 #include "storage/read_plan.h"
 #include "storage/remote/client.h"
-#include "storage/url.h"
 
 namespace feedline {
 namespace {
@@ -30,17 +28,43 @@ audio::DecodeOptions decode_options(const Options& options) {
   return decoding;
 }
 
+/// Of float32 (frames, channels).
+Tensor pick_channels(const Tensor& samples, std::span<const std::int64_t> channels) {
+  const std::int64_t frames = samples.shape()[0];
+  const std::int64_t stored = samples.shape()[1];
+  if (const std::int64_t highest = std::ranges::max(channels); highest >= stored)
+    fail<DataError>("the channel_selector picks channel {}, but it has {}, from 0 on", highest,
+                    stored);
+  Tensor picked = Tensor::empty(DType::float32, {frames, std::ssize(channels)});
+  const float* in = samples.span<float>().data();
+  float* out = picked.span<float>().data();
+  for (std::int64_t frame = 0; frame < frames; ++frame, in += stored) {
+    for (const std::int64_t channel : channels) *out++ = in[channel];
+  }
+  return picked;
+}
+
 class NemoReader final : public Reader {
  public:
   NemoReader(const std::vector<std::string>& paths, const Options& options)
       : decoding_(decode_options(options)),
         schema_{{"audio", media::decoded_feature(decoding_)}},
-        manifests_(paths, options) {
-    if (options["read_sample_rate"].boolean()) schema_.append("sample_rate", {DType::int64});
+        manifests_(paths, options),
+        files_(manifests_, options) {
+    if (options["read_sample_rate"].boolean()) {
+      Feature audio = schema_["audio"];
+      audio.rate_field = "sample_rate";
+      schema_.set("audio", audio);
+      schema_.append("sample_rate", {DType::int64});
+    }
     if (options["read_text"].boolean()) schema_.append("text", Feature::text());
     schema_.append("duration", {DType::float64});
     if (options["read_idxs"].boolean()) schema_.append("idx", {DType::int64});
-    if (!options["root"].is_null()) root_ = storage::absolute(options["root"].string());
+    if (!options["default_text"].is_null()) {
+      default_text_ = options["default_text"].string();
+    } else if (!manifests_.have_text()) {
+      default_text_.emplace();
+    }
     keep_between(options["min_duration"].number(), options["max_duration"].number());
   }
 
@@ -60,7 +84,7 @@ class NemoReader final : public Reader {
     const std::int64_t at = line(index);
     if (Slot* idx = wanted("idx")) idx->set_scalar(at);
     if (Slot* duration = wanted("duration")) duration->set_scalar(seconds(at));
-    if (Slot* text = wanted("text")) text->set(Tensor::text(manifests_.utterance(at).text));
+    if (Slot* slot = wanted("text")) slot->set(Tensor::text(text(at)));
     Slot* const audio = row[0];
     Slot* const rate = wanted("sample_rate");
     if (rate != nullptr && decoding_.sample_rate)
@@ -71,10 +95,7 @@ class NemoReader final : public Reader {
       if (needs_rate) rate->set_scalar<std::int64_t>(sound.rate());
       if (audio == nullptr) return;
       const Stopwatch stopwatch(time_in_transforms);
-      audio::DecodeOptions stretch = decoding_;
-      stretch.offset = utterance.offset;
-      stretch.duration = utterance.duration;
-      audio->set(sound.decode(stretch));
+      audio->set(decode(utterance, sound));
     });
   }
 
@@ -82,8 +103,7 @@ class NemoReader final : public Reader {
     if (field != 0) return;
     // An offset marks a piece of a long recording. Looking for the file would wait for storage.
     const Utterance utterance = manifests_.utterance(line(index));
-    if (utterance.offset == 0)
-      plan.add_file(storage::join(folders(line(index)).front(), utterance.path), client_);
+    if (utterance.offset == 0) plan.add_file(files_.guess(line(index), utterance.path), client_);
   }
 
   std::uint64_t fingerprint() const override {
@@ -93,7 +113,7 @@ class NemoReader final : public Reader {
   }
 
   std::optional<std::uint64_t> content_hash() const override {
-    const auto path_of = [&](std::int64_t index) { return locate_file(line(index), name(index)); };
+    const auto path_of = [&](std::int64_t index) { return files_.find(line(index), name(index)); };
     return hash_of_files(size(), path_of, client_)
         .add(manifests_.content_hash().value_or(0))
         .value();
@@ -102,29 +122,35 @@ class NemoReader final : public Reader {
  private:
   std::int64_t line(std::int64_t index) const { return kept_ ? (*kept_)[index] : index; }
 
-  /// Where a relative path is looked for, in order.
-  std::vector<std::string_view> folders(std::int64_t at) const {
-    std::vector<std::string_view> all = {root_, storage::folder_of(manifests_.file(at)),
-                                         working_folder_};
-    std::erase(all, "");
-    return all;
+  std::string text(std::int64_t at) const {
+    if (std::optional<std::string> own = manifests_.utterance(at).text) return std::move(*own);
+    if (default_text_) return *default_text_;
+    fail<DataError>(
+        R"({}: it has no text, unlike other lines: give it one, or pass default_text="")",
+        manifests_.source(at));
   }
 
-  std::string locate_file(std::int64_t at, const std::string& name) const {
-    if (name.starts_with('/') || storage::is_url(name)) return name;
-    for (const std::string_view folder : folders(at)) {
-      std::string path = storage::join(folder, with_slashes(folder, name));
-      if (storage::find_status(path)) return path;
-    }
-    fail<NotFoundError>("{}: there is no {} in {}: name its folder with root=",
-                        manifests_.source(at), name, fmt::join(folders(at), " or "));
+  Tensor decode(const Utterance& utterance, media::Sound& sound) const {
+    audio::DecodeOptions wanted = decoding_;
+    wanted.offset = utterance.offset;
+    wanted.duration = utterance.duration;
+    if (utterance.channels.empty() && !utterance.averages) return sound.decode(wanted);
+
+    Tensor samples =
+        sound.decode({.downmix = false, .offset = wanted.offset, .duration = wanted.duration});
+    if (!utterance.channels.empty()) samples = pick_channels(samples, utterance.channels);
+    if (wanted.downmix || utterance.averages) samples = media::downmix(samples);
+    if (wanted.sample_rate)
+      samples = media::resample_sound(samples, sound.rate(), *wanted.sample_rate, wanted.quality);
+    if (!wanted.downmix && utterance.averages) samples = samples.reshaped({samples.shape()[0], 1});
+    return media::at_full_scale(samples, wanted.dtype);
   }
 
   void with_sound(std::int64_t at,
                   const std::function<void(const Utterance&, media::Sound&)>& use) const {
     const storage::Client::Scope scope(client_);
     const Utterance utterance = manifests_.utterance(at);
-    const std::string path = locate_file(at, utterance.path);
+    const std::string path = files_.find(at, utterance.path);
     with_context(
         [&] { return manifests_.source(at); },
         [&] {
@@ -173,8 +199,8 @@ class NemoReader final : public Reader {
   audio::DecodeOptions decoding_;
   Schema schema_;
   Manifests manifests_;
-  std::string root_;
-  std::string working_folder_ = storage::absolute(".");
+  AudioFiles files_;
+  std::optional<std::string> default_text_;
   std::optional<std::vector<std::int64_t>> kept_;
   std::shared_ptr<storage::Client> client_ = storage::Client::current();
 };
@@ -197,7 +223,9 @@ Format nemo_asr_format() {
               {"max_duration", number, 0.0, "If positive, leave out lines longer than this."},
               {"read_sample_rate", boolean, true, "Give the field sample_rate."},
               {"read_text", boolean, true, "Give the field text."},
+              {"default_text", string, {}, "The text of lines that have none, where others do."},
               {"read_idxs", boolean, false, "Give idx, a sample's number before any is left out."},
+              storage::trust_paths_option(),
           },
       .detect = [](const Probe& probe) { return looks_like_manifest(probe.head); },
       .open = [](const std::vector<std::string>& paths,

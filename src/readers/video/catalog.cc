@@ -51,27 +51,34 @@ bool is_list(const Strings& paths) {
          names_videos(storage::File(paths[0]).head(kHeadBytes));
 }
 
-/// Takes the start and the end off a line's numbers.
-Excerpt take_excerpt(std::vector<Labels::Number>& numbers) {
-  const auto real = [&](std::size_t at) {
-    const auto widen = [](auto number) { return static_cast<double>(number); };
-    return at < numbers.size() ? std::visit(widen, numbers[at]) : 0.0;
-  };
-  const Excerpt excerpt{real(1), real(2)};
-  if (numbers.size() > 3 || !std::isfinite(excerpt.start) || !std::isfinite(excerpt.end))
-    fail<DataError>("a line is a name, a label, and perhaps a start and an end");
+Excerpt excerpt_of(std::span<const double> times) {
+  const Excerpt excerpt{times[0], times[1]};
+  if (!std::isfinite(excerpt.start) || !std::isfinite(excerpt.end))
+    fail<DataError>("its start and its end must be finite");
   if (excerpt.end > 0 && excerpt.start >= excerpt.end)
     fail<DataError>("its start, {:g}, is not before its end, {:g}", excerpt.start, excerpt.end);
-  numbers.resize(std::min<std::size_t>(numbers.size(), 1));
   return excerpt;
 }
 
-VideoCatalog from_list(const std::string& list, const std::string& root) {
+/// A name that states a unit counts only if that is the unit in use.
+std::vector<ColumnNames> time_columns(bool in_frames) {
+  if (in_frames) {
+    return {{"start", "begin", "from", "startframe", "framestart"},
+            {"end", "stop", "to", "endframe", "frameend", "stopframe"}};
+  }
+  return {{"start", "begin", "from", "starttime", "timestart", "startsec", "startseconds"},
+          {"end", "stop", "to", "endtime", "timeend", "endsec", "endseconds", "stoptime"}};
+}
+
+VideoCatalog from_list(const std::string& list, const std::string& root, const Options& options) {
   VideoCatalog catalog{
       {root.empty() ? std::string(storage::folder_of(storage::absolute(list))) : root}};
-  read_file_list(list, catalog.files, {has_video_ending, [&](std::vector<Labels::Number>& numbers) {
-                                         catalog.excerpts.push_back(take_excerpt(numbers));
-                                       }});
+  read_file_list(list, catalog.files,
+                 {.has_known_extension = has_video_ending,
+                  .extras = time_columns(options["file_list_frame_num"].boolean()),
+                  .take_extras = [&](std::span<const double> times) {
+                    catalog.excerpts.push_back(excerpt_of(times));
+                  }});
   return catalog;
 }
 
@@ -99,7 +106,7 @@ VideoCatalog list_videos(const Strings& paths, const Options& options) {
     if (given("filenames"))
       return from_names(storage::absolute(root), options["filenames"].strings(), options["labels"]);
     require(!given("labels"), "labels goes with filenames; a list holds its own");
-    return from_list(path_is_list ? paths[0] : options["file_list"].string(), root);
+    return from_list(path_is_list ? paths[0] : options["file_list"].string(), root, options);
   }
   require(paths.empty() == given("file_root"),
           "give one of a path, file_root, file_list and filenames");

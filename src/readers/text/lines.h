@@ -16,10 +16,8 @@ struct Line {
   std::int64_t number;
 };
 
-/// Visits the lines of a text that are not blank, with any line ending and after any byte-order
-/// mark. With `quotes`, an ending between double quotes belongs to its line.
-void for_each_line(const storage::Source& text, bool quotes,
-                   const std::function<void(const Line&)>& visit);
+/// Visits the lines of a text that are not blank. A DataError if it is no text.
+void for_each_line(const storage::Source& text, const std::function<void(const Line&)>& visit);
 
 /// A shard of text, with a record on each line. The third column of its index is the line's number.
 class LineShard : public IndexedShard {
@@ -29,9 +27,11 @@ class LineShard : public IndexedShard {
   std::string place(std::int64_t record) const override;
   /// uint8.
   Tensor line(std::int64_t record) const;
-};
 
-/// The float nearest to a number of any size, or none if `text` is not one.
-std::optional<float> parse_float(std::string_view text);
+  /// A column of the index's last row, where scans keep what holds for all lines.
+  std::int64_t total(int column, std::int64_t if_empty) const {
+    return index().size() > 0 ? index()[index().size() - 1][column] : if_empty;
+  }
+};
 
 }  // namespace feedline

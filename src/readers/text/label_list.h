@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+namespace feedline {
+
+using LabelsById = std::unordered_map<std::int64_t, std::vector<float>>;
+
+/// Reads MXNet's .lst file, whose lines are an id, labels and a path.
+LabelsById read_label_list(const std::string& path);
+
+}  // namespace feedline
