@@ -42,7 +42,9 @@ TEST(Urls, PathsStopAtTheHostAndTheQuery) {
 TEST(Urls, SecretsAreHidden) {
   EXPECT_EQ(without_secrets("https://me:p@ss@h/a b?sig=x: line 2: why? http://h?k=v"),
             "https://***@h/a b?***: line 2: why? http://h?***");
-  for (const char* harmless : {"s3://b/me@x/a?.jpg: no", "http://h/a: did you mean 'b'?", "://"})
+  EXPECT_EQ(without_secrets("http://me:pa/ss@h/a: no"), "http://***@h/a: no");
+  for (const char* harmless :
+       {"http://h:80/a@2x.png", "s3://b/me@x/a?.jpg: no", "http://h/a: did you mean 'b'?", "://"})
     EXPECT_EQ(without_secrets(harmless), harmless);
 }
 

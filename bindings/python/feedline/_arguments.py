@@ -7,6 +7,7 @@ import textwrap
 from collections.abc import Callable, Collection, Iterable
 from typing import Any, NoReturn, ParamSpec, TypeVar
 
+from feedline import _native
 from feedline._errors import ArgumentError, OptionError
 
 P = ParamSpec("P")
@@ -14,13 +15,11 @@ R = TypeVar("R")
 
 
 def unknown(kind: str, name: object, known: Collection[str]) -> str:
-    import difflib
-
-    nearest = difflib.get_close_matches(str(name), known, n=1, cutoff=0)
-    hint = (
-        f"did you mean {nearest[0]!r}? (known: {', '.join(known)})" if known else "there are none"
-    )
-    return f"unknown {kind} {name!r}: {hint}"
+    """The message for a wrong name, in the native code's words."""
+    try:
+        _native.raise_unknown_name(kind, str(name), list(known))
+    except OptionError as error:
+        return str(error)
 
 
 def check_choice(kind: str, name: object, known: Collection[str]) -> None:
@@ -67,7 +66,7 @@ def seed_bits(seed: Any) -> int:
 
 
 def checked_keywords(function: Callable[P, R]) -> Callable[P, R]:
-    """Makes an unknown keyword an error that names the nearest right one."""
+    """Makes an unknown keyword an error that says what to write instead."""
 
     @functools.wraps(function)
     def checked(*args: P.args, **kwargs: P.kwargs) -> R:

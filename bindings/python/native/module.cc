@@ -23,6 +23,10 @@ void bind_settings(nb::module_& module) {
     return to_python(Value(configure(to_value(changes).map())));
   });
   module.def("setting_table", [] { return to_python(describe(setting_table())); });
+  module.def("raise_unknown_name", [](nb::handle kind, nb::handle name, nb::handle known) {
+    feedline::detail::throw_unknown_name(to_value(kind).string(), to_value(name).string(),
+                                         to_value(known).strings());
+  });
   module.def("formats", [] {
     Value::Map all;
     for (const Format& format : formats())
