@@ -116,3 +116,15 @@ def test_importing_before_and_after(neighbour, media):
     alone = output(sys.executable, "-c", OURS, cwd=media)
     assert output(sys.executable, "-c", f"{theirs}\n{OURS}{theirs}", cwd=media) == alone
     assert output(sys.executable, "-c", f"{OURS}{theirs}\n{OURS}", cwd=media) == 2 * alone
+
+
+@pytest.mark.parametrize(("version", "is_taken"), [("6.0.999", True), ("6.0.1", False)])
+def test_an_environments_own_cpp_runtime_is_loaded_if_it_is_newer(tmp_path, version, is_taken):
+    """Its other packages need it, as torch does in a conda environment."""
+    (system,) = set(re.findall(r"/.*libstdc\+\+.*", Path("/proc/self/maps").read_text()))
+    own = write(tmp_path, {f"lib/libstdc++.so.{version}": Path(system).read_bytes()}) / "lib"
+    (own / "libstdc++.so.6").symlink_to(f"libstdc++.so.{version}")
+    code = f"import sys, sysconfig; sysconfig.get_config_vars(); sys.base_prefix = '{tmp_path}'\n"
+    code += "import feedline; print(open('/proc/self/maps').read())"
+    (loaded,) = set(re.findall(r"/.*libstdc\+\+.*", output(sys.executable, "-c", code)))
+    assert loaded.startswith(str(own)) == is_taken

@@ -9,6 +9,10 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+# It must run before the native library is loaded.
+from feedline import _runtime  # noqa: F401
+
+# isort: split
 from feedline import _native, array, audio, image, readers, video
 from feedline._batch import Batch
 from feedline._combine import concat, mix, zip
