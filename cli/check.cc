@@ -1,3 +1,4 @@
+#include <feedline/error.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -59,10 +60,7 @@ void print_classes(const std::string& field, Value::List classes) {
 
 }  // namespace
 
-std::string printable(std::string text) {
-  std::ranges::replace_if(text, [](unsigned char c) { return c < ' ' || c == 0x7F; }, '?');
-  return text;
-}
+std::string printable(std::string text) { return Error(std::move(text)).what(); }
 
 void print_check(const Value::Map& report) {
   fmt::print("fields\n");

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 // A command makes a report, which is printed as JSON or by its own `print` function.
 
@@ -17,10 +18,12 @@ void print_info(const Value::Map& report);
 
 void print_check(const Value::Map& report);
 
-Value::Map show(const Dataset& dataset, const ShowOptions& options, const std::string& output);
+/// An empty `output` stands for a new file outside the dataset, which was opened at `paths`.
+Value::Map show(const Dataset& dataset, const std::vector<std::string>& paths,
+                const ShowOptions& options, std::string output);
 void print_show(const Value::Map& report);
 
-/// Without the control characters that a terminal would obey.
+/// As an error would show it: without secrets, and with control characters spelled out.
 std::string printable(std::string text);
 
 Value::Map cache(bool clear);

@@ -56,11 +56,12 @@ void print_info(const Value::Map& report) {
     Shape shape;
     for (const Value& extent : field.map()["shape"].list())
       shape.push_back(extent.is_null() ? kVariable : extent.integer());
-    fmt::print("  {:<15} {} {}\n", name, field.map()["dtype"].string(), to_string(shape));
+    fmt::print("  {:<15} {} {}\n", printable(name), field.map()["dtype"].string(),
+               to_string(shape));
   }
   if (!report["metadata"].map().empty()) fmt::print("metadata\n");
   for (const auto& [key, value] : report["metadata"].map())
-    fmt::print("  {:<15} {}\n", key, abridged(value));
+    fmt::print("  {:<15} {}\n", printable(key), printable(abridged(value)));
 }
 
 }  // namespace feedline::cli

@@ -17,6 +17,15 @@ struct Request {
   std::string format;
   Options options;
   bool json = false;
+
+  /// With those that are given as options.
+  std::vector<std::string> all_paths() const {
+    std::vector<std::string> all = paths;
+    for (const char* name : {"file_root", "file_list", "root"}) {
+      if (options.contains(name)) all.push_back(options[name].string());
+    }
+    return all;
+  }
 };
 
 void add_reader_option(CLI::App& command, const OptionSpec& spec, Options& options) {
@@ -44,6 +53,8 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
   command.add_option("path", request.paths, "Files, folders, globs or brace ranges");
   command.add_option("--format", request.format, "The format, if it is not to be detected");
   command.add_flag("--json", request.json, "Print JSON");
+  add_reader_option(command, {"split", OptionType::string, {}, "The split to open, such as train."},
+                    request.options);
   for (const Format& format : formats()) {
     for (const OptionSpec& spec : format.options) add_reader_option(command, spec, request.options);
   }
@@ -56,7 +67,8 @@ void add_threads_option(CLI::App& command, std::optional<int>& threads) {
 }
 
 void add_show_options(CLI::App& command, ShowOptions& options, std::string& output) {
-  command.add_option("-o,--output", output, "The PNG or JPEG to write")->capture_default_str();
+  command.add_option("-o,--output", output,
+                     "The PNG or JPEG to write. By default a new sheet.png, outside the dataset");
   command
       .add_option_function<std::vector<std::int64_t>>(
           "--indices", [&options](const auto& indices) { options.indices = indices; },
@@ -104,7 +116,7 @@ int run(int argc, char** argv) {
       add_command(app, "check", "Decode every sample, and list the bad ones", request);
   add_threads_option(check_command, check_options.num_threads);
   ShowOptions show_options;
-  std::string output = "sheet.png";
+  std::string output;
   CLI::App& show_command = add_command(app, "show", "Draw a contact sheet of samples", request);
   add_show_options(show_command, show_options, output);
   add_bench_options(add_command(app, "bench", "Measure how fast a dataset loads", request),
@@ -144,7 +156,8 @@ int run(int argc, char** argv) {
 
   if (info_command.parsed()) return finish(info(request.format, *dataset), print_info);
   if (check_command.parsed()) return finish(check(*dataset, check_options), print_check);
-  if (show_command.parsed()) return finish(show(*dataset, show_options, output), print_show);
+  if (show_command.parsed())
+    return finish(show(*dataset, request.all_paths(), show_options, output), print_show);
   if (index_command.parsed()) return finish(index(request.format, *dataset), print_index);
   return finish(bench(*dataset, bench_options), print_bench);
 }

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import subprocess
 
 import av
@@ -231,3 +232,36 @@ def test_anything_can_be_shown(value, name, text):
     for others in {}, {"image": np.zeros((8, 9, 3), np.uint8)}:
         sheet = fl.readers.python([{**others, name: value, "text": text}]).show(size=32)
         assert sheet.errors == [] and sheet.pixels.min() < 255
+
+
+def show_from(folder, *arguments):
+    command = ["feedline", "show", "--json", *map(str, arguments)]
+    variables = {**os.environ, "TMPDIR": os.environ["FEEDLINE_CACHE"]}
+    report = subprocess.run(command, cwd=folder, env=variables, capture_output=True, check=True)
+    return folder / json.loads(report.stdout)["output"]
+
+
+@pytest.mark.parametrize(
+    ("folder", "path"),
+    [
+        ("shards", "."),
+        ("shards", "a.tar"),
+        ("shards", "*.tar"),
+        ("photos/cat", ".."),
+        ("photos", "*/*.png"),
+        ("photos/cat", "../../list.txt"),
+    ],
+)
+def test_show_never_writes_into_the_dataset(tmp_path, folder, path):
+    image = encode(picture())
+    files = {"shards/a.tar": w.tar([("0.png", image)]), "photos/cat/0.png": image}
+    before = set(write(tmp_path, {**files, "list.txt": b"photos/cat/0.png 0\n"}).rglob("*"))
+    assert show_from(tmp_path / folder, path).read_bytes().startswith(b"\x89PNG")
+    assert set(tmp_path.rglob("*")) == before
+
+
+def test_show_overwrites_only_the_file_that_it_is_given(tmp_path):
+    write(tmp_path, {"photos/0.png": encode(picture()), "sheet.png": b"mine"})
+    assert [show_from(tmp_path, "photos").name for _ in range(2)] == ["sheet-2.png", "sheet-3.png"]
+    assert (tmp_path / "sheet.png").read_bytes() == b"mine"
+    assert show_from(tmp_path, "photos", "-o", "sheet.png").read_bytes().startswith(b"\x89PNG")
