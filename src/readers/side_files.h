@@ -25,7 +25,7 @@ std::int64_t word_as_integer(const std::vector<std::string_view>& words, std::si
 std::vector<std::string> files_per_shard(const Options& options, std::string_view name,
                                          std::size_t shards);
 
-/// Covers the files' names, sizes and times.
+/// Covers the files' names and versions.
 Hash identity_of(const std::vector<std::string>& files);
 
 }  // namespace feedline

@@ -8,9 +8,7 @@
 #include <vector>
 
 #include "core/error.h"
-#include "core/fork.h"
-#include "core/settings.h"
-#include "storage/cache.h"
+#include "core/hash.h"
 #include "storage/lanes.h"
 #include "storage/remote/object.h"
 #include "storage/url.h"
@@ -18,10 +16,24 @@
 namespace feedline::storage {
 namespace {
 
+/// A hash of a small file, or of four stretches of a large one. Never 0.
+std::uint64_t sample_contents(const File& file) {
+  constexpr std::int64_t kStretches = 4;
+  constexpr std::int64_t kStretchBytes = std::int64_t{16} << 10;
+  const bool is_small = file.size() <= kStretches * kStretchBytes;
+  std::vector<std::byte> bytes(is_small ? file.size() : kStretchBytes);
+  Hash hash;
+  for (std::int64_t nth = 0; nth < (is_small ? 1 : kStretches); ++nth) {
+    file.read((file.size() - std::ssize(bytes)) / (kStretches - 1) * nth, bytes);
+    hash.add(bytes);
+  }
+  return hash.value() | 1;
+}
+
 class FileBlob final : public Blob {
  public:
   FileBlob(std::string path, const Status& expected)
-      : path_(std::move(path)), expected_(expected) {}
+      : path_(std::move(path)), expected_(expected), changed_ns_(expected.changed_ns) {}
 
   std::int64_t size() const override { return expected_.size; }
 
@@ -31,8 +43,12 @@ class FileBlob final : public Blob {
 
   void with_file(const std::function<void(const File&)>& use) const override { lend(use); }
 
+  void require_unchanged() const override {
+    lend([](const File& /*file*/) {});
+  }
+
  private:
-  /// A writer sets the file's time before its bytes, so a look after reading misses no change.
+  /// A writer sets the file's times before its bytes, so a look after reading misses no change.
   template <class Use>
   void lend(const Use& use) const {
     const auto use_and_check = [&](const File& file) {
@@ -40,97 +56,47 @@ class FileBlob final : public Blob {
       struct statx now{};
       // Without the second flag, a network file system may ask its server each time.
       constexpr int kFlags = AT_EMPTY_PATH | AT_STATX_DONT_SYNC;
-      if (statx(file.descriptor(), "", kFlags, STATX_SIZE | STATX_MTIME, &now) != 0) return;
-      require_unchanged(static_cast<std::int64_t>(now.stx_size),
-                        (now.stx_mtime.tv_sec * 1'000'000'000) + now.stx_mtime.tv_nsec);
+      constexpr int kWanted = STATX_SIZE | STATX_MTIME | STATX_CTIME;
+      if (statx(file.descriptor(), "", kFlags, kWanted, &now) != 0) return;
+      const auto in_ns = [](const auto& time) {
+        return (time.tv_sec * 1'000'000'000) + time.tv_nsec;
+      };
+      require_same(static_cast<std::int64_t>(now.stx_size) == expected_.size &&
+                   in_ns(now.stx_mtime) == expected_.modified_ns);
+      if (in_ns(now.stx_ctime) != changed_ns_.load(std::memory_order_relaxed)) check_path(file);
     };
     lanes_.with<File>([&] { return open(); }, use_and_check);
   }
 
   std::shared_ptr<const File> open() const {
     auto file = std::make_shared<const File>(path_);
-    require_unchanged(file->size(), status(path_).modified_ns);
+    require_same(file->size() == expected_.size);
     file->keep_access_time();
+    if (contents_ == 0) contents_ = sample_contents(*file);
+    check_path(*file);
     return file;
   }
 
-  void require_unchanged(std::int64_t size, std::int64_t modified_ns) const {
-    if (size != expected_.size || modified_ns != expected_.modified_ns)
-      fail<IoError>("the file has changed since the dataset was opened");
+  /// A file that was rewritten and given its old time again differs only in its change time. But
+  /// chmod and a new link move that too, and must not end a run: so its contents decide.
+  void check_path(const File& file) const {
+    const std::optional<Status> now = find_status(path_);
+    require_same(now && now->size == expected_.size && now->modified_ns == expected_.modified_ns &&
+                 now->inode == expected_.inode);
+    if (now->changed_ns == changed_ns_) return;
+    require_same(sample_contents(file) == contents_);
+    changed_ns_ = now->changed_ns;
+  }
+
+  static void require_same(bool is_same) {
+    if (!is_same) fail<IoError>("the file has changed since the dataset was opened");
   }
 
   std::string path_;
   Status expected_;
+  mutable std::atomic<std::int64_t> changed_ns_;
+  mutable std::atomic<std::uint64_t> contents_ = 0;
   Lanes lanes_;
-};
-
-class DerivedBlob final : public Blob {
- public:
-  DerivedBlob(std::uint64_t key, std::function<void(const Sink&)> make)
-      : key_(key), make_(std::move(make)) {
-    size_ = with_entry([](const CacheEntry& entry) { return entry.size(); }).value_or(-1);
-    if (size_ < 0) size_ = std::ssize(in_memory());
-  }
-
-  std::int64_t size() const override { return size_; }
-
-  void read(std::int64_t offset, std::span<std::byte> out) const override {
-    if (!has_memory_ &&
-        with_entry([&](const CacheEntry& entry) { return entry.read(offset, out); }) == true)
-      return;
-    // A damaged entry has been removed, and an entry that is built again is sound.
-    if (!has_memory_) {
-      const auto fresh = open();
-      if (fresh && fresh->read(offset, out)) return;
-    }
-    const std::vector<std::byte>& bytes = in_memory();
-    if (std::ssize(bytes) != size_)
-      fail<IoError>("the file has changed since the dataset was opened");
-    std::copy_n(bytes.data() + offset, out.size(), out.data());
-  }
-
- private:
-  struct NoCache : std::exception {};
-
-  std::shared_ptr<const CacheEntry> open() const {
-    return cached(key_,
-                  [&](CacheWriter& writer) { make_([&](auto bytes) { writer.append(bytes); }); });
-  }
-
-  template <class Use>
-  auto with_entry(const Use& use) const
-      -> std::optional<std::invoke_result_t<Use, const CacheEntry&>> {
-    const auto open_or_throw = [&] {
-      if (auto entry = open()) return entry;
-      throw NoCache();
-    };
-    try {
-      return lanes_.with<CacheEntry>(open_or_throw, use);
-    } catch (const NoCache&) {
-      return std::nullopt;
-    }
-  }
-
-  const std::vector<std::byte>& in_memory() const {
-    if (has_memory_) return memory_;
-    std::vector<std::byte> made;
-    make_([&](std::span<const std::byte> bytes) {
-      with_context("the cache cannot be written, and memory has to serve",
-                   [&] { checked_sample_bytes(std::ssize(made) + std::ssize(bytes)); });
-      made.insert(made.end(), bytes.begin(), bytes.end());
-    });
-    const std::scoped_lock lock(fork_safe_mutex<DerivedBlob>());
-    if (!has_memory_) memory_ = std::move(made);
-    has_memory_ = true;
-    return memory_;
-  }
-
-  std::uint64_t key_;
-  std::function<void(const Sink&)> make_;
-  std::int64_t size_ = 0;
-  Lanes lanes_;
-  mutable std::atomic<bool> has_memory_ = false;
-  mutable std::vector<std::byte> memory_;
 };
 
 }  // namespace
@@ -141,10 +107,6 @@ std::shared_ptr<const Blob> file_blob(std::string path, const Status& expected) 
     return std::make_shared<RemoteObject>(std::move(path), expected, Client::current());
   }
   return std::make_shared<FileBlob>(std::move(path), expected);
-}
-
-std::shared_ptr<const Blob> derived_blob(std::uint64_t key, std::function<void(const Sink&)> make) {
-  return std::make_shared<DerivedBlob>(key, std::move(make));
 }
 
 }  // namespace feedline::storage

@@ -27,11 +27,13 @@ class Blob {
   virtual void read(std::int64_t offset, std::span<std::byte> out) const = 0;
   /// Lends `use` the open file that holds just these bytes, if there is one.
   virtual void with_file(const std::function<void(const File&)>& /*use*/) const {}
+  /// Throws an IoError if the bytes come from a local file that has changed. Reads do that too.
+  virtual void require_unchanged() const {}
   /// Null unless the bytes lie on a server.
   virtual const RemoteObject* remote() const { return nullptr; }
 };
 
-/// A file or URL that no longer has the size and time of `expected` is an IoError.
+/// A file or URL that is no longer the one of `expected` is an IoError.
 std::shared_ptr<const Blob> file_blob(std::string path, const Status& expected);
 
 using Sink = std::function<void(std::span<const std::byte>)>;
@@ -39,5 +41,10 @@ using Sink = std::function<void(std::span<const std::byte>)>;
 /// What `make` writes, kept in the cache under `key`. It is made again if the entry is evicted or
 /// damaged, so it must own all that it uses. Without a cache, the result is kept in memory.
 std::shared_ptr<const Blob> derived_blob(std::uint64_t key, std::function<void(const Sink&)> make);
+
+/// The same for all of `original` in another form. It fails once that has changed, and without a
+/// cache all such blobs share a bounded amount of memory.
+std::shared_ptr<const Blob> converted_blob(std::uint64_t key, std::function<void(const Sink&)> make,
+                                           std::shared_ptr<const Blob> original);
 
 }  // namespace feedline::storage

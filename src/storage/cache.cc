@@ -10,6 +10,7 @@
 #include <atomic>
 #include <cerrno>
 #include <cstdlib>
+#include <cstring>
 #include <filesystem>
 #include <thread>
 
@@ -22,7 +23,8 @@
 
 // An entry is written as KEY.part under an exclusive lock, and renamed to KEY.entry when complete.
 // Readers hold a shared lock. The kernel drops the locks of a killed process, so whatever can be
-// locked exclusively is not in use.
+// locked exclusively is not in use. A private entry stays a .part, which is evicted as soon as that
+// holds.
 
 namespace feedline::storage {
 namespace {
@@ -30,19 +32,20 @@ namespace {
 using namespace std::chrono_literals;
 using Build = std::function<void(CacheWriter&)>;
 
-constexpr int kEntryVersion = 1;
+constexpr int kEntryVersion = 2;
 constexpr std::int64_t kEntryOverheadBytes = 8192;
 constexpr const char* kComplete = ".entry";
 constexpr const char* kPartial = ".part";
 
 bool make_folder(const std::string& path) {
   std::error_code ignored;
-  std::filesystem::create_directories(path, ignored);
+  std::filesystem::create_directories(folder_of(absolute(path)), ignored);
+  mkdir(path.c_str(), S_IRWXU);
   return access(path.c_str(), W_OK | X_OK) == 0;
 }
 
 /// Empty if there is none to be had.
-std::string cache_folder(const Value& chosen) {
+std::string find_cache_folder(const Value& chosen) {
   if (!chosen.is_null()) {
     make_folder(chosen.string());
     return absolute(chosen.string());
@@ -129,16 +132,17 @@ bool write_entry(const std::string& path, const Descriptor& descriptor, std::uin
 }
 
 std::shared_ptr<const CacheEntry> private_entry(const std::string& folder, const Build& build) {
-  std::string path = join(folder, "fl-XXXXXX");
-  Descriptor descriptor(mkostemp(path.data(), O_CLOEXEC));
+  std::string path = join(folder, fmt::format("fl-XXXXXX{}", kPartial));
+  Descriptor descriptor(mkostemps(path.data(), static_cast<int>(std::strlen(kPartial)), O_CLOEXEC));
   if (!descriptor) return nullptr;
-  unlink(path.c_str());
+  try_lock(descriptor, LOCK_SH);
   if (!write_entry(path, descriptor, 0, build)) return nullptr;
   return as_entry(path, std::move(descriptor), 0);
 }
 
+/// Users who share a folder cannot read each other's entries, so each has names of their own.
 std::uint64_t versioned(std::uint64_t key) {
-  return Hash().add(kEntryVersion).add(version()).add(key).value();
+  return Hash().add(kEntryVersion).add(version()).add(geteuid()).add(key).value();
 }
 
 std::string stem_of(const std::string& folder, std::uint64_t key) {
@@ -182,18 +186,22 @@ std::shared_ptr<const CacheEntry> shared_entry(const std::string& folder, std::u
 
 }  // namespace
 
-std::string cache_folder() { return cache_folder(configure()["cache"]); }
+std::string cache_folder() { return find_cache_folder(configure()["cache"]); }
 
-std::shared_ptr<const CacheEntry> cached(std::optional<std::uint64_t> key, const Build& build) {
+std::shared_ptr<const CacheEntry> cached(std::uint64_t key, const Build& build) {
   const Options settings = configure();
-  const std::string folder = cache_folder(settings["cache"]);
+  const std::string folder = find_cache_folder(settings["cache"]);
   if (folder.empty()) return nullptr;
-  if (!key) return private_entry(folder, build);
-  return shared_entry(folder, versioned(*key), settings["cache_bytes"].integer(), build);
+  return shared_entry(folder, versioned(key), settings["cache_bytes"].integer(), build);
+}
+
+std::shared_ptr<const CacheEntry> new_private_entry(const Build& build) {
+  const std::string folder = cache_folder();
+  return folder.empty() ? nullptr : private_entry(folder, build);
 }
 
 std::shared_ptr<const CacheEntry> find_cached(std::uint64_t key) {
-  const std::string folder = cache_folder(configure()["cache"]);
+  const std::string folder = find_cache_folder(configure()["cache"]);
   return folder.empty() ? nullptr : existing_entry(folder, versioned(key));
 }
 

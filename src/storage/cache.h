@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <optional>
 #include <string>
 
 #include "storage/cache_entry.h"
@@ -11,13 +10,15 @@
 namespace feedline::storage {
 
 /// The cache's entry for `key`, which must cover everything that the contents depend on. If there
-/// is none, one process runs `build` while the others wait. Without a key the entry is private, and
-/// vanishes with its last user.
+/// is none, one process runs `build` while the others wait.
 ///
 /// Null if the cache cannot be written: the caller then does without. Errors of `build`'s own pass
-/// through. An entry is never evicted while it is open.
-std::shared_ptr<const CacheEntry> cached(std::optional<std::uint64_t> key,
+/// through. An entry is never evicted while it is open or pinned.
+std::shared_ptr<const CacheEntry> cached(std::uint64_t key,
                                          const std::function<void(CacheWriter&)>& build);
+
+/// The same for an entry that nobody else can find. The caller removes its file when done with it.
+std::shared_ptr<const CacheEntry> new_private_entry(const std::function<void(CacheWriter&)>& build);
 
 /// Made if need be; empty if there is none to be had.
 std::string cache_folder();

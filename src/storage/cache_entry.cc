@@ -1,6 +1,9 @@
 #include "storage/cache_entry.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstring>
 
@@ -15,9 +18,17 @@ namespace {
 constexpr std::int64_t kBlockBytes = 4096;
 constexpr std::int64_t kPayloadBytes = kBlockBytes - sizeof(std::uint64_t);
 constexpr std::int64_t kBlocksPerCall = 64;
+constexpr std::int64_t kLastBlock = -1;
+// Half of the mappings that Linux allows a process.
+constexpr int kMostPins = 32768;
 
 std::uint64_t checksum(std::uint64_t key, std::int64_t block, const std::byte* payload) {
   return Hash().add(key).add(block).add(std::span(payload, kPayloadBytes)).value();
+}
+
+bool has_valid_checksum(std::uint64_t key, std::int64_t number, const std::byte* block) {
+  const std::uint64_t sum = checksum(key, number, block);
+  return std::memcmp(block + kPayloadBytes, &sum, sizeof sum) == 0;
 }
 
 }  // namespace
@@ -29,24 +40,24 @@ void CacheWriter::append(std::span<const std::byte> bytes) {
     const auto part = bytes.first(std::min(room, bytes.size()));
     pending_.insert(pending_.end(), part.begin(), part.end());
     bytes = bytes.subspan(part.size());
-    if (part.size() == room) seal_block();
+    if (part.size() == room) seal_block(blocks_);
   }
 }
 
 void CacheWriter::finish() {
   const std::int64_t length = size_;
-  if (pending_.size() % kBlockBytes != 0) seal_block();
+  if (pending_.size() % kBlockBytes != 0) seal_block(blocks_);
   append(std::as_bytes(std::span(&length, 1)));
-  seal_block();
+  seal_block(kLastBlock);
   flush();
 }
 
-void CacheWriter::seal_block() {
+void CacheWriter::seal_block(std::int64_t number) {
   const std::size_t start = pending_.size() / kBlockBytes * kBlockBytes;
   pending_.resize(start + kBlockBytes);
-  const std::uint64_t sum = checksum(key_, blocks_++, &pending_[start]);
+  const std::uint64_t sum = checksum(key_, number, &pending_[start]);
   std::memcpy(&pending_[start + kPayloadBytes], &sum, sizeof sum);
-  if (blocks_ % kBlocksPerCall == 0) flush();
+  if (++blocks_ % kBlocksPerCall == 0) flush();
 }
 
 void CacheWriter::flush() {
@@ -60,13 +71,33 @@ void CacheWriter::flush() {
 }
 
 CacheEntry::CacheEntry(File file, std::uint64_t key) : file_(std::move(file)), key_(key) {
-  const std::int64_t last_block = (file_.size() / kBlockBytes) - 1;
-  std::int64_t length = -1;
-  if (last_block >= 0 &&
-      read_blocks(last_block * kPayloadBytes, std::as_writable_bytes(std::span(&length, 1))) &&
-      length <= last_block * kPayloadBytes && length > (last_block - 1) * kPayloadBytes) {
+  const std::int64_t full_blocks = (file_.size() / kBlockBytes) - 1;
+  if (full_blocks < 0) return;
+  std::array<std::byte, kBlockBytes> last;
+  try {
+    file_.read(full_blocks * kBlockBytes, last);
+  } catch (const IoError&) {
+    return;
+  }
+  std::int64_t length = 0;
+  std::memcpy(&length, last.data(), sizeof length);
+  if (has_valid_checksum(key_, kLastBlock, last.data()) && length <= full_blocks * kPayloadBytes &&
+      length > (full_blocks - 1) * kPayloadBytes) {
     size_ = length;
   }
+}
+
+// A mapping keeps its file open in the kernel, and so keeps its lock. It is never touched.
+std::shared_ptr<const void> CacheEntry::pin() const {
+  static std::atomic<int> pins = 0;
+  if (pins >= kMostPins) return nullptr;
+  void* mapping = mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE, file_.descriptor(), 0);
+  if (mapping == MAP_FAILED) return nullptr;
+  ++pins;
+  return {mapping, [](void* address) {
+            munmap(address, 1);
+            --pins;
+          }};
 }
 
 bool CacheEntry::read(std::int64_t offset, std::span<std::byte> out) const {
@@ -86,8 +117,7 @@ bool CacheEntry::read_blocks(std::int64_t offset, std::span<std::byte> out) cons
     file_.read(first * kBlockBytes, {block, block + (count * kBlockBytes)});
 
     for (std::int64_t number = first; number < first + count; ++number, block += kBlockBytes) {
-      const std::uint64_t sum = checksum(key_, number, block);
-      if (std::memcmp(block + kPayloadBytes, &sum, sizeof sum) != 0) return false;
+      if (!has_valid_checksum(key_, number, block)) return false;
       const std::int64_t skipped = offset % kPayloadBytes;
       const std::int64_t length = std::min(kPayloadBytes - skipped, std::ssize(out));
       std::copy_n(block + skipped, length, out.data());

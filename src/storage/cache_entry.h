@@ -12,7 +12,8 @@
 namespace feedline::storage {
 
 // An entry is a run of 4 KiB blocks. Each ends in a checksum over its bytes, its number and the
-// entry's key, so that a damaged, moved or foreign block is noticed. The last holds the length.
+// entry's key, so that a damaged, moved or foreign block is noticed. The last holds the length,
+// and has a number of its own, so that no other passes for it in an entry that was cut.
 
 /// The cache's own disk is full or failing.
 class CacheWriteError : public std::exception {};
@@ -27,7 +28,7 @@ class CacheWriter {
   void finish();
 
  private:
-  void seal_block();
+  void seal_block(std::int64_t number);
   void flush();
 
   int descriptor_;
@@ -45,6 +46,12 @@ class CacheEntry {
   /// False if the entry is incomplete.
   explicit operator bool() const { return size_ >= 0; }
   std::int64_t size() const { return size_; }
+  const File& file() const { return file_; }
+  std::uint64_t key() const { return key_; }
+
+  /// Keeps the entry from being evicted, after it has been closed too, and takes no descriptor.
+  /// Null if the system cannot do that.
+  std::shared_ptr<const void> pin() const;
 
   /// False if the entry is damaged, in which case the caller goes back to the source. The entry is
   /// then removed, so that the next run builds it again.

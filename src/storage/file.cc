@@ -1,21 +1,51 @@
 #include "storage/file.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 
 #include "core/error.h"
+#include "core/hash.h"
 #include "core/settings.h"
 #include "storage/blob.h"
 #include "storage/direct_reads.h"
 #include "storage/file_layer.h"
 #include "storage/path.h"
+#include "storage/remote/client.h"
 #include "storage/remote/lookup.h"
 #include "storage/url.h"
 
 namespace feedline::storage {
+namespace {
+
+std::int64_t nanoseconds(const timespec& time) {
+  return (time.tv_sec * 1'000'000'000) + time.tv_nsec;
+}
+
+/// Mounted buckets and Windows' file systems make up their numbers as they go.
+bool keeps_inodes(const std::string& path, dev_t device) {
+  constexpr auto kUnstable = std::to_array<std::uint32_t>(
+      {FUSE_SUPER_MAGIC, CIFS_SUPER_MAGIC, SMB2_SUPER_MAGIC, MSDOS_SUPER_MAGIC, EXFAT_SUPER_MAGIC});
+  thread_local std::optional<std::pair<dev_t, bool>> last;
+  if (!last || last->first != device) {
+    struct statfs found{};
+    last = {device,
+            statfs(path.c_str(), &found) == 0 &&
+                std::ranges::count(kUnstable, static_cast<std::uint32_t>(found.f_type)) == 0};
+  }
+  return last->second;
+}
+
+}  // namespace
+
+std::uint64_t Status::version() const {
+  return Hash().add(size).add(modified_ns).add(changed_ns).add(inode).value();
+}
 
 std::optional<Status> find_status(const std::string& path) {
   if (is_url(path)) return find_remote_status(path);
@@ -24,8 +54,8 @@ std::optional<Status> find_status(const std::string& path) {
     if (errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG) return std::nullopt;
     throw_system_error(path, errno);
   }
-  return Status{S_ISDIR(found.st_mode), found.st_size,
-                (found.st_mtim.tv_sec * 1'000'000'000) + found.st_mtim.tv_nsec};
+  return Status{S_ISDIR(found.st_mode), found.st_size, nanoseconds(found.st_mtim),
+                nanoseconds(found.st_ctim), keeps_inodes(path, found.st_dev) ? found.st_ino : 0};
 }
 
 Status status(const std::string& path) {
@@ -38,7 +68,7 @@ bool FolderTest::operator()(const std::string& path) {
                         folder_of(path) == folder_of(last_file_) &&
                         extension(path) == extension(last_file_) &&
                         (!extension(path).empty() || path.size() == last_file_.size());
-  if (is_alike) return false;
+  if (is_alike && !Client::current()->known_status(path)) return false;
   if (status(path).is_folder) return true;
   last_file_ = path;
   return false;

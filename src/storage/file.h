@@ -18,6 +18,14 @@ struct Status {
   std::int64_t size;
   /// For a URL, a hash of its ETag.
   std::int64_t modified_ns;
+  /// When the file or its attributes last changed, which unlike `modified_ns` no tool can set. For
+  /// a URL without a validator, when it was first seen.
+  std::int64_t changed_ns = 0;
+  /// 0 where the file system does not keep its numbers.
+  std::uint64_t inode = 0;
+
+  /// Differs whenever the bytes may differ.
+  std::uint64_t version() const;
 };
 
 /// Follows links. None if nothing is there.

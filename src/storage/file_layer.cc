@@ -1,6 +1,7 @@
 #include "storage/file_layer.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -15,7 +16,7 @@ std::atomic<FileLayer*> replacement = nullptr;
 }  // namespace
 
 int FileLayer::open(const std::string& path, int flags) {
-  return ::open(path.c_str(), flags | O_CLOEXEC, 0666);
+  return ::open(path.c_str(), flags | O_CLOEXEC, S_IRUSR | S_IWUSR);
 }
 
 ssize_t FileLayer::read(int descriptor, std::span<std::byte> out, std::int64_t offset) {

@@ -21,6 +21,7 @@ class FileLayer {
   FileLayer& operator=(const FileLayer&) = delete;
   virtual ~FileLayer() = default;
 
+  /// A file that it creates is for its owner alone, since it may hold a copy of private data.
   virtual int open(const std::string& path, int flags);
   virtual ssize_t read(int descriptor, std::span<std::byte> out, std::int64_t offset);
   virtual ssize_t write(int descriptor, std::span<const iovec> parts, std::int64_t offset);

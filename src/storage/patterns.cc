@@ -72,9 +72,16 @@ bool names_other_scheme(const std::string& pattern) {
   return mark < pattern.find('/') && !is_url(pattern) && !find_status(pattern);
 }
 
+/// In a bucket, an object may have a folder's name. With a slash, only the folder answers.
+bool is_there_as_folder(const std::string& path) {
+  const auto is_folder = [](const std::string& name) {
+    return find_status(name).value_or(Status{}).is_folder;
+  };
+  return is_folder(path) || (is_s3(path) && extension(path).empty() && is_folder(path + '/'));
+}
+
 void match_part(const std::string& folder, const std::string& part, Strings& matches) {
-  const auto found = find_status(folder);
-  if (!found || !found->is_folder) return;
+  if (!is_there_as_folder(folder)) return;
   if (part == "**") {
     const ScanFilter folders_only{[](const auto&) { return false; },
                                   [](const auto&) { return true; }};
@@ -162,7 +169,7 @@ Strings expand_patterns(const Strings& patterns) {
       if (is_glob(path) && !is_taken_literally(path)) {
         std::ranges::move(expand_glob(path, progress), std::back_inserter(paths));
       } else {
-        is_folder(is_url(path) ? absolute(path) : path);  // Throws if nothing is there.
+        is_folder(path);  // Throws if nothing is there.
         paths.push_back(absolute(path));
       }
       progress.advance(1);

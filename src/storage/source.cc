@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 
 #include "core/bytes.h"
 #include "core/error.h"
@@ -15,6 +16,9 @@ namespace {
 
 constexpr std::int64_t kWindowBytes = std::int64_t{64} << 10;
 constexpr std::int64_t kSmallestInflateLimit = std::int64_t{64} << 20;
+constexpr std::size_t kCheckedHeadBytes = std::size_t{1} << 20;
+// After a longer pause the file may have changed, and a look at it costs little beside the pause.
+constexpr auto kLongestPause = std::chrono::microseconds(20);
 
 /// What a thread has read ahead. It grows for as long as the reads follow one another.
 class ReadAhead {
@@ -39,6 +43,11 @@ class ReadAhead {
       blob.read(offset, std::span(window_).first(ahead));
       begin_ = offset;
       filled_ = ahead;
+      used_at_ = Clock::now();
+    } else if (const auto now = Clock::now(); now - std::exchange(used_at_, now) > kLongestPause) {
+      used_at_ = {};  // So that the next read fails too, if this one does.
+      blob.require_unchanged();
+      used_at_ = now;
     }
     std::copy_n(window_.data() + (offset - begin_), count, out.data());
   }
@@ -47,6 +56,9 @@ class ReadAhead {
   bool in_use = false;
 
  private:
+  using Clock = std::chrono::steady_clock;
+
+  Clock::time_point used_at_;
   std::uint64_t blob_number_ = 0;
   std::int64_t streak_begin_ = 0;
   std::int64_t last_begin_ = 0;
@@ -57,10 +69,12 @@ class ReadAhead {
 };
 
 /// Writes the inflated bytes, and then one that tells how the stream ended.
-void write_inflated(const Source& source, Compression compression, const Sink& sink) {
+void write_inflated(const Source& source, Compression compression, const Source::CheckHead& check,
+                    const Sink& sink) {
   const std::int64_t limit = std::max(configure()["cache_bytes"].integer(), kSmallestInflateLimit);
   Progress progress("Inflating", source.size());
   std::string input;
+  std::string head;
   std::int64_t consumed = 0;
   std::int64_t produced = 0;
   const auto next = [&] {
@@ -71,6 +85,8 @@ void write_inflated(const Source& source, Compression compression, const Sink& s
     return std::string_view(input);
   };
   const StreamEnd end = inflate(compression, next, [&](std::string_view piece) {
+    if (check && head.size() < kCheckedHeadBytes && (head += piece).size() >= kCheckedHeadBytes)
+      check(head);
     produced += std::ssize(piece);
     require(produced <= limit,
             "it inflates to more than cache_bytes ({}): raise that, or decompress the file", limit);
@@ -84,7 +100,7 @@ void write_inflated(const Source& source, Compression compression, const Sink& s
 Source::Source(const std::string& path) {
   const Status found = status(path);
   set_blob(file_blob(path, found));
-  identity_.add(path).add(found.size).add(found.modified_ns);
+  identity_.add(path).add(found.version());
 }
 
 void Source::set_blob(std::shared_ptr<const Blob> blob) {
@@ -95,28 +111,36 @@ void Source::set_blob(std::shared_ptr<const Blob> blob) {
   size_ = blob_->size();
 }
 
-Source Source::inflated(Compression compression) const {
-  if (compression == Compression::none || size_ == 0) return *this;
+Source Source::converted(std::string_view form,
+                         std::function<void(const Source&, const Sink&)> write) const {
   Source result = *this;
-  result.identity_.add("inflated").add(static_cast<int>(compression));
-  result.set_blob(
-      derived_blob(result.identity_.value(), [source = *this, compression](const Sink& sink) {
-        write_inflated(source, compression, sink);
-      }));
+  result.identity_.add(form);
+  result.set_blob(converted_blob(
+      result.identity_.value(),
+      [source = *this, write = std::move(write)](const Sink& sink) { write(source, sink); },
+      blob_));
+  return result;
+}
+
+Source Source::inflated(Compression compression, const CheckHead& check) const {
+  if (compression == Compression::none || size_ == 0) return *this;
+  Source result = converted(fmt::format("inflated {}", static_cast<int>(compression)),
+                            [compression, check](const Source& source, const Sink& sink) {
+                              write_inflated(source, compression, check, sink);
+                            });
   result.blob_->read(--result.size_, std::as_writable_bytes(std::span(&result.end_, 1)));
   return result;
 }
 
-Source Source::unpacked() const {
-  Source result = inflated(sniff_compression(peek(0, 4)));
+Source Source::unpacked(const CheckHead& check) const {
+  Source result = inflated(sniff_compression(peek(0, 4)), check);
   if (result.end_ == StreamEnd::damaged) fail<DataError>("{}", describe(result.end_));
   return result;
 }
 
 Source Source::local() const {
   if (blob_->remote() == nullptr) return *this;
-  Source result = *this;
-  result.set_blob(derived_blob(identity().add("copy").value(), [source = *this](const Sink& sink) {
+  return converted("copy", [](const Source& source, const Sink& sink) {
     Progress progress("Fetching", source.size());
     for (std::int64_t offset = 0; offset < source.size(); progress.poll()) {
       const std::string piece = source.peek(offset, 16 * kWindowBytes);
@@ -124,8 +148,7 @@ Source Source::local() const {
       offset += std::ssize(piece);
       progress.advance(std::ssize(piece));
     }
-  }));
-  return result;
+  });
 }
 
 Source Source::part(std::int64_t offset, std::int64_t size) const {

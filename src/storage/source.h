@@ -3,6 +3,7 @@
 #include <feedline/tensor.h>
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -22,17 +23,24 @@ class Source {
  public:
   explicit Source(const std::string& path);
 
-  /// This source inflated, through the cache. Of a stream that is not sound it holds what there is.
-  Source inflated(Compression compression) const;
+  /// Sees the first MiB of a longer stream, and throws if that is not what the caller reads. So a
+  /// huge file of another kind is never inflated. It may run again later, so it owns all it uses.
+  using CheckHead = std::function<void(std::string_view head)>;
+
+  /// This source inflated, through the cache. Of a stream that is not valid it holds what there is.
+  Source inflated(Compression compression, const CheckHead& check = {}) const;
   /// Inflated if it is gzip or zstd. Damage, after which no byte can be trusted, is a DataError.
-  Source unpacked() const;
+  Source unpacked(const CheckHead& check = {}) const;
   /// A URL's bytes as a copy in the cache, for a format that jumps about in them.
   Source local() const;
+  /// This source in another form, which `write` makes once and the cache keeps. `form` names it.
+  Source converted(std::string_view form,
+                   std::function<void(const Source&, const Sink&)> write) const;
   Source part(std::int64_t offset, std::int64_t size) const;
 
   std::int64_t size() const { return size_; }
   StreamEnd end() const { return end_; }
-  /// Covers the file's path, size and time, and what has been done to it.
+  /// Covers the file's path and version, and what has been done to it.
   Hash identity() const { return identity_; }
 
   /// These throw a DataError, before they take memory, if the bytes run out.

@@ -5,7 +5,7 @@
 #include "core/error.h"
 #include "core/parallel.h"
 #include "core/row.h"
-#include "storage/cache.h"
+#include "storage/held_entry.h"
 #include "transforms/cache.h"
 
 // The entry holds each field of each sample as a Header and its bytes, in whatever order the
@@ -60,7 +60,7 @@ void write_samples(const Reader& reader, storage::CacheWriter& writer) {
 
 class DiskCache final : public CachedView {
  public:
-  DiskCache(const Dataset& base, std::shared_ptr<const storage::CacheEntry> entry)
+  DiskCache(const Dataset& base, std::unique_ptr<const storage::HeldEntry> entry)
       : CachedView(base), entry_(std::move(entry)) {}
 
   void read(std::int64_t index, const Context& context, Row row) const override {
@@ -90,7 +90,7 @@ class DiskCache final : public CachedView {
     return true;
   }
 
-  std::shared_ptr<const storage::CacheEntry> entry_;
+  std::unique_ptr<const storage::HeldEntry> entry_;
 };
 
 }  // namespace
@@ -98,7 +98,7 @@ class DiskCache final : public CachedView {
 Dataset cache_on_disk(const Dataset& base) {
   std::optional<std::uint64_t> key = base.reader()->content_hash();
   if (key) key = Hash().add("samples").add(*key).value();
-  auto entry = storage::cached(
+  auto entry = storage::HeldEntry::of(
       key, [&](storage::CacheWriter& writer) { write_samples(*base.reader(), writer); });
   return entry ? Dataset(std::make_shared<DiskCache>(base, std::move(entry))) : base;
 }

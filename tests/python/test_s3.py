@@ -6,6 +6,7 @@ import pickle
 import random
 import time
 import types
+import urllib.parse
 
 import botocore.config
 import botocore.session
@@ -274,3 +275,46 @@ def test_a_dataset_keeps_the_endpoint_under_which_it_was_opened(tmp_path, publis
         fl.open(root)
     assert shards.column("cls").tolist() == list(range(15))
     assert bytes(files[0]["image"]) == b"photos/a.jpg"
+
+
+def bucket_of(objects):
+    """Answers as Amazon does. SeaweedFS cannot hold an object and a folder of one name."""
+
+    def answer(request):
+        path, _, query = request.path.partition("?")
+        if not query:
+            contents = objects.get(path.split("/", 2)[2])
+            if not contents:
+                return s3_error(404, "NoSuchKey") if contents is None else (416, {}, b"")
+            part = contents[request.range.start : request.range.stop]
+            extent = f"{request.range.start}-{request.range.start + len(part) - 1}/{len(contents)}"
+            return 206, {"Content-Range": f"bytes {extent}", "ETag": '"1"'}, part
+        (prefix,) = urllib.parse.parse_qs(query, keep_blank_values=True)["prefix"]
+        below = {key[len(prefix) :] for key in objects if key.startswith(prefix)}
+        entries = {
+            f"<CommonPrefixes><Prefix>{prefix}{name.partition('/')[0]}/</Prefix></CommonPrefixes>"
+            if "/" in name
+            else f"<Contents><Key>{prefix}{name}</Key><ETag>1</ETag>"
+            f"<Size>{len(objects[prefix + name])}</Size></Contents>"
+            for name in below
+        }
+        return 200, {}, f"<ListBucketResult>{''.join(sorted(entries))}</ListBucketResult>".encode()
+
+    return answer
+
+
+@pytest.mark.parametrize("marker", [b"", b"a note"])
+@pytest.mark.parametrize("pattern", ["t/", "t/*", "t/*/*.jpg", "t/**/*.jpg", "t/{cat,dog}/"])
+def test_an_object_with_the_name_of_a_folder(proxy, marker, pattern):
+    images = {"t/cat/1.jpg": b"1", "t/dog/2.jpg": b"2"}
+    proxy.spoil = bucket_of({"t": marker, "t/cat": marker, **images})
+    fl.configure(endpoint=proxy.url)
+    dataset = fl.open(f"s3://bucket/{pattern}")
+    assert dataset.metadata["classes"] == ["cat", "dog"]
+    assert [(bytes(s["image"]), s["label"]) for s in dataset] == [(b"1", 0), (b"2", 1)]
+
+
+def test_a_marker_is_no_shard(proxy):
+    proxy.spoil = bucket_of({"t/day": b"", "t/day/0": w.tfrecord([w.example({"n": [7]})])})
+    fl.configure(endpoint=proxy.url)
+    assert list(fl.open("s3://bucket/t")) == [{"n": 7}]

@@ -44,12 +44,14 @@ class FileReader final : public Reader {
   }
 
   std::uint64_t fingerprint() const override {
+    // Every view of the dataset asks.
+    if (fingerprint_ != 0) return fingerprint_;
     Hash hash;
     const std::string shared = absolute_prefix();
     for (std::int64_t index = 0; index < size(); ++index) {
       hash.add(storage::without_query(name(index)).substr(shared.size()));
     }
-    return hash.value();
+    return fingerprint_ = hash.value();
   }
 
   std::optional<std::uint64_t> content_hash() const override {
@@ -74,6 +76,7 @@ class FileReader final : public Reader {
 
   FileCatalog catalog_;
   Schema schema_;
+  mutable std::atomic<std::uint64_t> fingerprint_ = 0;
   std::shared_ptr<storage::Client> client_ = storage::Client::current();
 };
 
@@ -87,8 +90,7 @@ Hash hash_of_files(std::int64_t count, const std::function<std::string(std::int6
     const storage::Client::Scope scope(client);
     for (auto index = begin; index < end; ++index) {
       const std::string path = path_of(index);
-      const storage::Status found = storage::status(path);
-      sum += Hash().add(index).add(path).add(found.size).add(found.modified_ns).value();
+      sum += Hash().add(index).add(path).add(storage::status(path).version()).value();
     }
     progress.advance(end - begin);
   });

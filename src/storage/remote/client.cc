@@ -12,7 +12,7 @@
 namespace feedline::storage {
 namespace {
 
-// At 56 bytes each. An object past these is asked about each time that it is read.
+// At 72 bytes each. An object past these is asked about each time that it is read.
 constexpr std::size_t kMostKnown = std::size_t{1} << 22;
 // What a URL may hold as it is. Anything else was not encoded by whoever wrote it.
 constexpr std::string_view kUrlPunctuation = "%/:?#[]@!$&'()*+,;=";
@@ -95,8 +95,11 @@ std::optional<Status> Client::known_status(std::string_view url) const {
 void Client::note_status(std::string_view url, const Status& status) {
   const std::uint64_t key = Hash().add(url).value();
   const std::scoped_lock lock(fork_safe_mutex<Client>());
-  // The first version that was seen stays, so that a later one is noticed.
-  if (known_.size() < kMostKnown) known_.emplace(key, status);
+  if (known_.size() >= kMostKnown) return;
+  // The first version that was seen stays, so that a later one is noticed. But a bucket may have an
+  // object and a folder of one name, and then the name means the folder.
+  Status& known = known_.try_emplace(key, status).first->second;
+  if (status.is_folder) known = status;
 }
 
 }  // namespace feedline::storage

@@ -1,6 +1,7 @@
 #include "storage/remote/lookup.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "core/bytes.h"
 #include "core/error.h"
@@ -73,6 +74,8 @@ std::optional<Status> find_remote_status(const std::string& url) {
   const std::shared_ptr<Client> client = Client::current();
   if (const auto known = client->known_status(url)) return known;
   const std::optional<Status> found = ask_status(*client, url);
+  // In a bucket, a final slash tells a folder from an object of the same name.
+  if (found && is_s3(url) && url.ends_with('/')) client->note_status(absolute(url), *found);
   if (found) client->note_status(url, *found);
   return found;
 }
@@ -87,13 +90,15 @@ Listing list_remote_folder(const std::string& url) {
   };
 
   Listing listing{{}, {}, {0, Hash().add(prefix).value()}};
+  std::unordered_set<std::string> empty_objects;
   std::string continuation;
   do {
     const http::Page page = page_in(*ask_for_page(*client, url, kKeysPerPage, continuation));
     for (const http::Page::Entry& object : page.objects) {
-      // Consoles mark a folder with an empty object of its name.
+      // Tools mark a folder with an empty object of its name, with the slash or without.
       if (object.key.ends_with('/')) continue;
       const std::string path = join(url, listing.files.emplace_back(name_in(object.key)));
+      if (object.size == 0) empty_objects.insert(listing.files.back());
       if (!object.etag.empty())
         client->note_status(path, {false, object.size, version_of(object.etag, object.size)});
     }
@@ -112,6 +117,9 @@ Listing list_remote_folder(const std::string& url) {
     std::ranges::sort(*names);
     names->erase(std::ranges::unique(*names).begin(), names->end());
   }
+  std::erase_if(listing.files, [&](const std::string& name) {
+    return empty_objects.contains(name) && std::ranges::binary_search(listing.folders, name);
+  });
   return listing;
 }
 

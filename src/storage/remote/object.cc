@@ -28,6 +28,7 @@ class RemoteObject::Stream {
     if (!follows(object, offset)) {
       *this = {};
       object_ = object.key_;
+      client_ = object.client_;
       next_ = offset;
     } else if (offset >= part_end_) {
       lead_ = std::max(std::min(4 * lead_, kFurthestAhead), 4 * kShortestPart);
@@ -55,6 +56,8 @@ class RemoteObject::Stream {
  private:
   bool follows(const RemoteObject& object, std::int64_t offset) const {
     if (object.key_ != object_ || process_ != getpid()) return false;
+    // Many servers make their ETag of the size and the second, so a new dataset asks again.
+    if (client_.lock() != object.client_) return false;
     if (offset >= next_) return offset < next_ + (kFurthestAhead / kPartsAhead);
     const std::shared_ptr<Transfer> part = find(offset);
     return part && part->failure() == nullptr;
@@ -68,6 +71,7 @@ class RemoteObject::Stream {
 
   pid_t process_ = getpid();
   std::uint64_t object_ = 0;
+  std::weak_ptr<Client> client_;
   std::int64_t part_end_ = 0;  // Of the furthest part that has been read from.
   std::int64_t lead_ = 0;
   std::int64_t next_ = 0;
@@ -78,7 +82,7 @@ RemoteObject::RemoteObject(std::string url, const Status& status, std::shared_pt
     : url_(std::move(url)),
       status_(status),
       client_(std::move(client)),
-      key_(Hash().add(url_).add(status.size).add(status.modified_ns).value()) {}
+      key_(Hash().add(url_).add(status.version()).value()) {}
 
 std::shared_ptr<Transfer> RemoteObject::start(std::int64_t offset, std::int64_t count,
                                               Urgency urgency) const {

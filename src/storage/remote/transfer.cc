@@ -122,8 +122,11 @@ bool Transfer::accept_range(const http::Head& head) {
   if (!size || *size < 0) return refuse("the server does not tell the file's size");
 
   const std::string_view etag = head.header("ETag");
-  const Status found{false, *size,
-                     version_of(etag.empty() ? head.header("Last-Modified") : etag, *size)};
+  const std::string_view validator = etag.empty() ? head.header("Last-Modified") : etag;
+  Status found{false, *size, version_of(validator, *size)};
+  // Nothing tells whether it is the object that the cache knows, so it counts as a new one.
+  if (validator.empty() && *size > 0)
+    found.changed_ns = std::chrono::system_clock::now().time_since_epoch() / 1ns;
   const std::optional<Status> expected = wanted_ ? status_ : order_.expected;
   if (expected && (found.size != expected->size || found.modified_ns != expected->modified_ns))
     return refuse("the file has changed since the dataset was opened");
