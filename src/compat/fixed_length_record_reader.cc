@@ -58,6 +58,8 @@ Options framing_of(std::int64_t record_bytes, const FixedLengthRecordReader::Att
   return framing;
 }
 
+}  // namespace
+
 /// A file under way.
 struct Work {
   Work(std::string filename, const Options& framing)
@@ -66,7 +68,11 @@ struct Work {
   static Dataset open_file(const std::string& name, const Options& framing) {
     // This also keeps a missing name from being taken as a pattern.
     if (storage::status(name).is_folder) fail<IoError>("{}: it is a folder", name);
-    Dataset records = readers::fixed_length(name, framing);
+    // TensorFlow passes over a partial last record, and inflates only when it is told to.
+    Options options = framing;
+    if (framing["hop_bytes"].integer() == 0) options.set("hop_bytes", framing["record_bytes"]);
+    if (framing["encoding"].string().empty()) options.set("encoding", "NONE");
+    Dataset records = readers::fixed_length(name, options);
     if (records.size() > 0) return records;
     using enum storage::Compression;
     const Value& encoding = framing["encoding"];
@@ -94,8 +100,6 @@ struct Work {
   Dataset records;
   std::int64_t next = 0;
 };
-
-}  // namespace
 
 struct FilenameQueue::State {
   std::optional<std::string> try_take() {

@@ -17,6 +17,8 @@ using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
 
+}  // namespace
+
 struct Settings {
   explicit Settings(std::string_view json) {
     const Value::Map given = with_context("the settings", [&] { return parse_json(json).map(); });
@@ -66,6 +68,8 @@ struct Settings {
   std::optional<double> max_fps;
   bool keeps_cursor = true;
 };
+
+namespace {
 
 /// The frames from start_frame to end_frame, on disk.
 Dataset open_frames(const Settings& settings) {

@@ -151,8 +151,12 @@ Schema ExampleSurvey::result(const Schema& declared) const {
   return schema;
 }
 
-ExampleParser::ExampleParser(const Schema& schema) : schema_(schema) {
+ExampleParser::ExampleParser(const Schema& schema, const Schema& declared)
+    : schema_(schema),
+      is_declared_(schema.size()),
+      is_inferred_(declared.size() == 0 || declared.size() < schema.size()) {
   for (const auto& field : schema) positions_.emplace(field.name, positions_.size());
+  for (const auto& field : declared) is_declared_[positions_.at(field.name)] = true;
 }
 
 std::size_t ExampleParser::position_of(std::string_view name) const {
@@ -168,8 +172,12 @@ void ExampleParser::parse(std::string_view record, Row row) const {
   RowBuilder written(row.size());
   for_each_feature(record, [&](std::string_view name, std::string_view message, bool is_list) {
     const std::size_t field = position_of(name);
+    if (field == row.size() && is_inferred_) refuse_unseen_field(name, row);
     if (field == row.size() || row[field] == nullptr) return;
     values.parse(message, is_list);
+    if (!values.integers.empty() && row[field]->feature().dtype != DType::int64 &&
+        !is_declared_[field])
+      fail<DataError>("it has integers, unlike the first samples: declare it with features=");
     write_values(values, is_list, *(written[field] = row[field]));
   });
   for (std::size_t field = 0; field < row.size(); ++field) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <vector>
 
 // TensorFlow's Example and SequenceExample messages.
 
@@ -26,8 +27,8 @@ class ExampleSurvey {
 /// Writes a record's features into a row. Thread-safe.
 class ExampleParser {
  public:
-  /// `schema` must outlive it.
-  explicit ExampleParser(const Schema& schema);
+  /// `schema` must outlive it. Unless all of it is `declared`, a feature that it lacks is an error.
+  ExampleParser(const Schema& schema, const Schema& declared);
 
   void parse(std::string_view record, Row row) const;
 
@@ -36,6 +37,8 @@ class ExampleParser {
   std::size_t position_of(std::string_view name) const;
 
   const Schema& schema_;
+  std::vector<bool> is_declared_;
+  bool is_inferred_;
   std::unordered_map<std::string_view, std::size_t> positions_;
 };
 

@@ -6,6 +6,7 @@
 #include "core/bytes.h"
 #include "core/choose.h"
 #include "core/error.h"
+#include "core/schema.h"
 #include "core/strided.h"
 
 namespace feedline {
@@ -135,6 +136,13 @@ void write_default(Slot& slot) {
   if (!slot.feature().default_value)
     fail<DataError>("it is missing: give it a default with features=, or select() the others");
   slot.set(slot.feature().default_value);
+}
+
+void refuse_unseen_field(std::string_view name, Row row, std::string_view other_cure) {
+  if (std::ranges::find(row, nullptr) != row.end()) return;
+  fail<DataError>(
+      "it has '{}', which the first {} samples lack: declare that with features=, with a default{}",
+      name, SchemaInference::kSamples, other_cure);
 }
 
 Schema on_device(const Schema& schema, Device device) {

@@ -23,6 +23,10 @@ void write_bytes(std::string_view bytes, Slot& slot);
 /// Writes the slot's default, or throws a DataError that names the cure.
 void write_default(Slot& slot);
 
+/// For a record that has a field which the inferred schema lacks. Throws a DataError that names the
+/// cure, unless `row` shows that the caller has chosen among the fields.
+void refuse_unseen_field(std::string_view name, Row row, std::string_view other_cure = "");
+
 /// `schema`, with all its fields on `device`.
 Schema on_device(const Schema& schema, Device device);
 

@@ -2,9 +2,41 @@
 #include "readers/formats.h"
 #include "readers/rows.h"
 #include "readers/shard_files.h"
+#include "storage/path.h"
+#include "storage/url.h"
 
 namespace feedline {
 namespace {
+
+using storage::Compression;
+
+std::optional<Compression> parse_encoding(const std::string& name) {
+  const std::string lower = to_lower(name);
+  if (lower.empty()) return std::nullopt;
+  if (lower == "gzip") return Compression::gzip;
+  if (lower == "zlib") return Compression::zlib;
+  if (lower == "zstd") return Compression::zstd;
+  if (lower == "none") return Compression::none;
+  detail::throw_unknown_name("encoding", name, {"GZIP", "ZLIB", "ZSTD", "NONE"});
+}
+
+/// Any bytes may start a record, so a signature counts only if the name agrees.
+Compression find_encoding(const std::string& path, const storage::Source& file) {
+  const std::string ending = to_lower(storage::extension(path));
+  if (ending == ".xz" || ending == ".bz2" || ending == ".lz4" || ending == ".zip") {
+    fail<DataError>(
+        "a {} file cannot be read: decompress it, or pass encoding='NONE' if it is plain", ending);
+  }
+  const bool is_named = ending == ".gz" || ending == ".zst";
+  // Looking would take a request for each shard.
+  if (!is_named && storage::is_url(path)) return Compression::none;
+  const Compression found = storage::sniff_compression(file.peek(0, 4));
+  if (found == Compression::none || is_named) return found;
+  require(storage::inflate_head(found, file.peek(0, 256 << 10)).empty(),
+          "it looks compressed: pass encoding='{}', or 'NONE' for its bytes as they are",
+          found == Compression::gzip ? "GZIP" : "ZSTD");
+  return Compression::none;
+}
 
 struct Framing {
   explicit Framing(const Options& options) {
@@ -17,25 +49,29 @@ struct Framing {
     record = size("record_bytes");
     header = size("header_bytes");
     footer = size("footer_bytes");
-    hop = size("hop_bytes") > 0 ? size("hop_bytes") : record;
+    has_hop = size("hop_bytes") > 0;
+    hop = has_hop ? size("hop_bytes") : record;
     require(record > 0, "record_bytes must be positive");
-    const std::string encoding = to_lower(options["encoding"].string());
-    if (!encoding.empty() && encoding != "gzip" && encoding != "zlib")
-      detail::throw_unknown_name("encoding", options["encoding"].string(), {"GZIP", "ZLIB"});
-    compression = encoding.empty()     ? storage::Compression::none
-                  : encoding == "gzip" ? storage::Compression::gzip
-                                       : storage::Compression::zlib;
+    encoding = parse_encoding(options["encoding"].string());
+  }
+
+  /// Bytes left over show a wrong size or header, with which every record would be shifted.
+  void require_whole_records(std::int64_t file_bytes) const {
+    const std::int64_t body = file_bytes - header - footer;
+    if (body < 0)
+      fail<DataError>("its {} bytes are fewer than header_bytes and footer_bytes", file_bytes);
+    if (body % record == 0) return;
+    fail<DataError>(
+        "{} bytes are left over after {} records of {}: check record_bytes, header_bytes and "
+        "footer_bytes, or pass hop_bytes={} to leave them out",
+        body % record, body / record, record, record);
   }
 
   std::unique_ptr<RowShard> operator()(const std::string& path) const {
     const storage::Source file(path);
-    // Any bytes may start a record, so it takes the name too to tell that the encoding was
-    // forgotten.
-    require(compression != storage::Compression::none || !path.ends_with(".gz") ||
-                storage::sniff_compression(file.peek(0, 4)) != storage::Compression::gzip,
-            "it is compressed: pass encoding='GZIP'");
-    const storage::Source source = file.inflated(compression);
+    const storage::Source source = file.inflated(encoding ? *encoding : find_encoding(path, file));
     if (source.end() == storage::StreamEnd::damaged) fail<DataError>("{}", describe(source.end()));
+    if (!has_hop && source.end() == storage::StreamEnd::sound) require_whole_records(source.size());
     const std::int64_t spare = source.size() - header - footer - record;
     const Shape shape = {spare < 0 ? 0 : (spare / hop) + 1, record};
     return std::make_unique<RowShard>(
@@ -46,7 +82,8 @@ struct Framing {
   std::int64_t header;
   std::int64_t footer;
   std::int64_t hop;
-  storage::Compression compression;
+  bool has_hop;
+  std::optional<Compression> encoding;
 };
 
 }  // namespace
@@ -62,8 +99,9 @@ Format fixed_length_format() {
                   {"header_bytes", integer, 0, "Skipped at the start of each file."},
                   {"footer_bytes", integer, 0, "Left out at the end of each file."},
                   {"hop_bytes", integer, 0,
-                   "From one record's start to the next; 0 is record_bytes."},
-                  {"encoding", string, "", "GZIP or ZLIB, if each file is one compressed stream."},
+                   "From one record's start to the next. With it, bytes may be left over."},
+                  {"encoding", string, "",
+                   "GZIP, ZLIB, ZSTD or NONE. By default a .gz or .zst file is inflated."},
                   samples_per_shard_option()},
       .detect = {},
       .open =

@@ -57,11 +57,15 @@ Value parse_footer(const std::string& footer) {
   }
 }
 
+void require_holo(std::string_view head) {
+  if (!head.starts_with("HOLO"))
+    fail<DataError>("not a .holo file: it is {}", media::describe_content(head.substr(0, 512)));
+}
+
 std::unique_ptr<RowShard> open_holo(const std::string& path, const Options& options) {
-  const storage::Source source = storage::Source(path).unpacked();
+  const storage::Source source = storage::Source(path).unpacked(require_holo);
   const std::string header = source.peek(0, kHoloHeaderBytes);
-  if (!header.starts_with("HOLO"))
-    fail<DataError>("not a .holo file: it is {}", media::describe_content(header));
+  require_holo(header);
   source.require(0, kHoloHeaderBytes);
   media::StoredArray frames = parse_frames(header, options["byte_order"], options["raw"].boolean());
   const std::int64_t count = frames.shape[0];

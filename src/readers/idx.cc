@@ -24,12 +24,16 @@ std::optional<DType> type_of(std::string_view head) {
   }
 }
 
+DType require_idx(std::string_view head) {
+  if (const std::optional<DType> dtype = type_of(head)) return *dtype;
+  fail<DataError>("not an IDX file: it is {}", media::describe_content(head.substr(0, 512)));
+}
+
 std::unique_ptr<RowShard> open_idx(const std::string& path) {
-  const storage::Source source = storage::Source(path).unpacked();
+  const storage::Source source = storage::Source(path).unpacked(require_idx);
   const std::string head = source.peek(0, 512);
-  const std::optional<DType> dtype = type_of(head);
-  if (!dtype) fail<DataError>("not an IDX file: it is {}", media::describe_content(head));
-  media::StoredArray array{.dtype = *dtype, .offset = 4 + (4 * head[3]), .big_endian = true};
+  media::StoredArray array{
+      .dtype = require_idx(head), .offset = 4 + (4 * head[3]), .big_endian = true};
   source.require(0, array.offset);
   for (std::int64_t at = 4; at < array.offset; at += 4)
     array.shape.push_back(__builtin_bswap32(load<std::uint32_t>(head, at)));

@@ -1,8 +1,10 @@
 #include <feedline/cuda.h>
 
 #include <algorithm>
+#include <atomic>
 #include <unordered_map>
 
+#include "core/progress.h"
 #include "media/array/device.h"
 #include "media/array/npy.h"
 #include "readers/features.h"
@@ -38,15 +40,48 @@ void for_each_member(const storage::Source& archive, const Visit& visit) {
   }
 }
 
+void require_numpy(std::string_view head) {
+  if (!is_npz(head)) media::read_npy_header(std::ssize(head), media::reading_from(head));
+}
+
+/// A row of a Fortran-order array lies all over the file, so the cache gets a copy in C order.
+RowArray in_c_order(RowArray rows) {
+  constexpr std::int64_t kStripBytes = std::int64_t{16} << 20;
+  const media::StoredArray array = rows.array;
+  if (!array.fortran_order || array.shape.rank() == 0 || array.bytes() == 0) return rows;
+  const std::int64_t strip_rows = kStripBytes / (array.bytes() / array.shape[0]);
+  const bool is_whole = array.bytes() <= rows.source.size() - array.offset &&
+                        rows.source.end() == storage::StreamEnd::sound;
+  if (!is_whole || strip_rows == 0) return rows;
+
+  const auto write = [array, strip_rows](const storage::Source& file, const storage::Sink& sink) {
+    const storage::Source source = file.local();
+    Progress progress("Transposing", array.shape[0]);
+    for (auto strip = media::Region::whole(array.shape); strip.start[0] < array.shape[0];
+         strip.start[0] += strip_rows) {
+      strip.shape[0] = std::min(strip_rows, array.shape[0] - strip.start[0]);
+      const Tensor values = Tensor::empty(array.dtype, strip.shape);
+      media::read_region(array, strip, std::bind_front(&storage::Source::read, &source),
+                         values.bytes());
+      sink(values.bytes());
+      progress.advance(strip.shape[0]);
+      progress.poll();
+    }
+  };
+  try {
+    return {rows.field, rows.source.converted("C order", write), {array.dtype, array.shape}};
+  } catch (const IoError&) {
+    return rows;  // Without room for the copy, it is only slow.
+  }
+}
+
 std::unique_ptr<RowShard> open_rows(const std::string& path) {
   std::vector<RowArray> arrays;
   const auto add = [&](const std::string& field, const storage::Source& source) {
-    arrays.push_back(
-        {field, source, media::read_npy_header(source.size(), [&](auto offset, auto out) {
-           source.read(offset, out);
-         })});
+    const auto read = std::bind_front(&storage::Source::read, &source);
+    arrays.push_back(in_c_order({field, source, media::read_npy_header(source.size(), read)}));
   };
-  const storage::Source file = storage::Source(path).unpacked();
+  const storage::Source file = storage::Source(path).unpacked(require_numpy);
   if (is_npz(file.peek(0, 4))) {
     for_each_member(file, [&](const std::string& name, const storage::ZipMember& member) {
       add(name, member.open());
@@ -63,6 +98,7 @@ class ArrayFiles final : public Reader {
   ArrayFiles(Strings files, const Options& options)
       : files_(std::move(files)),
         root_(storage::common_folder(files_)),
+        is_scanned_(options["files"].is_null() && options["file_list"].is_null()),
         roi_(options),
         options_hash_(Hash().add(to_json(options)).value()) {
     const Schema declared = declared_features(options);
@@ -79,11 +115,13 @@ class ArrayFiles final : public Reader {
       positions_.try_emplace(name, positions_.size());
       schema_.set(name, feature);
     }
+    is_inferred_ = declared.size() == 0 || declared.size() < schema_.size();
     schema_ = on_device(schema_, parse_device(options["device"].string()));
   }
 
   std::int64_t size() const override { return std::ssize(files_); }
   const Schema& schema() const override { return schema_; }
+  bool is_scanned_folder() const override { return is_scanned_; }
   std::string source(std::int64_t index) const override { return files_[index]; }
   std::string name(std::int64_t index) const override {
     return storage::relative_to(root_, files_[index]);
@@ -94,6 +132,7 @@ class ArrayFiles final : public Reader {
     std::vector<bool> written(row.size());
     for_each_array(index, [&](const std::string& name, const auto& open) {
       const auto field = positions_.find(name);
+      if (field == positions_.end() && is_inferred_) refuse_unseen_field(name, row);
       if (field == positions_.end() || row[field->second] == nullptr) return;
       const bool is_plain = name == "array" && has_ending(files_[index], {".npy"});
       open([&](const media::StoredArray& array, const media::ReadBytes& read) {
@@ -113,9 +152,10 @@ class ArrayFiles final : public Reader {
   }
 
   std::uint64_t fingerprint() const override {
+    if (fingerprint_ != 0) return fingerprint_;
     Hash hash;
     for (std::int64_t index = 0; index < size(); ++index) hash.add(name(index));
-    return hash.value();
+    return fingerprint_ = hash.value();
   }
 
   std::optional<std::uint64_t> content_hash() const override {
@@ -183,9 +223,12 @@ class ArrayFiles final : public Reader {
 
   Strings files_;
   std::string root_;
+  bool is_scanned_;
   Roi roi_;
   std::uint64_t options_hash_;
+  mutable std::atomic<std::uint64_t> fingerprint_ = 0;
   Schema schema_;
+  bool is_inferred_ = true;
   std::unordered_map<std::string, std::size_t> positions_;  // An .npz may have many thousands.
   std::shared_ptr<storage::Client> client_ = storage::Client::current();
 };

@@ -27,6 +27,7 @@ class RowShard final : public Shard {
 
   std::int64_t size() const override { return size_; }
   std::string place(std::int64_t record) const override;
+  bool has_overlaps() const override { return layouts_[0].hop < layouts_[0].bytes; }
   void plan_reads(std::int64_t record, std::size_t field, ReadPlan& plan) const override;
 
   const std::vector<RowArray>& arrays() const { return arrays_; }

@@ -108,6 +108,10 @@ std::string ShardedReader::name(std::int64_t index) const {
   return shard(record.shard).key(record.number);
 }
 
+std::int64_t ShardedReader::group(std::int64_t index) const {
+  return shard(0).has_overlaps() ? starts_[find(index).shard] : index;
+}
+
 void ShardedReader::plan_reads(std::int64_t index, std::size_t field, ReadPlan& plan) const {
   const Record record = find(index);
   const std::atomic<const Shard*>& place = shards_[record.shard];

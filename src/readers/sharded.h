@@ -33,6 +33,8 @@ class Shard {
   virtual std::string place(std::int64_t record) const = 0;
   /// A record's key, if it has one.
   virtual std::string key(std::int64_t /*record*/) const { return {}; }
+  /// Whether neighbouring records share bytes. It is the same for all of a dataset's shards.
+  virtual bool has_overlaps() const { return false; }
   /// As Reader::plan_reads.
   virtual void plan_reads(std::int64_t /*record*/, std::size_t /*field*/,
                           ReadPlan& /*plan*/) const {}
@@ -51,6 +53,7 @@ class ShardedReader : public Reader {
   Metadata metadata() const final { return metadata_; }
   std::string source(std::int64_t index) const final;
   std::string name(std::int64_t index) const final;
+  std::int64_t group(std::int64_t index) const final;
   std::uint64_t fingerprint() const final;
   std::optional<std::uint64_t> content_hash() const final;
   void plan_reads(std::int64_t index, std::size_t field, ReadPlan& plan) const override;

@@ -47,14 +47,24 @@ std::int64_t find_next_header(const Source& source, std::int64_t from) {
   return source.size();
 }
 
+[[noreturn]] void fail_as_no_tfrecord(std::string_view head) {
+  fail<DataError>("not a TFRecord file: it is {}", media::describe_content(head.substr(0, 512)));
+}
+
+/// Zeros may be a stretch that was lost, with records behind it.
+void require_some_record(std::string_view head) {
+  if (head.find_first_not_of('\0') == std::string_view::npos) return;
+  for (std::size_t at = 0; at < head.size(); ++at) {
+    if (record_size(head.substr(at))) return;
+  }
+  fail_as_no_tfrecord(head);
+}
+
 void scan_tfrecord(const Source& source, const storage::Index::Add& add) {
   for (std::int64_t offset = 0, end = 0; offset < source.size(); offset = end) {
     const auto size = record_size(source.peek(offset, kHeaderBytes));
     end = size ? std::min(offset + *size, source.size()) : find_next_header(source, offset + 1);
-    if (!size && offset == 0 && end == source.size()) {
-      fail<DataError>("not a TFRecord file: it is {}",
-                      media::describe_content(source.peek(0, 512)));
-    }
+    if (!size && offset == 0 && end == source.size()) fail_as_no_tfrecord(source.peek(0, 512));
     add({offset, end - offset});
   }
 }
@@ -70,7 +80,8 @@ Compression compression_of(std::string_view head) {
 std::unique_ptr<Shard> open_shard(const std::string& path, const std::string& index_path) {
   const Source file(path);
   auto shard = std::make_unique<IndexedShard>(
-      file.inflated(compression_of(file.peek(0, kHeaderBytes))), "tfrecord 1", scan_tfrecord);
+      file.inflated(compression_of(file.peek(0, kHeaderBytes)), require_some_record), "tfrecord 1",
+      scan_tfrecord);
   if (!index_path.empty()) {
     std::vector<std::int64_t> offsets;
     read_words(index_path,
@@ -118,8 +129,9 @@ class TfRecordReader final : public Sharded<IndexedShard> {
                      [&] { features.observe(payload); });
       });
     });
-    schema_ = features.result(declared_features(options));
-    parser_.emplace(schema_);
+    const Schema declared = declared_features(options);
+    schema_ = features.result(declared);
+    parser_.emplace(schema_, declared);
   }
 
  private:

@@ -1,10 +1,13 @@
 #include "storage/inflate.h"
 
+#include <feedline/config.h>
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include <algorithm>
+#include <bit>
 #include <memory>
 #include <utility>
 
@@ -43,13 +46,52 @@ void skip_padding(std::string_view& input, const Next& next) {
   }
 }
 
+/// Takes a member's header off the input. ISA-L would, but loses its place in one that comes in two
+/// pieces.
+StreamEnd skip_gzip_header(std::string_view& input, const Next& next) {
+  constexpr int kHasChecksum = 2;
+  constexpr int kHasExtras = 4;
+  constexpr int kHasName = 8;
+  constexpr int kHasComment = 16;
+  bool is_cut = false;
+  const auto take = [&]() -> int {
+    is_cut |= input.empty();
+    if (is_cut) return 0;
+    const auto byte = static_cast<std::uint8_t>(input.front());
+    input.remove_prefix(1);
+    if (input.empty()) input = next();
+    return byte;
+  };
+  const auto skip = [&](int count) {
+    for (; count > 0; --count) take();
+  };
+
+  for (const int expected : {0x1F, 0x8B, 0x08}) {
+    if (take() != expected) return is_cut ? StreamEnd::cut_short : StreamEnd::damaged;
+  }
+  const int flags = take();
+  skip(6);
+  if ((flags & kHasExtras) != 0) {
+    const int low = take();
+    skip(low + (256 * take()));
+  }
+  for (const int text : {kHasName, kHasComment}) {
+    for (bool more = (flags & text) != 0; more;) more = take() != 0;
+  }
+  if ((flags & kHasChecksum) != 0) skip(2);
+  return is_cut ? StreamEnd::cut_short : StreamEnd::sound;
+}
+
 StreamEnd inflate_deflate(Compression wrapper, const Next& next, const Write& write) {
   const auto state = std::make_unique<inflate_state>();
   std::string piece(kPieceBytes, '\0');
   std::string_view input = next();
   do {
+    if (wrapper == Compression::gzip) {
+      if (const StreamEnd end = skip_gzip_header(input, next); end != StreamEnd::sound) return end;
+    }
     isal_inflate_init(state.get());
-    state->crc_flag = wrapper == Compression::gzip   ? ISAL_GZIP
+    state->crc_flag = wrapper == Compression::gzip   ? ISAL_GZIP_NO_HDR_VER
                       : wrapper == Compression::zlib ? ISAL_ZLIB
                                                      : ISAL_DEFLATE;
     while (state->block_state != ISAL_BLOCK_FINISH) {
@@ -70,9 +112,25 @@ StreamEnd inflate_deflate(Compression wrapper, const Next& next, const Write& wr
   return StreamEnd::sound;
 }
 
+/// `zstd --long` needs up to 2 GiB of history, which the library refuses unless it is told.
+void allow_long_windows(ZSTD_DCtx* context) {
+  const auto limit = static_cast<std::uint64_t>(configure()["max_sample_bytes"].integer());
+  const int bits = static_cast<int>(std::bit_width(limit)) - 1;
+  ZSTD_DCtx_setParameter(context, ZSTD_d_windowLogMax, std::clamp(bits, 27, 31));
+}
+
+void require_window(std::size_t result) {
+  const ZSTD_ErrorCode code = ZSTD_getErrorCode(result);
+  if (code == ZSTD_error_frameParameter_windowTooLarge)
+    fail<DataError>("the zstd stream's window is larger than 2 GiB or than max_sample_bytes");
+  if (code == ZSTD_error_memory_allocation)
+    fail<IoError>("there is no memory for the zstd stream's window: decompress the file");
+}
+
 StreamEnd inflate_zstd(const Next& next, const Write& write) {
   const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(),
                                                                      ZSTD_freeDCtx);
+  allow_long_windows(context.get());
   std::string piece(kPieceBytes, '\0');
   std::size_t missing = 1;
   for (std::string_view input = next(); !input.empty(); input = next()) {
@@ -80,6 +138,7 @@ StreamEnd inflate_zstd(const Next& next, const Write& write) {
     for (bool is_full = false; in.pos < in.size || (is_full && missing != 0);) {
       ZSTD_outBuffer out{piece.data(), piece.size(), 0};
       missing = ZSTD_decompressStream(context.get(), &out, &in);
+      require_window(missing);
       if (ZSTD_isError(missing) != 0) return StreamEnd::damaged;
       write(std::string_view(piece).substr(0, out.pos));
       is_full = out.pos == out.size;
@@ -92,7 +151,11 @@ StreamEnd inflate_zstd(const Next& next, const Write& write) {
 
 Compression sniff_compression(std::string_view head) {
   if (head.starts_with("\x1F\x8B\x08")) return Compression::gzip;
-  return head.starts_with("\x28\xB5\x2F\xFD") ? Compression::zstd : Compression::none;
+  // pzstd begins with a frame that is to be skipped.
+  const bool is_skippable =
+      head.size() >= 4 && (head[0] & 0xF0) == 0x50 && head.substr(1, 3) == "\x2A\x4D\x18";
+  return is_skippable || head.starts_with("\x28\xB5\x2F\xFD") ? Compression::zstd
+                                                              : Compression::none;
 }
 
 std::string_view describe(StreamEnd end) {

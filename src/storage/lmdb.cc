@@ -1,5 +1,6 @@
 #include "storage/lmdb.h"
 
+#include <array>
 #include <bit>
 #include <vector>
 
@@ -12,9 +13,8 @@ namespace feedline::storage {
 namespace {
 
 constexpr std::uint32_t kMagic = 0xBEEFC0DE;
-constexpr std::size_t kPageHeaderBytes = 16;
 constexpr std::size_t kNodeHeaderBytes = 8;
-constexpr std::int64_t kMetaBytes = 152;
+constexpr std::int64_t kMetaBytes = 136;
 constexpr std::int64_t kNoPage = -1;
 constexpr int kDeepest = 32;
 
@@ -22,6 +22,28 @@ constexpr std::uint16_t kBranchPage = 1;
 constexpr std::uint16_t kLeafPage = 2;
 constexpr std::uint16_t kValueOnOwnPages = 1;
 constexpr std::uint16_t kDatabaseOrDuplicates = 2 | 4;
+constexpr std::uint16_t kEncrypted = 0x2000;
+
+/// What differs between LMDB's releases.
+struct PageLayout {
+  std::uint32_t version;
+  std::size_t header_bytes;
+  /// What the offsets in a page count from.
+  std::size_t base;
+  bool pads_odd_keys;
+};
+
+/// Of 0.9, and of 1.0, which adds the transaction's number to each page's header.
+constexpr auto kPageLayouts = std::to_array<PageLayout>({{1, 16, 0, false}, {3, 24, 24, true}});
+
+const PageLayout* find_page_layout(std::string_view head) {
+  for (const PageLayout& layout : kPageLayouts) {
+    if (head.size() >= layout.header_bytes + 4 &&
+        load<std::uint32_t>(head, layout.header_bytes) == kMagic)
+      return &layout;
+  }
+  return nullptr;
+}
 
 struct Meta {
   std::int64_t page_bytes;
@@ -30,23 +52,29 @@ struct Meta {
   std::uint64_t transaction;
 };
 
-Meta read_meta(const Source& file, std::int64_t offset) {
+Meta read_meta(const Source& file, std::int64_t page, const PageLayout& layout) {
+  const std::int64_t offset = page + static_cast<std::int64_t>(layout.header_bytes);
   file.require(offset, kMetaBytes);
-  const std::string page = file.peek(offset, kMetaBytes);
-  const auto page_bytes = load<std::uint32_t>(page, 40);
-  if (!is_lmdb(page) || load<std::uint32_t>(page, 20) != 1 || !std::has_single_bit(page_bytes) ||
-      page_bytes < 512 || page_bytes > 65536) {
-    fail<DataError>("the meta page at byte {} is damaged, or of another version of LMDB", offset);
+  const std::string meta = file.peek(offset, kMetaBytes);
+  const auto page_bytes = load<std::uint32_t>(meta, 24);
+  if (load<std::uint32_t>(meta) != kMagic || load<std::uint32_t>(meta, 4) != layout.version ||
+      !std::has_single_bit(page_bytes) || page_bytes < 512 || page_bytes > 65536) {
+    fail<DataError>("the meta page at byte {} is damaged, or of another version of LMDB", page);
   }
-  return {page_bytes, load<std::int64_t>(page, 120), load<std::int64_t>(page, 128),
-          load<std::uint64_t>(page, 144)};
+  if ((load<std::uint16_t>(meta, 28) & kEncrypted) != 0) fail<DataError>("it is encrypted");
+  return {page_bytes, load<std::int64_t>(meta, 104), load<std::int64_t>(meta, 112),
+          load<std::uint64_t>(meta, 128)};
 }
 
 class Walk {
  public:
-  Walk(const Source& file, std::int64_t page_bytes,
+  Walk(const Source& file, const PageLayout& layout, std::int64_t page_bytes,
        const std::function<bool(const LmdbEntry&)>& visit)
-      : file_(file), page_bytes_(page_bytes), visit_(visit), seen_(file.size() / page_bytes) {}
+      : file_(file),
+        layout_(layout),
+        page_bytes_(page_bytes),
+        visit_(visit),
+        seen_(file.size() / page_bytes) {}
 
   /// False once the visitor has had enough.
   bool through(std::int64_t number, int depth) {
@@ -55,14 +83,15 @@ class Walk {
     seen_[number] = true;
     const std::int64_t start = number * page_bytes_;
     const std::string page = file_.peek(start, page_bytes_);
-    const auto kind = load<std::uint16_t>(page, 10);
-    const std::size_t table_end = load<std::uint16_t>(page, 12);
+    const auto kind = load<std::uint16_t>(page, layout_.header_bytes - 6);
+    const std::size_t table_end =
+        layout_.base + load<std::uint16_t>(page, layout_.header_bytes - 4);
     if (load<std::int64_t>(page) != number || (kind != kBranchPage && kind != kLeafPage) ||
         table_end > page.size())
       return lose(start);
 
-    for (std::size_t slot = kPageHeaderBytes; slot + 2 <= table_end; slot += 2) {
-      const std::size_t node = load<std::uint16_t>(page, slot);
+    for (std::size_t slot = layout_.header_bytes; slot + 2 <= table_end; slot += 2) {
+      const std::size_t node = layout_.base + load<std::uint16_t>(page, slot);
       const bool fits = node >= table_end && node + kNodeHeaderBytes <= page.size();
       const bool go_on = !fits ? lose(start)
                          : kind == kLeafPage
@@ -85,13 +114,15 @@ class Walk {
       fail<DataError>("named databases and duplicate keys are not supported");
     const std::int64_t key = static_cast<std::int64_t>(node + kNodeHeaderBytes);
     const std::int64_t key_size = load<std::uint16_t>(page, node + 6);
-    LmdbEntry entry{start + key, key_size, start + key + key_size, load<std::uint32_t>(page, node)};
+    const std::int64_t value = key + key_size + (layout_.pads_odd_keys ? key_size % 2 : 0);
+    LmdbEntry entry{start + key, key_size, start + value, load<std::uint32_t>(page, node)};
     const bool is_apart = (flags & kValueOnOwnPages) != 0;
-    if (key + key_size + (is_apart ? 8 : entry.value_size) > page_bytes_) return lose(start);
+    if (value + (is_apart ? 8 : entry.value_size) > page_bytes_) return lose(start);
     if (is_apart) {
-      const auto first_page = load<std::uint64_t>(page, key + key_size);
+      const auto first_page = load<std::uint64_t>(page, value);
       if (first_page >= seen_.size()) return lose(start);
-      entry.value_offset = static_cast<std::int64_t>((first_page * page_bytes_) + kPageHeaderBytes);
+      entry.value_offset =
+          static_cast<std::int64_t>((first_page * page_bytes_) + layout_.header_bytes);
     }
     ++found_;
     return visit_(entry);
@@ -103,6 +134,7 @@ class Walk {
   }
 
   const Source& file_;
+  PageLayout layout_;
   std::int64_t page_bytes_;
   const std::function<bool(const LmdbEntry&)>& visit_;
   std::vector<bool> seen_;
@@ -112,15 +144,15 @@ class Walk {
 
 }  // namespace
 
-bool is_lmdb(std::string_view head) {
-  return head.size() >= 20 && load<std::uint32_t>(head, 16) == kMagic;
-}
+bool is_lmdb(std::string_view head) { return find_page_layout(head) != nullptr; }
 
 void walk_lmdb(const Source& file, const std::function<bool(const LmdbEntry&)>& visit) {
-  const Meta first = read_meta(file, 0);
-  const Meta second = read_meta(file, first.page_bytes);
+  const PageLayout* layout = find_page_layout(file.peek(0, kMetaBytes));
+  if (layout == nullptr) fail<DataError>("not an LMDB");
+  const Meta first = read_meta(file, 0, *layout);
+  const Meta second = read_meta(file, first.page_bytes, *layout);
   const Meta& meta = second.transaction > first.transaction ? second : first;
-  Walk walk(file, first.page_bytes, visit);
+  Walk walk(file, *layout, first.page_bytes, visit);
   if (meta.root == kNoPage || walk.through(meta.root, 0)) walk.expect(meta.entries);
 }
 

@@ -1,5 +1,6 @@
 #include "storage/tar.h"
 
+#include <algorithm>
 #include <charconv>
 
 #include "core/error.h"
@@ -34,6 +35,8 @@ std::int64_t parse_field(std::string_view field) {
 struct Overrides {
   std::optional<std::string> name;
   std::optional<std::int64_t> size;
+  std::optional<std::string> sparse_name;
+  bool is_sparse = false;
 
   /// Lines of "LENGTH key=value\n".
   void take_pax(std::string_view lines) {
@@ -45,7 +48,8 @@ struct Overrides {
       const std::string_view line = lines.substr(space + 1, length - space - 2);
       if (line.starts_with("path=")) name = line.substr(5);
       if (line.starts_with("size=")) size = parse_number<std::int64_t>(line.substr(5)).value_or(-1);
-      if (line.starts_with("GNU.sparse.")) fail<DataError>("sparse members are not supported");
+      if (line.starts_with("GNU.sparse.name=")) sparse_name = line.substr(16);
+      is_sparse |= line.starts_with("GNU.sparse.") || line.starts_with("SUN.holesdata=");
       lines.remove_prefix(length);
     }
   }
@@ -56,6 +60,33 @@ std::string stored_name(std::string_view header) {
   const std::string_view prefix =
       header.substr(257, 6) == "ustar\0"sv ? up_to_nul(header.substr(345, 155)) : "";
   return prefix.empty() ? std::string(name) : fmt::format("{}/{}", prefix, name);
+}
+
+char type_of(std::string_view header) { return header.size() > 156 ? header[156] : '\0'; }
+
+/// Whether a header of this type only describes the member that follows.
+bool describes_next(char type) { return "LKxX"sv.find(type) != std::string_view::npos; }
+
+std::string_view describe_type(char type) {
+  switch (type) {
+    case '\0':
+    case '0':
+    case '7': return "";
+    case '1': return "a hard link: pack the files with tar --hard-dereference";
+    case '2': return "a symbolic link: pack the files with tar --dereference";
+    case 'S': return "a sparse file: pack the files without tar --sparse";
+    case 'M': return "the rest of a file from another volume";
+    default: return "a device, or of an unknown type";
+  }
+}
+
+/// GNU's list of a sparse file's stretches may go on in further blocks.
+std::int64_t skip_sparse_map(const Source& archive, std::int64_t offset, std::string_view header) {
+  for (bool more = header[482] != 0; more; offset += kTarBlock) {
+    archive.require(offset, kTarBlock);
+    more = archive.peek(offset + 504, 1)[0] != 0;
+  }
+  return offset;
 }
 
 }  // namespace
@@ -76,25 +107,39 @@ std::optional<TarMember> read_tar_member(const Source& archive, std::int64_t off
     archive.require(offset, kTarBlock);
     if (!is_tar_header(header)) fail<DataError>("the tar header at byte {} is damaged", offset);
 
-    const char type = header[156];
-    const bool is_extension = "LKxg"sv.find(type) != std::string_view::npos;
+    const char type = type_of(header);
+    const bool is_extension = describes_next(type) || type == 'g';
     const std::int64_t stored_size = parse_field(std::string_view(header).substr(124, 12));
-    TarMember member{"", type == '0' || type == '\0' || type == '7', offset + kTarBlock,
-                     is_extension ? stored_size : overrides.size.value_or(stored_size)};
-    if (member.size < 0 || member.size > (is_extension ? kLongestExtension : kLargestSize) ||
-        type == 'S') {
-      fail<DataError>("the member at byte {} is sparse, or has no sound size", offset);
-    }
+    TarMember member{.offset = offset + kTarBlock,
+                     .size = is_extension ? stored_size : overrides.size.value_or(stored_size)};
+    if (member.size < 0 || member.size > (is_extension ? kLongestExtension : kLargestSize))
+      fail<DataError>("the member at byte {} has no valid size", offset);
     if (!is_extension) {
-      member.name = overrides.name.value_or(stored_name(header));
+      member.name = overrides.sparse_name.value_or(overrides.name.value_or(stored_name(header)));
+      member.is_file = type != '5' && type != 'D' && type != 'V';
+      member.unreadable_as = describe_type(overrides.is_sparse ? 'S' : type);
+      if (type == 'S') member.offset = skip_sparse_map(archive, member.offset, header);
       // Links and folders have no data, whatever their size says.
       if (type >= '1' && type <= '6') member.size = 0;
       return member;
     }
     if (type == 'L') overrides.name = up_to_nul(archive.peek(member.offset, member.size));
-    if (type == 'x') overrides.take_pax(archive.peek(member.offset, member.size));
+    if (type == 'x' || type == 'X') overrides.take_pax(archive.peek(member.offset, member.size));
     offset = member.end();
   }
+}
+
+std::int64_t skip_damaged_tar_member(const Source& archive, std::int64_t offset) {
+  const auto block = [&] { return archive.peek(offset, kTarBlock); };
+  // Without what describes it, a member would have the wrong name or size. So it goes too.
+  for (bool more = true; more && offset < archive.size();) {
+    const std::string header = block();
+    more = describes_next(type_of(header));
+    const std::int64_t size = is_tar_header(header) ? parse_field(header.substr(124, 12)) : 0;
+    offset = TarMember{.offset = offset + kTarBlock, .size = std::max<std::int64_t>(size, 0)}.end();
+    while (offset < archive.size() && !is_tar_header(block())) offset += kTarBlock;
+  }
+  return offset;
 }
 
 }  // namespace feedline::storage

@@ -12,8 +12,11 @@ namespace feedline::storage {
 inline constexpr std::int64_t kTarBlock = 512;
 
 struct TarMember {
-  std::string name;
+  std::string name{};
+  /// False for a folder and for a volume's label.
   bool is_file = false;
+  /// Why the bytes that follow are not the file's contents, if they are not: "a link", say.
+  std::string_view unreadable_as{};
   /// Of its data, which may run past the end of a cut archive.
   std::int64_t offset = 0;
   std::int64_t size = 0;
@@ -28,5 +31,8 @@ bool is_tar_header(std::string_view block);
 /// The member whose headers (ustar, GNU or pax) start at `offset`; none for a block of zeros.
 /// Damage is a DataError.
 std::optional<TarMember> read_tar_member(const Source& archive, std::int64_t offset);
+
+/// Where the next member starts, after the one at `offset` that `read_tar_member` has refused.
+std::int64_t skip_damaged_tar_member(const Source& archive, std::int64_t offset);
 
 }  // namespace feedline::storage

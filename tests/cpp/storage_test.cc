@@ -3,6 +3,8 @@
 #include <thread>
 
 #include "storage/cache.h"
+#include "storage/held_entry.h"
+#include "storage/inflate.h"
 #include "storage/listing.h"
 #include "storage/patterns.h"
 #include "support.h"
@@ -43,16 +45,41 @@ TEST(File, ThatShrinksIsAnError) {
               ThrowsWith<IoError>("had 10 bytes when opened, but now ends at 4"));
 }
 
+TEST(Gzip, MayArriveInPiecesOfAnySize) {
+  using namespace std::string_literals;
+  // "abc" as a stored block, after a header with extras, a name, a comment and a checksum.
+  const std::string member =
+      "\x1F\x8B\x08\x1E\0\0\0\0\0\x03\x06\0BC\x02\0\x01\x01name\0comment\0\x8C\x8C"
+      "\x01\x03\0\xFC\xFF"
+      "abc\xC2\x41\x24\x35\x03\0\0\0"s;
+  const std::string stream = member + member + member;
+  for (std::size_t length = 1; length <= stream.size(); ++length) {
+    std::string_view rest = stream;
+    std::string result;
+    const auto next = [&] {
+      return std::exchange(rest, rest.substr(std::min(length, rest.size()))).substr(0, length);
+    };
+    EXPECT_EQ(storage::inflate(storage::Compression::gzip, next,
+                               [&](std::string_view piece) { result += piece; }),
+              storage::StreamEnd::sound);
+    EXPECT_EQ(result, "abcabcabc") << length;
+  }
+}
+
 class Cache : public ::testing::Test {
  protected:
   void SetUp() override { configure({{"cache", folder.path()}}); }
   void TearDown() override { configure({{"cache", {}}, {"cache_bytes", {}}}); }
 
-  auto entry(std::optional<std::uint64_t> key) {
-    return storage::cached(key, [&](storage::CacheWriter& writer) {
-      ++builds;
-      writer.append(std::as_bytes(std::span(contents)));
-    });
+  void build(storage::CacheWriter& writer) {
+    ++builds;
+    writer.append(std::as_bytes(std::span(contents)));
+  }
+  auto entry(std::uint64_t key) {
+    return storage::cached(key, std::bind_front(&Cache::build, this));
+  }
+  auto held(std::optional<std::uint64_t> key) {
+    return storage::HeldEntry::of(key, std::bind_front(&Cache::build, this));
   }
   std::vector<std::string> files() const { return storage::list_folder(folder.path()).files; }
 
@@ -66,7 +93,7 @@ TEST_F(Cache, ReadsBackAnyStretch) {
     // Around the ends of blocks, and of the runs of them that are written at once.
     contents = random_bytes(
         std::max(0, (4088 * between(0, 2, random) * 32) + between(-1, 1, random)), random);
-    const auto stored = entry(std::nullopt);
+    const auto stored = held(std::nullopt);
     ASSERT_EQ(stored->size(), contents.size());
     const int begin = between(0, static_cast<int>(contents.size()), random);
     std::vector<std::uint8_t> part(between(0, static_cast<int>(contents.size()) - begin, random));
@@ -111,6 +138,25 @@ TEST_F(Cache, EvictsOnlyItsOwnEntriesThatAreNotInUse) {
   EXPECT_EQ(builds, 3);
   entry(2);
   EXPECT_EQ(builds, 4);
+}
+
+TEST_F(Cache, KeepsWhatIsHeldAndThenRemovesWhatIsPrivate) {
+  configure({{"cache_bytes", 1}});
+  std::vector<std::unique_ptr<const storage::HeldEntry>> all;
+  for (std::uint8_t i = 0; i < 40; ++i) {
+    contents[0] = i;
+    all.push_back(held(i % 2 == 0 ? std::optional<std::uint64_t>(i) : std::nullopt));
+  }
+  clear_cache();
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    std::byte first{};
+    ASSERT_TRUE(all[i]->read(0, {&first, 1}));
+    EXPECT_EQ(first, static_cast<std::byte>(i));
+  }
+  all.clear();
+  EXPECT_THAT(files(), SizeIs(20));
+  clear_cache();
+  EXPECT_THAT(files(), SizeIs(0));
 }
 
 TEST_F(Cache, IsDoneWithoutIfItCannotBeWritten) {

@@ -168,7 +168,7 @@ def test_fixed_length(saved, size, header, footer, hop, record, encoding):
         record_bytes=record,
         header_bytes=header,
         footer_bytes=footer,
-        hop_bytes=hop,
+        hop_bytes=hop or record,
         encoding=encoding,
     )
     starts = range(header, size - footer - record + 1, hop or record)

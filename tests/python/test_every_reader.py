@@ -213,8 +213,9 @@ def test_a_cut_at_any_byte_loses_only_the_tail(kind, tmp_path):
         if not noticed and len(numbers) < 3:
             silent.add(length)
     # Without a count or an end mark, a cut between records cannot be seen.
-    if kind not in ("fixed_length", "csv", "libsvm"):
-        assert len(silent) <= (3 if kind in ("tfrecord", "mxnet", "webdataset") else 1)
+    if kind not in ("csv", "libsvm"):
+        most = {"tfrecord": 3, "mxnet": 3, "fixed_length": 3, "webdataset": 0}
+        assert len(silent) <= most.get(kind, 1)
 
 
 def test_a_flipped_byte_never_costs_the_other_records(kind, tmp_path):

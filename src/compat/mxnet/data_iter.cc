@@ -55,6 +55,8 @@ const mxnet::Iterator& find_iterator(std::string_view name) {
   detail::throw_unknown_name("iterator", name, names);
 }
 
+}  // namespace
+
 /// Which samples an epoch has. With round_batch the epochs are pieces of one endless run, and each
 /// ends with the batch that reaches the data's end.
 struct Epochs {
@@ -113,6 +115,8 @@ struct Epochs {
   Order order;
   Random random;
 };
+
+namespace {
 
 LoaderOptions loader_options(const Parameters& parameters, const Epochs& epochs) {
   parameters.choice("ctx", {"cpu", "gpu"});

@@ -38,13 +38,14 @@ class WebDatasetReader final : public Sharded<TarShard> {
                   return std::make_unique<TarShard>(path, indexes.empty() ? "" : indexes[position],
                                                     rules);
                 }),
-        fields_(rules.fields) {
+        fields_(rules.fields),
+        is_inferred_(fields_.empty()) {
     side_files_ = identity_of(indexes);
-    if (fields_.empty()) infer_fields();
+    const Schema declared = declared_features(options);
+    if (is_inferred_) infer_fields(declared);
     const Strings dtypes = options["dtypes"].strings();
     require(dtypes.empty() || dtypes.size() == rules.fields.size(),
             "dtypes needs one type for each of ext");
-    const Schema declared = declared_features(options);
     for (std::size_t i = 0; i < fields_.size(); ++i) {
       const std::string& name = fields_[i].extensions[0];
       const auto [first, last] = takers_.equal_range(name);
@@ -65,10 +66,11 @@ class WebDatasetReader final : public Sharded<TarShard> {
                              tag_of);
     }
     for (const auto& field : declared) schema_.position(field.name);
+    if (is_inferred_) refuse_scattered_samples();
   }
 
  private:
-  void infer_fields() {
+  void infer_fields(const Schema& declared) {
     std::unordered_set<std::string> names;
     survey([&](const TarShard& shard, std::int64_t record) {
       for (const std::string& extension : extensions_of(shard.components(record))) {
@@ -76,6 +78,46 @@ class WebDatasetReader final : public Sharded<TarShard> {
         if (!names.contains(extension) && names.insert(name).second) fields_.push_back({{name}});
       }
     });
+    for (const auto& field : declared) {
+      if (!names.contains(field.name)) fields_.push_back({{field.name}});
+    }
+  }
+
+  bool is_taken(const Component& part) const {
+    return takers_.contains(part.extension) || takers_.contains(without_gz(part.extension));
+  }
+
+  /// In an archive that has all its images and then all its captions, the first half would pass for
+  /// a dataset. One odd record, such as a README.md, is only a bad sample.
+  void refuse_scattered_samples() const {
+    constexpr std::int64_t kProbes = 16;
+    const std::int64_t unseen = (is_lazy() ? shard(0).size() : size()) - SchemaInference::kSamples;
+    const std::int64_t probes = std::min(kProbes, unseen);
+    int strays = 0;
+    for (std::int64_t nth = 0; nth < probes; ++nth) {
+      const std::int64_t index = SchemaInference::kSamples + (nth * unseen / probes);
+      const std::optional<Component> stray = stray_at(find(index));
+      if (!stray || ++strays < 2) continue;
+      fail<DataError>(
+          "{}: it has '{}', and none of the extensions of the first samples ({}). A sample's "
+          "members must follow one another: pack them with tar --sort=name. If they do, name the "
+          "fields with ext=, where 'jpg;png' takes either",
+          source(index), stray->extension, fmt::join(schema_.names(), ", "));
+    }
+  }
+
+  /// The first member of a record of which no field takes any.
+  std::optional<Component> stray_at(Record record) const try {
+    const TarShard& shard = own_shard(record.shard);
+    const std::int64_t tag = shard.largest_tag(record.number);
+    if (std::ranges::any_of(tags_, [&](const auto& tags) { return tags[0] == tag; }))
+      return std::nullopt;
+    const std::vector<Component> sample = shard.components(record.number);
+    if (std::ranges::any_of(sample, [&](const Component& part) { return is_taken(part); }))
+      return std::nullopt;
+    return sample[0];
+  } catch (const DataError&) {
+    return std::nullopt;
   }
 
   void plan_record(const Shard& shard, std::int64_t record, std::size_t field,
@@ -122,6 +164,10 @@ class WebDatasetReader final : public Sharded<TarShard> {
       if (matches[i].has_twin) fail<DataError>("it has '{}' twice", found->member.name);
       with_context(found->member.name, [&] { read_field(shard.source(), *found, i, *row[i]); });
     }
+    for (const Component& part : sample) {
+      if (is_inferred_ && !is_taken(part))
+        refuse_unseen_field(part.extension, row, ", or name the fields with ext=");
+    }
   }
 
   void read_field(const Source& archive, const Component& component, std::size_t field,
@@ -129,6 +175,7 @@ class WebDatasetReader final : public Sharded<TarShard> {
     const TarMember& member = component.member;
     const Feature& feature = slot.feature();
     const bool is_plain = fields_[field].takes_plain(component.extension);
+    if (!member.unreadable_as.empty()) fail<DataError>("it is {}", member.unreadable_as);
     archive.require(member.offset, member.size);
     if (is_plain && feature.dtype == DType::uint8 && feature.shape.rank() > 0) {
       return archive.read(member.offset, slot.allocate(fit_shape(slot, member.size)));
@@ -148,6 +195,7 @@ class WebDatasetReader final : public Sharded<TarShard> {
   }
 
   std::vector<Wanted> fields_;
+  bool is_inferred_;
   std::unordered_multimap<std::string_view, std::size_t> takers_;  // The fields of each extension.
   std::vector<std::vector<std::int64_t>> tags_;                    // Of each field's extensions.
 };

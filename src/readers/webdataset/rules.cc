@@ -56,7 +56,7 @@ Rules::Rules(const Options& options) : folds_case(!options["case_sensitive_exten
   require(!checks_early() || !fields.empty(), "missing_component_behavior='{}' needs ext",
           behavior);
   kind = fmt::format(
-      "tar 2 {}",
+      "tar 3 {}",
       checks_early() ? fmt::format("{} {} {}", behavior, folds_case, to_json(options["ext"])) : "");
 }
 

@@ -23,7 +23,7 @@ struct Component {
   std::string extension;
 };
 
-/// None for what is no part of a sample: folders, links, hidden files and names without a dot.
+/// None for what is no part of a sample: folders, hidden files and names without a dot.
 std::optional<Component> as_component(const storage::TarMember& member, bool folds_case);
 Strings extensions_of(const std::vector<Component>& sample);
 std::string_view without_gz(std::string_view extension);

@@ -17,6 +17,8 @@ class TarShard final : public IndexedShard {
   std::vector<Component> components(std::int64_t record) const;
   /// For a field whose extensions have `tags`. All headers are needed, whatever the field.
   void plan_field(std::int64_t record, std::span<const std::int64_t> tags, ReadPlan& plan) const;
+  /// The tag of a sample's largest member, which the index tells without a read.
+  std::int64_t largest_tag(std::int64_t record) const;
   /// With an extension, since pairing by stem takes one off.
   std::string key(std::int64_t record) const override;
   std::string place(std::int64_t record) const override;

@@ -83,6 +83,8 @@ def nemo_asr(
         sample_rate=sample_rate if number("sample_rate", sample_rate) > 0 else None,
         dtype=_dtype_name(dtype),
         read_idxs=True,
+        default_text="",
+        trust_paths=True,
         **options,
     )
     return Source(utterances.select(*outputs), list(outputs.values()), is_list=True)

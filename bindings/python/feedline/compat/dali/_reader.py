@@ -175,6 +175,7 @@ class Reader(Iterator[Any]):
             common.batch_size,
             sampler=self._order,
             repeat=True,
+            distributed=False,
             num_threads=common.num_threads,
         )
         self._batches = iter(self._loader)

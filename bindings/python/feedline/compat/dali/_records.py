@@ -33,7 +33,9 @@ def file(**options: Any) -> Source:
 )
 def numpy(file_filter: str = "*.npy", **options: Any) -> Source:
     """Output: each file's array."""
-    arrays = of_any_size(functools.partial(readers.numpy, file_filter=file_filter, **options))
+    arrays = of_any_size(
+        functools.partial(readers.numpy, file_filter=file_filter, trust_paths=True, **options)
+    )
     return Source(arrays.select("array"), [as_is("array")], is_list=True)
 
 
