@@ -1,22 +1,27 @@
 #include <spng.h>
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <vector>
 
+#include "core/bytes.h"
 #include "core/error.h"
 #include "media/image/codecs/codecs.h"
 #include "media/image/codecs/cursor.h"
 #include "media/image/codecs/handle.h"
+#include "storage/inflate.h"
 
 namespace feedline::media {
 namespace {
 
-// For text and profiles, which are compressed and could otherwise inflate without bound.
-constexpr std::size_t kMaxChunkBytes = std::size_t{256} << 20;
 constexpr std::size_t kSignatureBytes = 8;
 constexpr std::size_t kChunkHeaderBytes = 8;
 constexpr std::size_t kChecksumBytes = 4;
+/// One black entry. The true palette is applied later, and libspng is stricter about it than
+/// libpng.
+constexpr std::array<std::uint8_t, 15> kStandInPalette = {0, 0, 0, 3,    'P',  'L',  'T', 'E',
+                                                          0, 0, 0, 0xA7, 0x7A, 0x3D, 0xDA};
 
 void check(int code) {
   if (code == SPNG_EMEM) throw std::bad_alloc();
@@ -37,44 +42,89 @@ Raster make_raster(const spng_ihdr& header) {
                       : gray};
 }
 
-void read_palette(spng_ctx* png, Raster& raster) {
-  spng_plte palette{};
-  check(spng_get_plte(png, &palette));
-  for (std::uint32_t i = 0; i < palette.n_entries; ++i) {
-    raster.palette[i] = {palette.entries[i].red, palette.entries[i].green, palette.entries[i].blue};
-  }
-}
+struct Chunk {
+  std::size_t start;
+  std::size_t length;
+  std::string_view type;
 
-/// Where the first chunk for which `wanted(type, is_cut_short)` holds has its data.
+  std::size_t data() const { return start + kChunkHeaderBytes; }
+  std::size_t end() const { return data() + length + kChecksumBytes; }
+};
+
+/// The first chunk that is `wanted`. It may be cut short.
 template <class Wanted>
-std::optional<std::size_t> find_chunk(Bytes encoded, const Wanted& wanted) {
+std::optional<Chunk> find_chunk(Bytes encoded, const Wanted& wanted) {
   Cursor cursor(encoded, std::endian::big);
   for (cursor.seek(kSignatureBytes); cursor.rest().size() >= kChunkHeaderBytes;) {
-    const std::size_t length = cursor.number(4) + kChecksumBytes;
-    const std::string_view type(reinterpret_cast<const char*>(cursor.take(4).data()), 4);
-    if (wanted(type, length > cursor.rest().size())) return cursor.position();
-    cursor.seek(cursor.position() + length);
+    const Chunk chunk{cursor.position(), cursor.number(4), as_text(std::as_bytes(cursor.take(4)))};
+    if (wanted(chunk)) return chunk;
+    cursor.seek(chunk.end());
   }
   return std::nullopt;
 }
 
-/// libspng gives no chunk after a cut, and refuses the prefix "Exif" that many writers leave in.
-int find_orientation(Bytes encoded) {
-  const auto exif = find_chunk(encoded, [](std::string_view type, bool) { return type == "eXIf"; });
-  return exif ? exif_orientation(encoded.subspan(*exif)) : 1;
+std::optional<Chunk> chunk_of_type(Bytes encoded, std::string_view type) {
+  return find_chunk(encoded, [&](const Chunk& chunk) { return chunk.type == type; });
 }
 
-/// libspng takes nothing from a chunk that is cut short, so this copy says that it ends there.
-/// Empty if no chunk of pixels is cut.
-std::vector<std::uint8_t> with_cut_chunk_closed(Bytes encoded) {
-  const auto cut = find_chunk(
-      encoded, [](std::string_view type, bool is_cut) { return is_cut && type == "IDAT"; });
-  if (!cut) return {};
-  std::vector<std::uint8_t> copy(encoded.begin(), encoded.end());
-  const std::size_t length = encoded.size() - *cut;
-  for (std::size_t i = 0; i < 4; ++i) copy[*cut - kChunkHeaderBytes + i] = length >> (24 - (8 * i));
-  return copy;
+void read_palette(Bytes encoded, Raster& raster) {
+  const auto chunk = chunk_of_type(encoded, "PLTE");
+  if (!chunk || chunk->length == 0 || chunk->length % 3 != 0)
+    fail<DataError>("its palette is missing or incomplete");
+  Cursor cursor(encoded, std::endian::big);
+  cursor.seek(chunk->data() - chunk->type.size());
+  const Bytes checked = cursor.take(chunk->type.size() + chunk->length);
+  if (cursor.number(4) != storage::crc32(as_text(std::as_bytes(checked))))
+    fail<DataError>("its palette fails its checksum");
+  for (std::size_t i = 0; i < std::min(chunk->length / 3, raster.palette.size()); ++i)
+    std::copy_n(&encoded[chunk->data() + (3 * i)], 3, raster.palette[i].begin());
 }
+
+/// libspng gives no chunk after a cut, and refuses the prefix "Exif" that many writers leave in.
+int find_orientation(Bytes encoded) {
+  const auto exif = chunk_of_type(encoded, "eXIf");
+  return exif ? exif_orientation(encoded.subspan(exif->data())) : 1;
+}
+
+/// What libspng gets to read: the header and the pixels. It refuses a file for faults in other
+/// chunks, which libpng passes over.
+class EssentialChunks {
+ public:
+  EssentialChunks(Bytes encoded, bool allow_truncated) {
+    constexpr std::size_t kHeaderEnd = 33;
+    constexpr std::size_t kColorTypeAt = 25;
+    // A capital marks a chunk without which the pixels cannot be understood.
+    const auto pixels = find_chunk(encoded, [](const Chunk& chunk) {
+      return chunk.start >= kHeaderEnd && (chunk.type[0] & 0x20) == 0 && chunk.type != "PLTE";
+    });
+    pieces_.emplace_back(encoded.first(std::min(kHeaderEnd, encoded.size())));
+    if (!pixels) return;
+    if (encoded[kColorTypeAt] == SPNG_COLOR_TYPE_INDEXED) pieces_.emplace_back(kStandInPalette);
+
+    // libspng takes nothing from a chunk that is cut short, so it is told that the chunk ends
+    // there.
+    const auto cut = !allow_truncated ? std::nullopt : find_chunk(encoded, [&](const Chunk& chunk) {
+      return chunk.start >= pixels->start && chunk.type == "IDAT" && chunk.end() > encoded.size();
+    });
+    pieces_.emplace_back(encoded.first(cut ? cut->start : encoded.size()).subspan(pixels->start));
+    if (!cut) return;
+    const std::size_t length = encoded.size() - cut->data();
+    for (std::size_t i = 0; i < 4; ++i) cut_length_[i] = length >> (24 - (8 * i));
+    pieces_.emplace_back(cut_length_);
+    pieces_.emplace_back(encoded.subspan(cut->start + cut_length_.size()));
+  }
+
+  static int read(spng_ctx* /*png*/, void* self, void* out, std::size_t count) {
+    std::size_t done = 0;
+    for (Cursor& piece : static_cast<EssentialChunks*>(self)->pieces_)
+      done += piece.copy_to(static_cast<std::uint8_t*>(out) + done, count - done);
+    return done == count ? 0 : SPNG_IO_EOF;
+  }
+
+ private:
+  std::array<std::uint8_t, 4> cut_length_{};
+  std::vector<Cursor> pieces_;
+};
 
 void read_rows(spng_ctx* png, const Pixels& rows, bool allow_truncated) {
   int code = spng_decode_image(png, nullptr, 0, SPNG_FMT_PNG, SPNG_DECODE_PROGRESSIVE);
@@ -88,18 +138,15 @@ void read_rows(spng_ctx* png, const Pixels& rows, bool allow_truncated) {
 }  // namespace
 
 Raster decode_png(Bytes encoded, bool allow_truncated) {
-  const std::vector<std::uint8_t> closed =
-      allow_truncated ? with_cut_chunk_closed(encoded) : std::vector<std::uint8_t>();
-  if (!closed.empty()) encoded = closed;
+  EssentialChunks chunks(encoded, allow_truncated);
   const auto png = own<spng_ctx_free>(spng_ctx_new(0));
-  check(spng_set_chunk_limits(png.get(), kMaxChunkBytes, kMaxChunkBytes));
-  check(spng_set_png_buffer(png.get(), encoded.data(), encoded.size()));
+  check(spng_set_png_stream(png.get(), EssentialChunks::read, &chunks));
   spng_ihdr header{};
   check(spng_get_ihdr(png.get(), &header));
   Raster raster = make_raster(header);
 
   const bool indexed = raster.color == Raster::Color::palette;
-  if (indexed) read_palette(png.get(), raster);
+  if (indexed) read_palette(encoded, raster);
 
   const int bits = header.bit_depth;
   const Tensor stored =
