@@ -88,7 +88,7 @@ OnCard::~OnCard() {
 
 }  // namespace feedline::gpu
 
-extern "C" [[gnu::visibility("default")]] feedline::gpu::Driver* feedline_cuda_1(
+extern "C" [[gnu::visibility("default")]] feedline::gpu::Driver* feedline_cuda_2(
     feedline::gpu::Fail fail) {
   feedline::gpu::fail = fail;
   return new feedline::gpu::CudaDriver;

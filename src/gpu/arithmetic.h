@@ -80,21 +80,34 @@ FEEDLINE_KERNEL int to_level(int fixed, int bits) {
   return std::clamp(level, 0, 255);
 }
 
-/// Down the rows and then along them, rounding after each, to give the very bytes of the CPU.
-FEEDLINE_KERNEL int filtered(const PaintTask::Channel& source, std::int64_t y, std::int64_t x) {
-  constexpr int kHalf = 1 << (PaintTask::kWeightBits - 1);
-  const std::int16_t* down = source.rows.weights + (y * ((source.rows.count + 1) & ~1));
-  const std::int16_t* across = source.columns.weights + (x * ((source.columns.count + 1) & ~1));
-  const std::uint8_t* levels = source.levels + (source.rows.first[y] * source.row_stride) +
-                               (source.columns.first[x] * source.column_stride);
-  int sum = kHalf;
-  for (int column = 0; column < source.columns.count; ++column) {
-    int blended = kHalf;
-    for (int row = 0; row < source.rows.count; ++row)
-      blended += down[row] * levels[(row * source.row_stride) + (column * source.column_stride)];
-    sum += across[column] * to_level(blended, PaintTask::kWeightBits);
+/// Output `i` of a filter over the levels that `level_at` gives, rounded as on the CPU.
+template <class LevelAt>
+FEEDLINE_KERNEL int blended(const PaintTask::Taps& taps, std::int64_t i, const LevelAt& level_at) {
+  const std::int64_t first_weight = i * ((taps.count + 1) & ~1);
+  int sum = 1 << (PaintTask::kWeightBits - 1);
+  int fine = 0;
+  for (int tap = 0; tap < taps.count; ++tap) {
+    const int level = level_at(taps.first[i] + tap);
+    sum += taps.weights[first_weight + tap] * level;
+    if (taps.fine_weights != nullptr) fine += taps.fine_weights[first_weight + tap] * level;
   }
-  return to_level(sum, PaintTask::kWeightBits);
+  return to_level(sum + (fine >> PaintTask::kFineBits), PaintTask::kWeightBits);
+}
+
+/// Two passes, in the CPU's order and with rounding after each, to give its very bytes.
+FEEDLINE_KERNEL int filtered(const PaintTask::Channel& source, bool columns_first, std::int64_t y,
+                             std::int64_t x) {
+  const auto at = [&](int row, int column) {
+    return source.levels[(row * source.row_stride) + (column * source.column_stride)];
+  };
+  if (columns_first) {
+    return blended(source.rows, y, [&](int row) {
+      return blended(source.columns, x, [&](int column) { return at(row, column); });
+    });
+  }
+  return blended(source.columns, x, [&](int column) {
+    return blended(source.rows, y, [&](int row) { return at(row, column); });
+  });
 }
 
 FEEDLINE_KERNEL void store(const PaintTask& task, const PaintTask::Channel& source, int level,
@@ -113,7 +126,7 @@ FEEDLINE_KERNEL void run(const PaintTask& task, std::int64_t step) {
   const std::int64_t x = step % task.width;
   std::array<int, PaintTask::kMostChannels> levels{};
   for (int channel = 0; channel < task.channels; ++channel)
-    levels[channel] = filtered(task.sources[channel], y, x);
+    levels[channel] = filtered(task.sources[channel], task.columns_first, y, x);
   for (int channel = 0; channel < task.channels; ++channel) {
     const PaintTask::Channel& source = task.sources[channel];
     const int mixed =

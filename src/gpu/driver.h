@@ -12,7 +12,7 @@
 namespace feedline::gpu {
 
 /// Raise it, and rename the module's entry, with every change to this file or to the tasks.
-inline constexpr int kInterfaceVersion = 1;
+inline constexpr int kInterfaceVersion = 2;
 
 class Object {
  public:

@@ -44,6 +44,7 @@ struct ArrangeTask {
 struct PaintTask {
   static constexpr int kMostChannels = 4;
   static constexpr int kWeightBits = 14;
+  static constexpr int kFineBits = 8;
   static constexpr int kMixBits = 13;
 
   /// Output i sums `count` sources from first[i] on. Its weights are padded to an even number.
@@ -51,6 +52,8 @@ struct PaintTask {
     const int* first;
     const std::int16_t* weights;
     int count;
+    /// What each weight lacks, in units that are kFineBits smaller. May be null.
+    const std::int16_t* fine_weights = nullptr;
   };
 
   struct Channel {
@@ -79,6 +82,8 @@ struct PaintTask {
   std::int64_t row_step;
   std::int64_t column_step;
   std::int64_t channel_step;
+  /// Whether it filters along the rows before it filters down them.
+  bool columns_first = false;
 };
 
 }  // namespace feedline::gpu

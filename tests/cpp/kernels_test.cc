@@ -20,28 +20,38 @@ using media::Taps;
 /// Filters the first axis of an array whose other axes hold `inner` elements.
 Bytes filter_reference(const Bytes& source, std::size_t inner, const Taps& taps) {
   const std::vector<std::int16_t> weights = taps.fixed_weights();
+  std::vector<std::int16_t> fine = taps.fine_weights();
+  fine.resize(weights.size());
   const std::size_t per_output = weights.size() / taps.outputs();
   Bytes out;
   for (int i = 0; i < taps.outputs(); ++i) {
     for (std::size_t x = 0; x < inner; ++x) {
-      int sum = 1 << 13;
-      for (int tap = 0; tap < taps.count; ++tap)
-        sum += weights[(i * per_output) + tap] * source[((taps.first[i] + tap) * inner) + x];
-      out.push_back(std::clamp(sum >> 14, 0, 255));
+      int sum = 1 << 21;
+      for (int tap = 0; tap < taps.count; ++tap) {
+        const std::size_t at = (i * per_output) + tap;
+        sum += ((weights[at] * 256) + fine[at]) * source[((taps.first[i] + tap) * inner) + x];
+      }
+      out.push_back(std::clamp(sum >> 22, 0, 255));
     }
   }
   return out;
 }
 
 Bytes resample_reference(const Bytes& source, int channels, const Taps& rows, const Taps& columns) {
-  const std::ptrdiff_t row_bytes = std::ptrdiff_t{columns.source_length} * channels;
-  const Bytes shorter = filter_reference(source, row_bytes, rows);
-  Bytes out;
-  for (auto row = shorter.begin(); row != shorter.end(); row += row_bytes) {
-    std::ranges::copy(filter_reference(Bytes(row, row + row_bytes), channels, columns),
-                      std::back_inserter(out));
-  }
-  return out;
+  const auto along_rows = [&](const Bytes& image) {
+    const std::ptrdiff_t row_bytes = std::ptrdiff_t{columns.source_length} * channels;
+    Bytes out;
+    for (auto row = image.begin(); row != image.end(); row += row_bytes) {
+      std::ranges::copy(filter_reference(Bytes(row, row + row_bytes), channels, columns),
+                        std::back_inserter(out));
+    }
+    return out;
+  };
+  const auto down_rows = [&](const Bytes& image) {
+    return filter_reference(image, image.size() / rows.source_length, rows);
+  };
+  return media::filters_columns_first(rows, columns) ? down_rows(along_rows(source))
+                                                     : along_rows(down_rows(source));
 }
 
 Taps random_taps(const media::Filter& filter, Random& random) {

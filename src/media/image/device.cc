@@ -10,6 +10,7 @@ namespace feedline::media {
 namespace {
 
 static_assert(gpu::PaintTask::kWeightBits == kernels::kWeightBits);
+static_assert(gpu::PaintTask::kFineBits == kernels::kFineBits);
 
 // The card decodes whole pictures, while the CPU shrinks a large one as it decodes.
 constexpr std::int64_t kMostPixelsOnCard = 4'000'000;
@@ -120,7 +121,8 @@ std::unique_ptr<Picture> share_with_card(std::unique_ptr<Picture> picture, Bytes
 }
 
 gpu::PaintTask::Taps send_taps(gpu::Work& work, const Taps& taps) {
-  return {work.send(taps.first), work.send(taps.fixed_weights()), taps.count};
+  return {work.send(taps.first), work.send(taps.fixed_weights()), taps.count,
+          taps.overshoots ? work.send(taps.fine_weights()) : nullptr};
 }
 
 bool Painting::can_paint(const Picture::Header& header) {
@@ -152,6 +154,7 @@ Tensor Painting::finish(Device device, DType dtype, const Shape& shape) && {
                         const gpu::PaintTask::Taps columns = send_taps(work, frame.columns);
                         gpu::PaintTask task = frame.task;
                         task.out = out + frame.offset;
+                        task.columns_first = filters_columns_first(frame.rows, frame.columns);
                         for (int channel = 0; channel < task.channels; ++channel) {
                           gpu::PaintTask::Channel& source = task.sources[channel];
                           source.levels = pixels.data + channel;

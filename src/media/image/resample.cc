@@ -18,6 +18,24 @@ std::ptrdiff_t whole_blocks(std::ptrdiff_t count) {
   return (count + kBlockColumns - 1) / kBlockColumns * kBlockColumns;
 }
 
+class FixedWeights {
+ public:
+  explicit FixedWeights(const Taps& taps)
+      : coarse_(taps.fixed_weights()),
+        fine_(taps.fine_weights()),
+        per_output_(taps.count + (taps.count % 2)) {}
+
+  const std::int16_t* coarse_from(int output) const { return &coarse_[output * per_output_]; }
+  const std::int16_t* fine_from(int output) const {
+    return fine_.empty() ? nullptr : &fine_[output * per_output_];
+  }
+
+ private:
+  std::vector<std::int16_t> coarse_;
+  std::vector<std::int16_t> fine_;
+  std::ptrdiff_t per_output_;
+};
+
 /// Filters bytes in strips of rows that stay in the cache. Filtering down the rows suits SIMD, and
 /// filtering along them does not, so a strip is turned on its side for that, and then turned back.
 /// Mirroring and splitting the channels into planes cost nothing on the way.
@@ -29,8 +47,8 @@ class StripResampler {
         rows_(rows),
         columns_(columns),
         out_(out),
-        row_weights_(rows.fixed_weights()),
-        column_weights_(columns.fixed_weights()),
+        row_weights_(rows),
+        column_weights_(columns),
         planes_(out.plane_stride != 0 ? source.channels : 1),
         run_(std::ptrdiff_t{columns.outputs()} * source.channels / planes_),
         stride_(std::max(whole_blocks(source.row_bytes()), whole_blocks(run_) * planes_)),
@@ -57,9 +75,9 @@ class StripResampler {
   static constexpr int kStripRows = kBlockColumns;
 
   void filter_rows(int top, int count) {
-    const std::ptrdiff_t weights_per_row = std::ssize(row_weights_) / rows_.outputs();
     kernels::blend_rows({source_.data, source_.stride, front_, stride_, source_.row_bytes(), count,
-                         rows_.count, &rows_.first[top], &row_weights_[top * weights_per_row]});
+                         rows_.count, &rows_.first[top], row_weights_.coarse_from(top),
+                         row_weights_.fine_from(top)});
   }
 
   void filter_columns() {
@@ -67,7 +85,7 @@ class StripResampler {
     const std::ptrdiff_t column_bytes = std::ptrdiff_t{source_.channels} * kStripRows;
     kernels::blend_rows({back_, column_bytes, front_, column_bytes, column_bytes,
                          columns_.outputs(), columns_.count, columns_.first.data(),
-                         column_weights_.data()});
+                         column_weights_.coarse_from(0), column_weights_.fine_from(0)});
   }
 
   void write_plane(std::ptrdiff_t plane, int top, int count) {
@@ -91,8 +109,8 @@ class StripResampler {
   const Taps& rows_;
   const Taps& columns_;
   const Destination& out_;
-  std::vector<std::int16_t> row_weights_;
-  std::vector<std::int16_t> column_weights_;
+  FixedWeights row_weights_;
+  FixedWeights column_weights_;
   std::ptrdiff_t planes_;
   std::ptrdiff_t run_;  // The elements in a row of one plane.
   std::ptrdiff_t stride_;
@@ -102,6 +120,17 @@ class StripResampler {
   std::vector<float> scale_;
   std::vector<float> offset_;
 };
+
+void resample_bytes(const Pixels& source, const Taps& rows, const Taps& columns,
+                    const Destination& out) {
+  if (!filters_columns_first(rows, columns))
+    return StripResampler(source, rows, columns, out).run();
+  const auto unchanged = [](int length) { return resize_taps(Axis::whole(length), {}); };
+  const Tensor between =
+      Tensor::empty(DType::uint8, {source.height, columns.outputs(), source.channels});
+  StripResampler(source, unchanged(source.height), columns, {between.data(), DType::uint8}).run();
+  StripResampler(Pixels::of(between), rows, unchanged(columns.outputs()), out).run();
+}
 
 /// Moves whole pixels, which is exact for every type.
 void pick_pixels(const Pixels& source, const Taps& rows, const Taps& columns,
@@ -183,7 +212,7 @@ void resample(const Pixels& source, const Taps& rows, const Taps& columns, const
     return pick_pixels(source, rows, columns, out.data);
   }
   switch (source.dtype) {
-    case DType::uint8: return StripResampler(source, rows, columns, out).run();
+    case DType::uint8: return resample_bytes(source, rows, columns, out);
     case DType::uint16: return resample_from<std::uint16_t>(source, rows, columns, out);
     case DType::int16: return resample_from<std::int16_t>(source, rows, columns, out);
     case DType::int32: return resample_from<std::int32_t>(source, rows, columns, out);

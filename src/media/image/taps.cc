@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "media/image/kernels/resample.h"
 #include "media/image/pad.h"
@@ -66,6 +67,28 @@ Taps nearest_taps(const Axis& axis) {
   return taps;
 }
 
+/// The kernels take each output's weights in pairs.
+template <class Convert>
+std::vector<std::int16_t> paired_weights(const Taps& taps, const Convert& convert) {
+  const std::size_t padded = taps.count + (taps.count % 2);
+  std::vector<std::int16_t> fixed(taps.first.size() * padded);
+  for (std::size_t output = 0; output < taps.first.size(); ++output) {
+    for (int tap = 0; tap < taps.count; ++tap) {
+      fixed[(output * padded) + tap] =
+          static_cast<std::int16_t>(convert(tap, taps.weights[(output * taps.count) + tap]));
+    }
+  }
+  return fixed;
+}
+
+/// Pillow's weight, split into the kernels' two parts.
+std::pair<long, long> split_weight(float weight) {
+  constexpr long kFineOne = 1 << kernels::kFineBits;
+  const long whole = std::lround(weight * float{kFineOne << kernels::kWeightBits});
+  const long coarse = (whole + (kFineOne / 2)) >> kernels::kFineBits;
+  return {coarse, whole - (coarse * kFineOne)};
+}
+
 }  // namespace
 
 double cubic(double distance, double sharpness) {
@@ -98,6 +121,9 @@ Taps resize_taps(const Axis& axis, const Filter& filter, int reduction) {
   }
 
   Taps taps = make_room(reaches);
+  taps.overshoots = bicubic;
+  taps.shrinkage = axis.length - axis.scaled;
+  taps.is_transposed = filter.is_transposed;
   const double squeeze = 1 / stretch;
   for (int i = 0; i < axis.count; ++i) {
     const double center = center_of(i);
@@ -114,6 +140,15 @@ Taps resize_taps(const Axis& axis, const Filter& filter, int reduction) {
   }
   make_sums_one(taps);
   return taps;
+}
+
+bool filters_columns_first(const Taps& rows, const Taps& columns) {
+  if (!rows.overshoots || !columns.overshoots) return false;
+  // Pillow 13 changes the width first, unless the height shrinks by more than twice as much.
+  const std::int64_t height_lost = (rows.is_transposed ? columns : rows).shrinkage;
+  const std::int64_t width_lost = (rows.is_transposed ? rows : columns).shrinkage;
+  const bool height_first = height_lost > std::max<std::int64_t>(0, 2 * width_lost);
+  return height_first == rows.is_transposed;
 }
 
 Taps gaussian_taps(int length, int kernel_size, double sigma) {
@@ -139,21 +174,23 @@ bool Taps::is_copy() const {
 }
 
 std::vector<std::int16_t> Taps::fixed_weights() const {
+  if (overshoots)
+    return paired_weights(*this, [](int, float weight) { return split_weight(weight).first; });
+  // Rounding the running sum makes each output's weights add up to exactly one.
   constexpr int kOne = 1 << kernels::kWeightBits;
-  const std::size_t padded = count + (count % 2);
-  std::vector<std::int16_t> fixed(first.size() * padded);
-  for (std::size_t output = 0; output < first.size(); ++output) {
-    // Rounding the running sum makes each output's weights add up to exactly one.
-    double sum = 0;
-    int given = 0;
-    for (int tap = 0; tap < count; ++tap) {
-      sum += weights[(output * count) + tap];
-      const int due = tap == count - 1 ? kOne : static_cast<int>(std::lrint(sum * kOne));
-      fixed[(output * padded) + tap] = static_cast<std::int16_t>(due - given);
-      given = due;
-    }
-  }
-  return fixed;
+  double sum = 0;
+  int given = 0;
+  return paired_weights(*this, [&](int tap, float weight) {
+    if (tap == 0) sum = given = 0;
+    sum += weight;
+    const int due = tap == count - 1 ? kOne : static_cast<int>(std::lrint(sum * kOne));
+    return due - std::exchange(given, due);
+  });
+}
+
+std::vector<std::int16_t> Taps::fine_weights() const {
+  if (!overshoots) return {};
+  return paired_weights(*this, [](int, float weight) { return split_weight(weight).second; });
 }
 
 }  // namespace feedline::media

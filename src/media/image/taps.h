@@ -10,6 +10,8 @@ namespace feedline::media {
 struct Filter {
   image::Interpolation interpolation = image::Interpolation::bilinear;
   bool antialias = true;
+  /// The source lies on its side, so its columns are the rows that are shown.
+  bool is_transposed = false;
 };
 
 /// How one axis of a picture is cropped, resized, cropped again and mirrored.
@@ -37,13 +39,25 @@ struct Taps {
   std::vector<int> first;
   /// `count` for each output, summing to 1.
   std::vector<float> weights;
+  /// Bicubic overshoots, so what is rounded and clamped between the two passes shows. It therefore
+  /// takes Pillow's precision and order.
+  bool overshoots = false;
+  /// By how many pixels the resize shortens the axis.
+  int shrinkage = 0;
+  /// As in `Filter`.
+  bool is_transposed = false;
 
   int outputs() const { return static_cast<int>(first.size()); }
   /// Whether the outputs are the source, in order.
   bool is_copy() const;
   /// The weights in the kernels' fixed-point form.
   std::vector<std::int16_t> fixed_weights() const;
+  /// The same for what those lack. Empty unless the filter overshoots.
+  std::vector<std::int16_t> fine_weights() const;
 };
+
+/// Otherwise a resize filters down the rows first, which is quicker.
+bool filters_columns_first(const Taps& rows, const Taps& columns);
 
 /// Pillow's filters. `axis` counts in full-size pixels, and the taps in those of a source that is
 /// shrunk by `reduction`.

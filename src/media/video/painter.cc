@@ -113,7 +113,8 @@ void Painter::paint(const ffmpeg::Planes& planes, bool keep_ycbcr, gpu::Work& wo
                       .dtype = DType::uint8,
                       .row_step = is_transposed_ ? 3 : 3 * width,
                       .column_step = is_transposed_ ? 3 * height : 3,
-                      .channel_step = 1};
+                      .channel_step = 1,
+                      .columns_first = filters_columns_first(full_.rows, full_.columns)};
   for (std::size_t plane = 0; plane < 3; ++plane) {
     const auto& [rows, columns] = plane == 0 ? full_ : subsampled_;
     const std::int64_t stride = planes.stride[plane];

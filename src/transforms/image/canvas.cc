@@ -162,6 +162,7 @@ void Canvas::resize(Size size, const media::Filter& filter) {
   resize_axis(down(), size.height);
   resize_axis(across(), size.width);
   filter_ = filter;
+  filter_.is_transposed = transposed_;
   note({Move::Kind::resize, size});
 }
 

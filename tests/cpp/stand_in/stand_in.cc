@@ -236,7 +236,7 @@ std::size_t allocated_bytes() {
 
 }  // namespace feedline::testing::stand_in
 
-extern "C" [[gnu::visibility("default")]] feedline::gpu::Driver* feedline_cuda_1(
+extern "C" [[gnu::visibility("default")]] feedline::gpu::Driver* feedline_cuda_2(
     feedline::gpu::Fail /*fail*/) {
   return new feedline::testing::stand_in::HostDriver;
 }

@@ -26,12 +26,17 @@ std::ptrdiff_t weights_per_output(const RowBlend& job) { return job.taps + (job.
 void blend_bytewise(const RowBlend& job) {
   for (int i = 0; i < job.outputs; ++i) {
     const std::uint8_t* rows = job.source + (job.first[i] * job.source_stride);
-    const std::int16_t* weights = job.weights + (i * weights_per_output(job));
     for (std::ptrdiff_t x = 0; x < job.row_bytes; ++x) {
-      int sum = kHalf;
-      for (int tap = 0; tap < job.taps; ++tap)
-        sum += weights[tap] * rows[(tap * job.source_stride) + x];
-      job.out[(i * job.out_stride) + x] = std::clamp(sum >> kWeightBits, 0, 255);
+      const auto sum_with = [&](const std::int16_t* weights) {
+        weights += i * weights_per_output(job);
+        int sum = 0;
+        for (int tap = 0; tap < job.taps; ++tap)
+          sum += weights[tap] * rows[(tap * job.source_stride) + x];
+        return sum;
+      };
+      const int fine = job.fine_weights != nullptr ? sum_with(job.fine_weights) >> kFineBits : 0;
+      job.out[(i * job.out_stride) + x] =
+          std::clamp((kHalf + fine + sum_with(job.weights)) >> kWeightBits, 0, 255);
     }
   }
 }
@@ -65,13 +70,10 @@ std::ptrdiff_t scale_vectors(const std::uint8_t* /*levels*/, const float* /*scal
 #else
 
 /// Interleaves two rows at a time, so that one multiply-add applies two taps.
-HWY_INLINE ByteVector blend_vector(const std::uint8_t* rows, std::ptrdiff_t stride, int taps,
-                                   const std::int16_t* weights) {
+HWY_INLINE void add_taps(const std::uint8_t* rows, std::ptrdiff_t stride, int taps,
+                         const std::int16_t* weights, IntVector& a, IntVector& b, IntVector& c,
+                         IntVector& d) {
   const ByteVector zero = hn::Zero(kBytes);
-  IntVector a = hn::Set(kInts, kHalf);
-  IntVector b = a;
-  IntVector c = a;
-  IntVector d = a;
   for (int tap = 0; tap < taps; tap += 2, rows += 2 * stride) {
     std::int32_t pair = 0;
     std::memcpy(&pair, weights + tap, sizeof pair);
@@ -85,29 +87,47 @@ HWY_INLINE ByteVector blend_vector(const std::uint8_t* rows, std::ptrdiff_t stri
     c = c + dot_pairs(hn::BitCast(kShorts, hn::InterleaveLower(kBytes, back, zero)), both);
     d = d + dot_pairs(hn::BitCast(kShorts, hn::InterleaveUpper(kBytes, back, zero)), both);
   }
+}
+
+template <bool kIsFine>
+HWY_INLINE ByteVector blend_vector(const RowBlend& job, const std::uint8_t* rows, int taps,
+                                   std::ptrdiff_t first_weight) {
+  IntVector a = hn::Set(kInts, kIsFine ? kHalf << kFineBits : kHalf);
+  IntVector b = a;
+  IntVector c = a;
+  IntVector d = a;
+  if constexpr (kIsFine) {
+    add_taps(rows, job.source_stride, taps, job.fine_weights + first_weight, a, b, c, d);
+    a = hn::ShiftRight<kFineBits>(a);
+    b = hn::ShiftRight<kFineBits>(b);
+    c = hn::ShiftRight<kFineBits>(c);
+    d = hn::ShiftRight<kFineBits>(d);
+  }
+  add_taps(rows, job.source_stride, taps, job.weights + first_weight, a, b, c, d);
   return pack(pack(hn::ShiftRight<kWeightBits>(a), hn::ShiftRight<kWeightBits>(b)),
               pack(hn::ShiftRight<kWeightBits>(c), hn::ShiftRight<kWeightBits>(d)));
 }
 
 /// With a known number of taps the inner loop unrolls; 0 stands for any number.
-template <int kTaps>
+template <int kTaps, bool kIsFine = false>
 void blend_vectors(const RowBlend job) {
   const int taps = kTaps > 0 ? kTaps : job.taps;
   const std::ptrdiff_t last = job.row_bytes - kVectorBytes;
   for (int i = 0; i < job.outputs; ++i) {
     const std::uint8_t* rows = job.source + (job.first[i] * job.source_stride);
-    const std::int16_t* weights = job.weights + (i * weights_per_output(job));
+    const std::ptrdiff_t first_weight = i * weights_per_output(job);
     std::uint8_t* out = job.out + (i * job.out_stride);
     for (std::ptrdiff_t next = 0; next < job.row_bytes; next += kVectorBytes) {
       // The last vector overlaps the one before, so that nothing past the row is touched.
       const std::ptrdiff_t x = std::min(next, last);
-      hn::StoreU(blend_vector(rows + x, job.source_stride, taps, weights), kBytes, out + x);
+      hn::StoreU(blend_vector<kIsFine>(job, rows + x, taps, first_weight), kBytes, out + x);
     }
   }
 }
 
 void blend(const RowBlend& job) {
   if (job.row_bytes < kVectorBytes) return blend_bytewise(job);
+  if (job.fine_weights != nullptr) return blend_vectors<0, true>(job);
   switch (job.taps) {
     case 1: return blend_vectors<1>(job);
     case 2: return blend_vectors<2>(job);

@@ -12,6 +12,8 @@ namespace feedline::media::kernels {
 
 /// Weights are fixed-point numbers, and those of one output sum to 1 << kWeightBits.
 inline constexpr int kWeightBits = 14;
+/// Pillow's weights have this many bits more.
+inline constexpr int kFineBits = 8;
 
 struct RowBlend {
   const std::uint8_t* source;
@@ -25,6 +27,8 @@ struct RowBlend {
   const int* first;
   /// For each output, `taps` of them, rounded up to an even number with a zero.
   const std::int16_t* weights;
+  /// What each weight lacks, in units that are kFineBits smaller. May be null.
+  const std::int16_t* fine_weights = nullptr;
 };
 
 /// Each output row is a weighted sum of source rows, rounded and clamped.
