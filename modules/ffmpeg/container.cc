@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "transport_stream.h"
+
 extern "C" {
 #include <libavutil/avstring.h>
 }
@@ -131,6 +133,29 @@ void Container::note_damage(std::int64_t position, std::string_view cause) {
                         std::min(position, input_.size), cause);
 }
 
+SeekPoint Container::seek_point(std::int64_t frame, std::int64_t ticks) const {
+  const AVIndexEntry* entry =
+      avformat_index_get_entry_from_timestamp(stream_, ticks, AVSEEK_FLAG_BACKWARD);
+  return {frame, ticks, entry != nullptr ? entry->pos : -1,
+          entry != nullptr ? entry->timestamp : 0};
+}
+
+bool Container::seek(const SeekPoint& point) {
+  const Log log;
+  // Without its note, a demuxer may read all that lies before. MP4 has a table of its own.
+  if (point.entry_position >= 0 && av_match_name("mov", format_->iformat->name) == 0)
+    av_add_index_entry(stream_, point.entry_position, point.entry_ticks, 0, 0, AVINDEX_KEYFRAME);
+  const int result =
+      av_seek_frame(format_.get(), stream_->index, point.ticks, AVSEEK_FLAG_BACKWARD);
+  rethrow();
+  return result >= 0;
+}
+
+bool Container::is_at_join(const AVPacket& packet) const {
+  return std::string_view(format_->iformat->name) == "mpegts" && packet.pos >= 0 &&
+         are_recordings_joined(input_, stream_->id, packet.pos, avio_tell(io_.get()));
+}
+
 bool Container::read(AVPacket& packet) {
   const Log log(format_.get());
   int result = 0;
@@ -146,7 +171,7 @@ bool Container::read(AVPacket& packet) {
     if (result != AVERROR_EOF) note_damage(avio_tell(io_.get()), log.cause(result));
     return false;
   }
-  if ((packet.flags & AV_PKT_FLAG_CORRUPT) != 0) {
+  if ((packet.flags & AV_PKT_FLAG_CORRUPT) != 0 && !is_at_join(packet)) {
     note_damage(std::max<std::int64_t>(packet.pos, 0), "a packet is incomplete");
     return false;
   }

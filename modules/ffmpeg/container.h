@@ -24,6 +24,13 @@ class Container {
   bool read(AVPacket& packet);
   /// Why `read` was false; empty at a sound end.
   const std::string& damage() const { return damage_; }
+  /// Throws what the input threw, which could not pass through FFmpeg.
+  void rethrow() const;
+
+  /// For a packet that has been read.
+  SeekPoint seek_point(std::int64_t frame, std::int64_t ticks) const;
+  /// Has `read` go on at that point or before it.
+  bool seek(const SeekPoint& point);
 
  private:
   static void free_io(AVIOContext** io);
@@ -33,8 +40,7 @@ class Container {
   void open(std::string_view noun);
   void find_streams();
   void choose(AVMediaType type, std::string_view noun, std::optional<int> index);
-  /// Throws what the input threw, which could not pass through FFmpeg.
-  void rethrow() const;
+  bool is_at_join(const AVPacket& packet) const;
   void note_damage(std::int64_t position, std::string_view cause);
 
   Input input_;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "nal_units.h"
 #include "nvdec.h"
 #include "parameters.h"
 #include "planes.h"
@@ -11,29 +12,13 @@ namespace {
 constexpr std::string_view kFailure = "it cannot be decoded";
 constexpr int kLongestDelay = 16;
 
-/// Whether an H.264 packet's first slice is of an IDR frame, which needs nothing before it.
-bool is_idr(std::string_view packet, std::string_view extra) {
-  // With an avcC record each unit follows its length, and otherwise a start code.
-  const std::size_t length_bytes = extra.size() > 4 && extra[0] == 1 ? (extra[4] & 3) + 1 : 0;
-  for (std::size_t at = 0; at < packet.size();) {
-    std::size_t length = 0;
-    for (const char byte : packet.substr(at, length_bytes))
-      length = (length << 8) | static_cast<std::uint8_t>(byte);
-    at = length_bytes > 0 ? at + length_bytes
-                          : std::min(packet.find("\0\0\1", at, 3), packet.size()) + 3;
-    const int type = at < packet.size() ? packet[at] & 31 : 0;
-    if (type >= 1 && type <= 5) return type == 5;
-    at += length;
-  }
-  return false;
-}
-
 class CodecDecoder final : public Decoder {
  public:
   CodecDecoder(std::string_view parameters, std::optional<Hardware> hardware)
       : extra_(parameters.substr(sizeof(Parameters))) {
     if (hardware) nvdec_.emplace(*hardware);
     std::memcpy(&given_, parameters.data(), sizeof given_);
+    if (is(AV_CODEC_ID_H264) || is(AV_CODEC_ID_HEVC)) units_.emplace(is(AV_CODEC_ID_HEVC), extra_);
   }
 
   void restart(int delay) override {
@@ -53,8 +38,12 @@ class CodecDecoder final : public Decoder {
 
   void send(const Packet& packet, std::int64_t tag, bool wanted) override {
     const Log log;
-    const std::string_view bytes(reinterpret_cast<const char*>(packet.bytes.data()),
-                                 packet.bytes.size());
+    std::string_view bytes(reinterpret_cast<const char*>(packet.bytes.data()), packet.bytes.size());
+    const std::optional<std::string> essential =
+        units_ ? units_->without_needless_sei(bytes) : std::nullopt;
+    if (essential) bytes = *essential;
+    // An empty packet would end the stream.
+    if (bytes.empty()) return;
     av_packet_unref(packet_.get());
     log.check(av_new_packet(packet_.get(), static_cast<int>(bytes.size())), kFailure);
     std::ranges::copy(bytes, packet_->data);
@@ -67,7 +56,7 @@ class CodecDecoder final : public Decoder {
     }
     // Begun elsewhere than at an IDR frame, H.264 rightly misses earlier frames. Damage then still
     // shows in the frames' flags, provided that none is skipped.
-    if (is_first_) is_strict_ = !is(AV_CODEC_ID_H264) || is_idr(bytes, extra_);
+    if (is_first_) is_strict_ = !is(AV_CODEC_ID_H264) || units_->is_idr(bytes);
     is_first_ = false;
     codec_->err_recognition = AV_EF_CRCCHECK | (is_strict_ ? AV_EF_EXPLODE : 0);
     codec_->skip_frame = !wanted && can_skip() ? AVDISCARD_NONREF : AVDISCARD_DEFAULT;
@@ -139,6 +128,7 @@ class CodecDecoder final : public Decoder {
 
   Parameters given_{};
   std::string extra_;
+  std::optional<NalUnits> units_;
   std::optional<Nvdec> nvdec_;
   CodecPtr codec_;
   PacketPtr packet_{allocated(av_packet_alloc())};

@@ -70,7 +70,8 @@ class VideoDemuxer final : public Demuxer {
                .tick_denominator = stream.time_base.den,
                .fps = fps.num > 0 && fps.den > 0 ? av_q2d(fps) : kUsualFps,
                .has_frame_packets = has_frame_packets(container_.format(), codec),
-               .reorders = codec.video_delay > 0};
+               .reorders = codec.video_delay > 0,
+               .may_be_joined = (container_.format().iformat->flags & AVFMT_TS_DISCONT) != 0};
   }
 
   const VideoStream& stream() const override { return stream_; }

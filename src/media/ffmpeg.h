@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 // The private interface of the module in modules/ffmpeg, which alone links FFmpeg. Bad data is a
 // DataError. Each object that the module makes is for one thread at a time.
@@ -16,7 +17,7 @@
 namespace feedline::media::ffmpeg {
 
 /// Raise it, and rename the module's entry, with every change to this file.
-inline constexpr int kInterfaceVersion = 2;
+inline constexpr int kInterfaceVersion = 3;
 
 /// All that FFmpeg gets to see: it opens no file and no address.
 struct Input {
@@ -33,16 +34,33 @@ class Object {
   virtual ~Object() = default;
 };
 
+/// A place in an audio track that decoding can reach directly.
+struct SeekPoint {
+  /// How many frames lie before it.
+  std::int64_t frame;
+  /// The time stamp of its packet.
+  std::int64_t ticks;
+  /// What the demuxer had noted to find that packet again; -1 if nothing.
+  std::int64_t entry_position;
+  std::int64_t entry_ticks;
+};
+
 /// A file's best sound track, from front to back. A frame is one sample of each channel.
 class Sound : public Object {
  public:
   virtual int rate() const = 0;
   virtual int channels() const = 0;
   /// Passes over frames, and returns how many there were; so skip(INT64_MAX) is the exact length.
-  /// Most of AAC, MP3 and AC-3 is passed over without decoding it.
+  /// Most of AAC, MP3, AC-3 and Opus is passed over without decoding it.
   virtual std::int64_t skip(std::int64_t frames) = 0;
   /// Decodes interleaved samples, and returns the number of frames, which is less only at the end.
   virtual std::int64_t read(std::span<float> out) = 0;
+
+  /// Reads a new track to its end or any damage, and gives about two points a second. None if the
+  /// codec cannot start in the middle, or the time stamps do not rise. Nothing else may follow.
+  virtual std::vector<SeekPoint> list_seek_points() = 0;
+  /// Moves to `target`, decoding from an earlier point on. After a failure nothing else may follow.
+  virtual bool seek(const SeekPoint& lead_in, const SeekPoint& target) = 0;
 };
 
 inline constexpr std::int64_t kNoTime = INT64_MIN;
@@ -78,6 +96,8 @@ struct VideoStream {
   bool has_frame_packets = false;
   /// Whether frames may be stored in another order than they are shown in.
   bool reorders = false;
+  /// Whether files of its format stay valid when they are joined, so that times may start again.
+  bool may_be_joined = false;
 };
 
 /// The packets of one video stream, from front to back.

@@ -3,6 +3,7 @@
 import io
 import json
 
+import av
 import numpy as np
 import soundfile
 
@@ -22,6 +23,27 @@ def stored(samples, rate, format="WAV", subtype=None, **options):
 
 def reference(file, dtype="float32"):
     return soundfile.read(io.BytesIO(file), dtype=dtype, always_2d=True)[0]
+
+
+def written_by_ffmpeg(samples, rate, format, codec, options=(), flags=()):
+    buffer = io.BytesIO()
+    layout = "mono" if samples.shape[1] == 1 else "stereo"
+    with av.open(buffer, "w", format, dict(flags)) as container:
+        stream = container.add_stream(codec, rate, dict(options), layout=layout)
+        levels = (samples * 32767).astype(np.int16).reshape(1, -1)
+        frame = av.AudioFrame.from_ndarray(levels, "s16", layout)
+        frame.sample_rate, frame.pts = rate, 0
+        container.mux(stream.encode(frame) + stream.encode(None))
+    return buffer.getvalue()
+
+
+def without_header(mp3):
+    return mp3[mp3.index(mp3[:2], 100) :]
+
+
+def read_by_ffmpeg(file):
+    with av.open(io.BytesIO(file)) as container:
+        return np.concatenate([frame.to_ndarray() for frame in container.decode(audio=0)], 1).T
 
 
 def manifest(*lines):

@@ -1,11 +1,9 @@
 """`fl.audio`, against soundfile, soxr and FFmpeg."""
 
-import io
 import math
 import pickle
 import struct
 
-import av
 import numpy as np
 import pytest
 import soxr
@@ -14,7 +12,7 @@ from hypothesis import strategies as st
 
 import feedline as fl
 from images import encode, picture
-from sounds import reference, sound, stored
+from sounds import read_by_ffmpeg, reference, sound, stored, without_header, written_by_ffmpeg
 from support import apply
 
 decode, resample = fl.audio.decode, fl.audio.resample
@@ -22,27 +20,6 @@ decode, resample = fl.audio.decode, fl.audio.resample
 
 def decoded(file, **options):
     return apply(file, decode(downmix=False, **options))
-
-
-def written_by_ffmpeg(samples, rate, format, codec, options=()):
-    buffer = io.BytesIO()
-    layout = "mono" if samples.shape[1] == 1 else "stereo"
-    with av.open(buffer, "w", format) as container:
-        stream = container.add_stream(codec, rate, dict(options), layout=layout)
-        levels = (samples * 32767).astype(np.int16).reshape(1, -1)
-        frame = av.AudioFrame.from_ndarray(levels, "s16", layout)
-        frame.sample_rate, frame.pts = rate, 0
-        container.mux(stream.encode(frame) + stream.encode(None))
-    return buffer.getvalue()
-
-
-def without_header(mp3):
-    return mp3[mp3.index(mp3[:2], 100) :]
-
-
-def read_by_ffmpeg(file):
-    with av.open(io.BytesIO(file)) as container:
-        return np.concatenate([frame.to_ndarray() for frame in container.decode(audio=0)], 1).T
 
 
 def test_real_files_equal_soundfile(data):

@@ -1,18 +1,21 @@
 #include "media/ffmpeg.h"
 
+#include <fmt/core.h>
+
 #include "media/audio/decoder.h"
+#include "media/audio/seek_table.h"
 
 namespace feedline::media {
 namespace {
 
 class Track final : public SoundDecoder {
  public:
-  explicit Track(const EncodedSound& file)
-      : sound_(ffmpeg::module().open_sound({file.size, file.read})) {}
+  explicit Track(EncodedSound file) : file_(std::move(file)), sound_(open()) {}
 
   Header header() const override { return {sound_->rate(), sound_->channels()}; }
 
   std::int64_t read(std::int64_t first, std::span<float> out) override {
+    if (position_ == 0 && first > 0 && deserves_index(file_)) seek_near(first);
     if (first > position_) position_ += sound_->skip(first - position_);
     const std::int64_t count = first == position_ ? sound_->read(out) : 0;
     position_ += count;
@@ -20,6 +23,26 @@ class Track final : public SoundDecoder {
   }
 
  private:
+  std::unique_ptr<ffmpeg::Sound> open() const {
+    return ffmpeg::module().open_sound({file_.size, file_.read});
+  }
+
+  void seek_near(std::int64_t first) {
+    const SeekTable<ffmpeg::SeekPoint> points(
+        file_, fmt::format("ffmpeg {} 1", ffmpeg::module().version()),
+        [&] { return open()->list_seek_points(); });
+    const std::int64_t after =
+        points.first_where([&](const auto& point) { return point.frame > first; });
+    if (after < 2) return;
+    const ffmpeg::SeekPoint target = points[after - 1];
+    if (sound_->seek(points[after - 2], target)) {
+      position_ = target.frame;
+    } else {
+      sound_ = open();
+    }
+  }
+
+  EncodedSound file_;
   std::unique_ptr<ffmpeg::Sound> sound_;
   std::int64_t position_ = 0;
 };

@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "media/audio/cursor.h"
+#include "media/audio/seek_table.h"
 #include "media/image/codecs/handle.h"
 
 // This is libsndfile's own MP3 decoder. Through libsndfile it prints to standard error, passes over
@@ -12,11 +13,15 @@ namespace {
 
 // A frame's data may start 511 bytes back, which at the lowest bit rates is this many frames.
 constexpr long kFramesBeforeSeek = 48;
+constexpr std::int64_t kFewestIndexEntries = 1000;
+constexpr std::int64_t kBytesPerIndexEntry = 32 << 10;
 
 class Mp3 final : public SoundDecoder {
  public:
-  explicit Mp3(const EncodedSound& file)
-      : cursor_(file), handle_(own<mpg123_delete>(mpg123_new(nullptr, nullptr))) {
+  explicit Mp3(EncodedSound file)
+      : file_(std::move(file)),
+        cursor_(file_),
+        handle_(own<mpg123_delete>(mpg123_new(nullptr, nullptr))) {
     mpg123_handle* const handle = handle_.get();
     mpg123_param(handle, MPG123_REMOVE_FLAGS, MPG123_AUTO_RESAMPLE, 0);
     mpg123_param(handle, MPG123_ADD_FLAGS,
@@ -45,7 +50,7 @@ class Mp3 final : public SoundDecoder {
   Header header() const override { return header_; }
 
   std::int64_t read(std::int64_t first, std::span<float> out) override {
-    if (first != position_) position_ = mpg123_seek(handle_.get(), first, SEEK_SET);
+    if (first != position_) seek(first);
     std::size_t bytes = 0;
     const int status = position_ == first
                            ? mpg123_read(handle_.get(), out.data(), out.size_bytes(), &bytes)
@@ -66,6 +71,35 @@ class Mp3 final : public SoundDecoder {
   }
 
  private:
+  /// Frames state no position, so without an index mpg123 passes over all those before.
+  void seek(std::int64_t first) {
+    if (position_ == 0 && deserves_index(file_)) {
+      std::vector<off_t> offsets =
+          SeekTable<off_t>(file_, "mp3 1", [&] { return Mp3(file_).scan(); }).all();
+      const off_t step = offsets.back();
+      if (offsets.size() > 1)
+        mpg123_set_index(handle_.get(), offsets.data(), step, offsets.size() - 1);
+    }
+    position_ = mpg123_seek(handle_.get(), first, SEEK_SET);
+  }
+
+  /// The offset of every n-th frame up to any damage, and then n.
+  std::vector<off_t> scan() {
+    mpg123_handle* const handle = handle_.get();
+    mpg123_param(handle, MPG123_INDEX_SIZE,
+                 std::max(kFewestIndexEntries, file_.size / kBytesPerIndexEntry), 0);
+    for (int status = MPG123_OK; status == MPG123_OK || status == MPG123_NEW_FORMAT;)
+      status = mpg123_framebyframe_next(handle);
+    cursor_.rethrow();
+    off_t* offsets = nullptr;
+    off_t step = 0;
+    std::size_t count = 0;
+    mpg123_index(handle, &offsets, &step, &count);
+    std::vector<off_t> table(offsets, offsets + count);
+    table.push_back(step);
+    return table;
+  }
+
   /// Padding and unknown tags after the last frame are no damage.
   bool has_more_after_gap() {
     mpg123_param(handle_.get(), MPG123_REMOVE_FLAGS, MPG123_NO_RESYNC, 0);
@@ -81,6 +115,7 @@ class Mp3 final : public SoundDecoder {
     return value;
   }
 
+  EncodedSound file_;
   SoundCursor cursor_;
   Handle<mpg123_handle, mpg123_delete> handle_;
   Header header_;

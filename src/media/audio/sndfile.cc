@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "media/audio/cursor.h"
 #include "media/audio/flac/flac.h"
+#include "media/audio/wav.h"
 #include "media/image/codecs/handle.h"
 
 namespace feedline::media {
@@ -11,11 +12,6 @@ namespace {
 
 using namespace std::string_view_literals;
 
-// Programs that write to a pipe cannot know the size, and state one of about 2 or 4 GiB.
-constexpr std::int64_t kPlaceholderBytes = 0x7E000000;
-constexpr std::int64_t kOggPageBytes = 1 << 16;
-constexpr std::size_t kOggHeaderBytes = 27;
-constexpr int kLogBytes = 4096;
 constexpr std::int64_t kSphereHeaderBytes = 1024;
 
 class Sndfile final : public SoundDecoder {
@@ -76,8 +72,7 @@ class Sndfile final : public SoundDecoder {
     if (info_.seekable != 0 && info_.frames != SF_COUNT_MAX) {
       position_ = sf_seek(handle_.get(), first, SEEK_SET);
       cursor_.rethrow();
-      if (position_ != first || (container() == SF_FORMAT_OGG && has_logged("Corrupted bitstream")))
-        fail<DataError>("the file is damaged near sample {}", first);
+      if (position_ != first) fail<DataError>("the file is damaged near sample {}", first);
     }
     for (std::int64_t count = 1; count > 0 && position_ < first;) {
       count = read_on(
@@ -91,48 +86,21 @@ class Sndfile final : public SoundDecoder {
     cursor_.rethrow();
     if (sf_error(handle_.get()) != SF_ERR_NO_ERROR)
       fail<DataError>("the file is damaged or cut short ({})", sf_strerror(handle_.get()));
-    if (container() == SF_FORMAT_OGG && has_logged("reports a hole"))
-      fail<DataError>("the file is damaged: it has a gap before byte {}", cursor_.position());
     position_ += count;
     return count;
-  }
-
-  /// libsndfile goes on after damage in an Ogg stream, and tells of it only in its log.
-  bool has_logged(std::string_view words) const {
-    std::string log(kLogBytes, '\0');
-    sf_command(handle_.get(), SFC_GET_LOG_INFO, log.data(), kLogBytes);
-    return log.find(words) != std::string::npos;
   }
 
   /// libsndfile passes such a file off as a shorter sound.
   bool states_more_than_it_has() const {
     if (container() == SF_FORMAT_NIST) return sphere_frames() > info_.frames;
-    if (container() == SF_FORMAT_OGG) return ends_within_ogg_page();
+    if (container() == SF_FORMAT_OGG) return false;
     // Opening leaves the cursor at the first sample, or past the first block of them.
     const int encoding = info_.format & SF_FORMAT_SUBMASK;
     const std::int64_t left = file_.size - (encoding <= SF_FORMAT_ALAW ? cursor_.position() : 0);
     const std::int64_t stated = container() == SF_FORMAT_AIFF
                                     ? chunk_bytes({"SSND", 4, 0, nullptr}) - 8
                                     : chunk_bytes({"data", 4, 0, nullptr});
-    // Some writers put the whole file's size there.
-    const bool is_mistaken = stated == file_.size || stated == file_.size - 8;
-    return container() != SF_FORMAT_CAF && stated > left && stated < kPlaceholderBytes &&
-           !is_mistaken;
-  }
-
-  /// A page's header ends with the number of its segments, whose sizes follow.
-  bool ends_within_ogg_page() const {
-    const std::string tail =
-        file_.peek(std::max<std::int64_t>(file_.size - kOggPageBytes, 0), kOggPageBytes);
-    const std::size_t start = tail.rfind("OggS");
-    if (start == std::string::npos) return false;
-    const std::string_view page = std::string_view(tail).substr(start);
-    if (page.size() < kOggHeaderBytes) return true;
-    std::size_t size = kOggHeaderBytes;
-    for (const unsigned char segment :
-         page.substr(size, static_cast<unsigned char>(page[size - 1])))
-      size += 1 + segment;
-    return size > page.size() || page.size() == kOggHeaderBytes;
+    return container() != SF_FORMAT_CAF && is_cut_short(stated, left, file_.size);
   }
 
   std::int64_t chunk_bytes(SF_CHUNK_INFO chunk) const {

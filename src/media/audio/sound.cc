@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/settings.h"
+#include "media/audio/joined.h"
 #include "media/audio/samples.h"
 #include "media/signature.h"
 
@@ -15,48 +16,37 @@ constexpr std::int64_t kHeadBytes = 512;
 constexpr std::int64_t kDecodeFrames = 1 << 16;
 constexpr double kEndlessFrames = 0x1p50;
 
-/// Layers II and III. The start of layer I is also UTF-16's byte-order mark.
-bool is_mpeg_frame(std::string_view head) {
-  const auto byte = [&](std::size_t at) { return static_cast<std::uint8_t>(head[at]); };
-  return head.size() > 2 && byte(0) == 0xFF && byte(1) >= 0xE0 && (byte(1) >> 1 & 3) % 3 != 0;
-}
-
 /// An ID3 tag may also stand before other formats.
 bool is_mp3(const EncodedSound& file, std::string_view head) {
-  if (!head.starts_with("ID3") || head.size() < 10) return is_mpeg_frame(head);
+  if (!head.starts_with("ID3") || head.size() < 10) return is_mpeg_audio_frame(head);
   std::int64_t tag_bytes = 0;
   for (const char part : head.substr(6, 4)) tag_bytes = tag_bytes << 7 | (part & 0x7F);
   const std::string next = file.peek(10 + tag_bytes, 4);
-  return is_mpeg_frame(next) || !(next == "fLaC" || next == "RIFF" || next.starts_with('\xFF'));
+  return is_mpeg_audio_frame(next) ||
+         !(next == "fLaC" || next == "RIFF" || next.starts_with('\xFF'));
 }
 
 std::unique_ptr<SoundDecoder> open_decoder(const EncodedSound& file) {
   const std::string head = file.peek(0, kHeadBytes);
-  if (auto decoder = is_mp3(file, head) ? open_mp3(file) : open_with_sndfile(file)) return decoder;
+  auto decoder = head.starts_with("OggS")   ? open_ogg(file)
+                 : head.starts_with("RIFF") ? open_wav(file, head)
+                 : is_mp3(file, head)       ? open_mp3(file)
+                                            : open_with_sndfile(file);
+  if (decoder) return decoder;
   // What is plainly something else stays bad data, whether or not FFmpeg is installed.
   const std::string what = describe_content(head);
-  if (!looks_like_sound(head) && !what.ends_with(" video") && !what.starts_with("data "))
+  if (!looks_like_sound(head) && !what.ends_with(" video") && !what.ends_with(" audio") &&
+      !what.starts_with("data "))
     fail<DataError>("not a sound: it is {}", what);
   return open_with_ffmpeg(file);
 }
 
+/// To the nearest frame, since 4.012 * 16000 falls just short of 64192. A half goes down.
 std::int64_t frames_in(double seconds, int rate) {
-  return static_cast<std::int64_t>(std::min(seconds * rate, kEndlessFrames));
+  return static_cast<std::int64_t>(std::min(seconds * rate + 0.499, kEndlessFrames));
 }
 
 }  // namespace
-
-EncodedSound EncodedSound::of(std::span<const std::byte> bytes) {
-  return {std::ssize(bytes), [bytes](std::int64_t offset, std::span<std::byte> out) {
-            std::ranges::copy(bytes.subspan(offset, out.size()), out.begin());
-          }};
-}
-
-std::string EncodedSound::peek(std::int64_t offset, std::int64_t count) const {
-  std::string bytes(std::clamp<std::int64_t>(size - offset, 0, count), '\0');
-  if (!bytes.empty()) read(offset, std::as_writable_bytes(std::span(bytes)));
-  return bytes;
-}
 
 bool looks_like_sound(std::string_view head) {
   const std::string_view form = head.size() >= 12 ? head.substr(8, 4) : "";
@@ -64,7 +54,7 @@ bool looks_like_sound(std::string_view head) {
   return form == "WAVE" || form == "AIFF" || form == "AIFC" || form == "M4A " || starts("fLaC") ||
          (starts("OggS") && head.substr(0, 64).find("theora") == std::string_view::npos) ||
          starts("NIST_1A") || starts(".snd") || starts("caff") || starts("ID3") ||
-         starts("#!AMR") || is_mpeg_frame(head);
+         starts("#!AMR") || is_mpeg_audio_frame(head);
 }
 
 Sound::Sound(EncodedSound file)
@@ -73,13 +63,7 @@ Sound::Sound(EncodedSound file)
     fail<DataError>("its header states {} channels at {} Hz", header_.channels, header_.rate);
 }
 
-double Sound::seconds() {
-  std::int64_t frames = header_.frames.value_or(0);
-  for (std::int64_t count = kDecodeFrames; !header_.frames && count == kDecodeFrames;
-       frames += count)
-    count = read(frames, kDecodeFrames).shape()[0];
-  return static_cast<double>(frames) / rate();
-}
+double Sound::seconds() { return static_cast<double>(count_frames(*decoder_)) / rate(); }
 
 Tensor Sound::read(std::int64_t first, std::int64_t count) {
   const int channels = header_.channels;

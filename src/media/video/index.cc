@@ -100,6 +100,12 @@ class Indexer {
   /// False if the times leave any doubt.
   bool order_by_times() {
     if (!stream_.has_frame_packets || packets_.empty() || !packets_.front().is_key) return false;
+    // Where recordings were joined, the times of one may fall between those of the other.
+    const auto steps_back = [](const Ticks& a, const Ticks& b) {
+      return b.decoded != kNoTime && b.decoded < a.decoded;
+    };
+    if (stream_.may_be_joined && std::ranges::adjacent_find(ticks_, steps_back) != ticks_.end())
+      return false;
     for (std::int32_t packet = 0; packet < packet_count(); ++packet) {
       if (!packets_[packet].is_hidden) order_.push_back(packet);
     }

@@ -15,7 +15,7 @@
 namespace feedline::media {
 
 /// Raise it with every change to what `write_video_index` writes.
-inline constexpr int kVideoIndexVersion = 1;
+inline constexpr int kVideoIndexVersion = 2;
 
 inline constexpr std::int32_t kNoFrame = -1;
 

@@ -151,15 +151,14 @@ class NemoReader final : public Reader {
     const storage::Client::Scope scope(client_);
     const Utterance utterance = manifests_.utterance(at);
     const std::string path = files_.find(at, utterance.path);
-    with_context(
-        [&] { return manifests_.source(at); },
-        [&] {
-          const storage::File file(path);
-          with_context(path, [&] {
-            media::Sound sound({file.size(), std::bind_front(&storage::File::read, &file)});
-            use(utterance, sound);
-          });
-        });
+    with_context([&] { return manifests_.source(at); },
+                 [&] {
+                   const storage::File file(path);
+                   with_context(path, [&] {
+                     media::Sound sound(media::EncodedSound::of(file));
+                     use(utterance, sound);
+                   });
+                 });
   }
 
   /// Opens the sound only if its line states no duration.
