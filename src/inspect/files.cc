@@ -29,11 +29,12 @@ std::optional<Kind> kind_of_file(std::string_view bytes) {
 
 std::optional<Kind> kind_of_name(std::string_view name) {
   if (name.ends_with(".gz") || name.ends_with(".zst")) return std::nullopt;
-  if (has_ending(name, {".wav", ".flac", ".ogg", ".opus", ".mp3", ".sph", ".m4a", ".aac"}))
-    return Kind::sound;
-  if (has_ending(name, {".mp4", ".mov", ".mkv", ".webm", ".avi"})) return Kind::clip;
   if (has_ending(name, {".npy"})) return Kind::array;
-  return has_known_extension(name) ? std::optional(Kind::picture) : std::nullopt;
+  const auto kind = media_kind(name);
+  if (!kind) return std::nullopt;
+  return kind == MediaKind::image   ? Kind::picture
+         : kind == MediaKind::audio ? Kind::sound
+                                    : Kind::clip;
 }
 
 Tensor decode_pictures(const Tensor& files, bool as_stored) {

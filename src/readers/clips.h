@@ -5,9 +5,18 @@
 #include <cstdint>
 #include <optional>
 
+#include "core/choose.h"
 #include "core/error.h"
 
 namespace feedline {
+
+/// What becomes of a video that is shorter than a clip: one clip that repeats its last frame, or
+/// none.
+enum class ShortVideos : std::uint8_t { pad, skip };
+
+inline ShortVideos short_videos(const Options& options) {
+  return choose<ShortVideos>("short", options["short"].string(), {"pad", "skip"});
+}
 
 /// How a run of frames is cut into clips. Clip i holds the frames i * step + j * stride.
 struct ClipGrid {

@@ -47,24 +47,18 @@ class SequenceReader final : public Reader {
         type_(choose<ImageType>("image_type", to_lower(options["image_type"].string()),
                                 {"rgb", "bgr", "gray", "ycbcr"})),
         options_hash_(Hash().add(to_json(options))),
-        streams_(find_streams(catalog.names)),
+        streams_(find_streams(
+            catalog.names,
+            choose<StreamRule>("streams", options["streams"].string(), {"names", "folders"}))),
         files_(make_file_reader(std::move(catalog), "frame")) {
     const bool decodes = options["decode"].boolean();
     require(decodes || type_ == ImageType::rgb, "image_type needs decode=True");
     const Shape pixels = {grid_.length, kVariable, kVariable, type_ == ImageType::gray ? 1 : 3};
     schema_ = {{"frames", decodes ? Feature{.shape = pixels, .layout = Layout::thwc}
                                   : Feature{DType::bytes, {grid_.length}}},
-               {"label", {DType::int64}},
+               {"label", files_->schema()["label"]},
                {"frame_numbers", {DType::int64, {grid_.length}}}};
-    std::size_t longest = 0;
-    for (const Stream& stream : streams_) {
-      starts_.push_back(starts_.back() + grid_.count(std::ssize(stream)));
-      longest = std::max(longest, stream.size());
-    }
-    if (size() == 0) {
-      fail<DataError>("{}: a clip spans {} frames, but the longest stream has {}",
-                      storage::folder_of(files_->source(0)), grid_.span(), longest);
-    }
+    count_clips(short_videos(options));
   }
 
   std::int64_t size() const override { return starts_.back(); }
@@ -72,10 +66,15 @@ class SequenceReader final : public Reader {
   std::string source(std::int64_t index) const override { return files_->source(file(index, 0)); }
   std::string name(std::int64_t index) const override { return files_->name(file(index, 0)); }
 
+  std::int64_t group(std::int64_t index) const override {
+    return static_cast<std::int64_t>(runs_[run_of(index)].stream);
+  }
+
   Metadata metadata() const override {
     Value::List too_short;
-    for (const Stream& stream : streams_) {
-      if (grid_.count(std::ssize(stream)) == 0) too_short.emplace_back(files_->name(stream[0]));
+    for (const FrameRun& run : runs_) {
+      if (run.length < grid_.span())
+        too_short.emplace_back(files_->name(streams_[run.stream].files[run.first]));
     }
     Metadata all = files_->metadata();
     all.append("streams", streams_.size());
@@ -108,19 +107,48 @@ class SequenceReader final : public Reader {
     if (Slot* label = row[1]) read_field(file(index, 0), 1, *label);
     if (Slot* slot = row[2]) {
       auto* numbers = reinterpret_cast<std::int64_t*>(slot->allocate({grid_.length}).data());
-      for (std::int64_t i = 0; i < grid_.length; ++i)
-        numbers[i] = grid_.frame(index - starts_[stream_of(index)], i);
+      for (std::int64_t i = 0; i < grid_.length; ++i) numbers[i] = frame_number(index, i);
     }
   }
 
  private:
-  std::size_t stream_of(std::int64_t index) const {
+  /// A part of a stream that has no gap.
+  struct FrameRun {
+    std::size_t stream;
+    std::int64_t first;
+    std::int64_t length;
+  };
+
+  void count_clips(ShortVideos short_runs) {
+    const std::int64_t fewest = short_runs == ShortVideos::pad ? 1 : 0;
+    for (std::size_t stream = 0; stream < streams_.size(); ++stream) {
+      std::int64_t first = 0;
+      for (const std::int64_t end : streams_[stream].run_ends) {
+        runs_.push_back({stream, first, end - first});
+        starts_.push_back(starts_.back() + std::max(fewest, grid_.count(end - first)));
+        first = end;
+      }
+    }
+    if (size() > 0) return;
+    fail<DataError>(
+        "{}: a clip spans {} frames, but the longest stream has {} without a gap: lower "
+        "sequence_length or stride, or pass short='pad' or streams='folders'",
+        storage::folder_of(files_->source(0)), grid_.span(),
+        std::ranges::max(runs_, {}, &FrameRun::length).length);
+  }
+
+  std::size_t run_of(std::int64_t index) const {
     return std::ranges::upper_bound(starts_, index) - starts_.begin() - 1;
   }
 
+  std::int64_t frame_number(std::int64_t index, std::int64_t position) const {
+    const std::size_t run = run_of(index);
+    return runs_[run].first +
+           std::min(grid_.frame(index - starts_[run], position), runs_[run].length - 1);
+  }
+
   std::int64_t file(std::int64_t index, std::int64_t position) const {
-    const std::size_t stream = stream_of(index);
-    return streams_[stream][grid_.frame(index - starts_[stream], position)];
+    return streams_[runs_[run_of(index)].stream].files[frame_number(index, position)];
   }
 
   void read_field(std::int64_t number, std::size_t field, Slot& slot) const {
@@ -179,6 +207,8 @@ class SequenceReader final : public Reader {
   Hash options_hash_;
   std::vector<Stream> streams_;
   std::shared_ptr<const Reader> files_;
+  std::vector<FrameRun> runs_;
+  /// The first clip of each run.
   std::vector<std::int64_t> starts_ = {0};
   Schema schema_;
 };
@@ -196,10 +226,6 @@ std::shared_ptr<const Reader> open_sequence(std::vector<std::string> paths,
 
 Format sequence_format() {
   using enum OptionType;
-  std::vector<std::string> pictures = default_file_filters();
-  std::erase_if(pictures, [](const std::string& glob) {
-    return glob == "*.wav" || glob == "*.flac" || glob == "*.ogg";
-  });
   return {
       .name = "sequence",
       .summary = "Clips from folders of frames: the fields frames, label and frame_numbers.",
@@ -209,9 +235,15 @@ Format sequence_format() {
               {"sequence_length", integer, {}, "The frames in a clip."},
               {"stride", integer, 1, "The distance between a clip's frames."},
               {"step", integer, {}, "The distance between clips. By default they do not overlap."},
+              {"short", string, "skip",
+               "A stream shorter than a clip: skip; or pad repeats its last frame."},
+              {"streams", string, "names",
+               "names tells videos and gaps by the files' names; with folders, each folder is "
+               "one."},
               {"image_type", string, "RGB", "RGB, BGR, GRAY or YCbCr."},
               {"decode", boolean, true, "False gives the frames' files, for image.decode()."},
-              {"file_filters", strings, pictures, "Globs on the names of scanned files."},
+              {"file_filters", strings, globs_of(MediaKind::image),
+               "Globs on the names of scanned files."},
               {"dir_filters", strings, Value::List{}, "Globs on the names of class folders."},
               {"case_sensitive_filter", boolean, false, "Whether the filters tell A from a."},
               {"classes", json, {}, "Class names in label order, or a map from name to label."},

@@ -1,6 +1,8 @@
 #include "readers/shard_files.h"
 
 #include <algorithm>
+#include <ranges>
+#include <set>
 
 #include "core/error.h"
 #include "core/text.h"
@@ -12,37 +14,44 @@
 namespace feedline {
 namespace {
 
-constexpr int kMostFoldersSeen = 32;
+/// These cannot be read, but a file in one of them is still a shard, and so a bad sample.
+bool has_foreign_compression(std::string_view name) {
+  return has_ending(name, {".xz", ".bz2", ".lz4", ".lzma", ".br", ".z", ".zstd", ".gzip"});
+}
+
+bool is_compressed(std::string_view name) {
+  const std::string ending = to_lower(storage::extension(name));
+  return ending == ".gz" || ending == ".zst" || has_foreign_compression(name);
+}
+
+/// Leaves out x.gz beside x, which `gunzip -k` and torchvision's downloads leave behind.
+void append_originals(const std::string& folder, const storage::Names& names,
+                      std::vector<std::string>& files) {
+  const auto positions = std::views::iota(std::int64_t{0}, names.size());
+  for (const std::int64_t i : positions) {
+    const bool is_copy = is_compressed(names[i]) &&
+                         std::ranges::binary_search(positions, storage::without_extension(names[i]),
+                                                    {}, [&](std::int64_t at) { return names[at]; });
+    if (!is_copy) files.push_back(storage::join(folder, names[i]));
+  }
+}
+
+}  // namespace
 
 bool is_side_file(std::string_view name) {
   const std::string lower = to_lower(name);
   return storage::is_hidden(name) || name.starts_with('_') || lower.starts_with("readme") ||
          lower.starts_with("license") || lower == "lock.mdb" || lower == "property" ||
          lower == "thumbs.db" ||
-         has_ending(name, {".idx", ".index", ".lst", ".json", ".txt", ".md", ".yaml", ".pbtxt",
-                           ".crc", ".parquet", ".py"});
+         has_ending(name, {".idx", ".index", ".lst", ".json",    ".txt", ".md",    ".yaml",
+                           ".yml", ".pbtxt", ".crc", ".parquet", ".py",  ".ipynb", ".sh",
+                           ".xml", ".html",  ".pdf", ".log",     ".md5", ".sha256"});
 }
 
-/// False on meeting a picture or a sound.
-bool look_into(const std::string& folder, int& folders_left, std::string& found) {
-  const storage::Listing listing = storage::list_folder(folder);
-  for (const std::string& name : listing.files) {
-    if (is_side_file(name)) continue;
-    if (has_known_extension(name)) return false;
-    // A table beside other data holds its labels.
-    const bool is_better = found.empty() || (has_ending(found, {".csv", ".tsv"}) &&
-                                             !has_ending(name, {".csv", ".tsv"}));
-    const std::string path = storage::join(folder, name);
-    if (is_better && storage::find_status(path).value_or(storage::Status{}).size > 0) found = path;
-  }
-  return std::ranges::all_of(listing.folders, [&](const std::string& name) {
-    if (storage::is_hidden(name) || folders_left == 0) return true;
-    --folders_left;
-    return look_into(storage::join(folder, name), folders_left, found);
-  });
+bool is_archive(std::string_view name) {
+  return has_ending(has_foreign_compression(name) ? storage::without_extension(name) : name,
+                    {".tar", ".tgz", ".txz", ".tbz2", ".zip", ".7z", ".rar"});
 }
-
-}  // namespace
 
 bool has_ending(std::string_view name, std::initializer_list<std::string_view> endings) {
   std::string ending = to_lower(storage::extension(name));
@@ -53,9 +62,20 @@ bool has_ending(std::string_view name, std::initializer_list<std::string_view> e
 
 std::vector<std::string> shard_files(const std::vector<std::string>& paths,
                                      std::initializer_list<std::string_view> endings) {
-  return shard_files(paths, [&](const std::string& name) {
-    return endings.size() == 0 ? !is_side_file(name) : has_ending(name, endings);
-  });
+  if (endings.size() > 0) {
+    return shard_files(paths, [&](const std::string& name) {
+      return has_ending(has_foreign_compression(name) ? storage::without_extension(name) : name,
+                        endings);
+    });
+  }
+  std::vector<std::string> files = shard_files(paths, std::not_fn(is_side_file));
+  const std::set<std::string_view> named(paths.begin(), paths.end());
+  const auto is_stray = [&](const std::string& file) {
+    return (is_archive(file) || media_kind(file)) && !named.contains(file);
+  };
+  // With nothing else there, they are what was meant, as WAV files are for fixed_length.
+  if (!std::ranges::all_of(files, is_stray)) std::erase_if(files, is_stray);
+  return files;
 }
 
 std::vector<std::string> shard_files(const std::vector<std::string>& paths,
@@ -71,19 +91,11 @@ std::vector<std::string> shard_files(const std::vector<std::string>& paths,
     const std::size_t before = files.size();
     for (const auto& folder :
          storage::scan_tree(path, {is_shard, [](const auto&) { return true; }})) {
-      const std::string prefix = storage::join(path, folder.path);
-      for (std::int64_t i = 0; i < folder.files.size(); ++i)
-        files.push_back(storage::join(prefix, folder.files[i]));
+      append_originals(storage::join(path, folder.path), folder.files, files);
     }
     if (files.size() == before) fail<DataError>("{}: it holds no file of this format", path);
   }
   return files;
-}
-
-std::string typical_file(const std::string& folder) {
-  std::string found;
-  int folders_left = kMostFoldersSeen;
-  return look_into(folder, folders_left, found) ? found : "";
 }
 
 }  // namespace feedline

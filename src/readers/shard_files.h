@@ -11,8 +11,13 @@ namespace feedline {
 /// Whether a name, less any ".gz" or ".zst", has one of `endings`, in either case.
 bool has_ending(std::string_view name, std::initializer_list<std::string_view> endings);
 
+/// Whether a file is named like an index, a note, a checksum or code.
+bool is_side_file(std::string_view name);
+/// Whether it is named like a tar, a zip or their kin, however compressed.
+bool is_archive(std::string_view name);
+
 /// `paths`, with each folder replaced by the files below it that have one of `endings`. Without
-/// any, that is all files but indexes, notes and the like: going by content would lose a damaged
+/// any, that is all files but side files, archives and media: going by content would lose a damaged
 /// shard.
 std::vector<std::string> shard_files(const std::vector<std::string>& paths,
                                      std::initializer_list<std::string_view> endings = {});
@@ -20,8 +25,5 @@ std::vector<std::string> shard_files(const std::vector<std::string>& paths,
 /// The same, for the names that `is_shard` takes. Many threads call it at once.
 std::vector<std::string> shard_files(const std::vector<std::string>& paths,
                                      const std::function<bool(const std::string&)>& is_shard);
-
-/// A file that shows what a folder holds. Empty if that is pictures or sounds, or nothing.
-std::string typical_file(const std::string& folder);
 
 }  // namespace feedline

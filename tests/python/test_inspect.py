@@ -83,9 +83,9 @@ def test_check_speech(tmp_path):
     files = {"a.wav": stored(sound(8000), 8000), "b.flac": stored(sound(48000), 16000, "FLAC")}
     files["c.flac"] = files["b.flac"][:-9]
     write(tmp_path, {**files, "m.json": manifest(*({"audio_filepath": name} for name in files))})
-    for path, field in (tmp_path / "m.json", "audio"), (tmp_path, "image"):
+    for path in tmp_path / "m.json", tmp_path:
         report = check(path)
-        (sizes,) = report["fields"][field]
+        (sizes,) = report["fields"]["audio"]
         assert list(causes(report)) == [2] and "c.flac" in causes(report)[2]
         assert (sizes["sample_rates"], sizes["seconds"]) == ([8000, 16000], [1, 3])
         assert sizes["total_seconds"] == 4

@@ -1,6 +1,7 @@
 """The `sequence` reader."""
 
 import pickle
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -62,7 +63,7 @@ def test_short_streams_are_listed(root):
     "streams",
     [
         [["1.png", "2.jpg", "10.png", "011.png"]],
-        [["f9_10.png", "f10_2.png", "f10_11.png"]],
+        [["f9_10.png", "f9_11.png"], ["f10_2.png", "f10_11.png"]],
         [["9" * 30 + ".png", "1" + "0" * 30 + ".png"]],
         [["a.png", "b.png", "c.png"]],
         [["1_depth.png", "2_depth.png"], ["1_rgb.png", "2_rgb.png"]],
@@ -76,6 +77,44 @@ def test_streams_and_their_order(tmp_path, streams):
     assert levels(ds) == [[i] for i in range(len(names))]
     assert ds.column("frame_numbers").ravel().tolist() == [
         i for s in streams for i in range(len(s))
+    ]
+
+
+@pytest.mark.parametrize(
+    "runs",
+    [
+        [[f"video{v}_{i:03}" for i in range(3)] for v in (1, 2, 10)],
+        [[f"{v}_{i}" for i in (1, 2)] for v in range(7)],
+        [[f"{i:03}_cam{camera}" for i in range(5)] for camera in (1, 2)],
+        [[f"aachen_{v:06}_{i:06}_leftImg8bit" for i in range(3)] for v in (0, 1)],
+        [[f"shot{v}.{i:04}" for i in range(3)] for v in (1, 2)],
+        [["video1_000"], ["video2_000"], ["video3_000", "video3_001"]],
+        [["1", "2", "3"], ["50", "51", "52"]],
+        [["0", "30", "60", "120", "150"], ["900", "930"]],
+        [["1", "2", "4", "5", "8", "9"]],
+        [[f"{i}_{1700000000000 + 33 * i}" for i in range(5)]],
+        [["1305031102.943304", "1305031102.975304", "1305031103.011304"], ["1305031109.011304"]],
+        [["20231231_235958", "20231231_235959", "20240101_000000"], ["20240101_010000"]],
+        [["2024-01-31T10-00-59_500", "2024-01-31T10-01-00_000", "2024-01-31T10-01-00_500"]],
+    ],
+    ids=lambda runs: runs[-1][-1],
+)
+def test_no_clip_runs_across_videos_or_gaps(tmp_path, runs):
+    level = {name: i for i, name in enumerate(name for run in runs for name in run)}
+    write(tmp_path, {f"{name}.png": frame(i) for name, i in level.items()})
+    ds = fl.open(tmp_path, sequence_length=2, step=1)
+    assert levels(ds) == [[level[a], level[b]] for run in runs for a, b in pairwise(run)]
+    assert len(fl.open(tmp_path, sequence_length=2, step=1, streams="folders")) == len(level) - 1
+
+
+def test_short_streams_may_be_padded(root):
+    ds = fl.readers.sequence(root, sequence_length=5, short="pad")
+    assert levels(ds[2:3]) == [[64, 65, 66, 66, 66]] and ds[2]["frame_numbers"].tolist() == [
+        0,
+        1,
+        2,
+        2,
+        2,
     ]
 
 

@@ -194,6 +194,48 @@ def test_recordings_that_begin_between_key_frames_or_are_joined(tmp_path):
         clips[1]
 
 
+@pytest.mark.parametrize("name", ["a.ts", "a.m2ts", "a.mpg"])
+@pytest.mark.parametrize("second_start", [0, 15, 500])
+def test_files_that_were_joined_with_cat(tmp_path, name, second_start):
+    kind = KINDS["mpeg2.mpg"] if name == "a.mpg" else {}
+    starts = {0: 25, second_start + 1: 30, 1000: 13}
+    paths = [
+        write_video(
+            tmp_path / f"{start}{name}",
+            count,
+            times=range(2 * start, 2 * (start + count), 2),
+            **kind,
+        )
+        for start, count in starts.items()
+    ]
+    write(tmp_path, {name: b"".join(path.read_bytes() for path in paths)})
+    whole = np.concatenate([straight(path).frames for path in paths])
+    assert worst(frames_of(tmp_path / name), whole) < 2
+    single = fl.open(tmp_path / name, sequence_length=1)
+    assert len(single) == len(whole) and (np.diff(single.column("timestamps")[:, 0]) > 0).all()
+    for number in 56, 25, 24, 54, 26:
+        assert worst(single[number]["frames"], whole[number : number + 1]) < 2
+
+
+def test_a_lost_transport_packet_is_no_join(tmp_path):
+    file = write_video(tmp_path / "a.ts", 40).read_bytes()
+    for position, _ in packet_places(tmp_path / "a.ts")[10:26]:
+        with pytest.raises(fl.DataError, match="damaged"):
+            apply(file[:position] + file[position + 188 :], fl.video.decode())
+
+
+@pytest.mark.parametrize("name", ["plain.mp4", "plain.ts", "hevc.mp4"])
+def test_an_overstated_sei_size_is_no_damage(tmp_path, name):
+    kind = x265("repeat-headers=1") if "hevc" in name else {}
+    path = write_video(tmp_path / name, 30, **kind)
+    file, expected = bytearray(path.read_bytes()), straight(path)
+    # The encoder's note of its settings: the type 5, its size, and a UUID.
+    uuid = bytes.fromhex("2ca2de09" if "hevc" in name else "dc45e9bd")
+    file[file.index(uuid, packet_places(path)[0][0]) - 1] = 254
+    path.write_bytes(file)
+    check_in_random_order(path, expected)
+
+
 def test_ycbcr_and_floats(plain):
     with av.open(str(plain)) as file:
         planes = next(file.decode(video=0)).to_ndarray()
@@ -220,8 +262,8 @@ def test_all_clips(plain, length, stride, step, pad):
     options = {"sequence_length": length, "stride": stride, "step": step, "pad_sequences": pad}
     if not expected:
         with pytest.raises(fl.DataError, match="fewer than the"):
-            fl.readers.video(plain, **options)
-        return
+            fl.readers.video(plain, short="skip", **options)
+        expected = [[min(n, 49) for n in range(0, length * stride, stride)]]
     clips = fl.readers.video(plain, **options)
     assert numbers(clips) == expected
     padded = np.concatenate([frames_of(plain), np.zeros((1, 48, 64, 3), np.uint8)])
@@ -232,9 +274,16 @@ def test_all_clips(plain, length, stride, step, pad):
 
 def test_short_videos_in_every_mode(mixed):
     clips = fl.open(mixed, sequence_length=8, stride=2)
-    assert clips.column("label").tolist() == [0] * 3 + [1] * 18
+    assert clips.column("label").tolist() == [0] * 4 + [1] * 18
+    assert np.array_equal(clips[0]["frames"], frames_of(mixed / "a/3.mp4")[[0] + [2] * 7])
     assert (clips.metadata["classes"], clips.metadata["too_short"]) == (["a", "b"], ["a/3.mp4"])
-    assert clips.source(4) == f"{mixed}/b/300.MP4: clip 1"
+    assert clips.source(5) == f"{mixed}/b/300.MP4: clip 1"
+    assert numbers(fl.open(mixed, sequence_length=8, stride=2, short="skip")) == numbers(clips)[1:]
+    drawn = fl.open(mixed, clips="random", clips_per_video=2, short="skip")
+    assert (drawn.column("label").tolist(), drawn.metadata["too_short"]) == (
+        [0, 0, 1, 1],
+        ["a/3.mp4"],
+    )
 
     options = {"sequence_length": 4, "stride": 2, "clips": "uniform"}
     assert numbers(fl.open(mixed, **options)) == [

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 #include "core/text.h"
 #include "storage/path.h"
@@ -11,29 +12,48 @@
 namespace feedline {
 namespace {
 
-constexpr auto kExtensions = std::to_array<std::string_view>(
-    {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".pnm", ".ppm", ".pgm", ".pbm", ".jp2",
-     ".webp", ".gif", ".jfif", ".j2k", ".flac", ".ogg", ".wav"});
+constexpr auto kImageExtensions = std::to_array<std::string_view>(
+    {".jpg",  ".jpeg", ".png",   ".webp", ".bmp",  ".tif", ".tiff", ".gif", ".jpe",
+     ".jfif", ".jif",  ".pjpeg", ".mpo",  ".apng", ".dib", ".pnm",  ".ppm", ".pgm",
+     ".pbm",  ".pam",  ".jp2",   ".j2k",  ".j2c",  ".jpc", ".jpf",  ".jpx", ".avif",
+     ".heic", ".heif", ".hif",   ".jxl",  ".tga",  ".pcx", ".qoi"});
+constexpr auto kAudioExtensions = std::to_array<std::string_view>(
+    {".wav",  ".flac", ".ogg", ".mp3",  ".opus", ".m4a", ".aac",  ".sph", ".aif",  ".aiff",
+     ".aifc", ".au",   ".snd", ".caf",  ".wave", ".w64", ".rf64", ".bwf", ".nist", ".voc",
+     ".oga",  ".spx",  ".mp2", ".mpga", ".m4b",  ".mka", ".weba", ".wma", ".amr",  ".ac3",
+     ".eac3", ".dts",  ".ape", ".wv",   ".wv1",  ".wv2", ".tta",  ".shn"});
+constexpr auto kVideoExtensions = std::to_array<std::string_view>(
+    {".mp4",  ".m4v",  ".mov",  ".mkv", ".webm", ".avi",  ".mpg", ".mpeg", ".ts",
+     ".mts",  ".m2ts", ".flv",  ".wmv", ".ogv",  ".3gp",  ".mxf", ".y4m",  ".ivf",
+     ".h264", ".h265", ".hevc", ".3g2", ".asf",  ".divx", ".dv",  ".f4v",  ".m2v",
+     ".mpe",  ".nut",  ".obu",  ".qt",  ".rm",   ".rmvb", ".vob"});
+
+std::span<const std::string_view> extensions_of(MediaKind kind) {
+  if (kind == MediaKind::image) return kImageExtensions;
+  if (kind == MediaKind::audio) return kAudioExtensions;
+  return kVideoExtensions;
+}
 
 }  // namespace
 
-bool has_known_extension(std::string_view name) {
-  return std::ranges::find(kExtensions, to_lower(storage::extension(name))) != kExtensions.end();
+std::optional<MediaKind> media_kind(std::string_view name) {
+  const std::string ending = to_lower(storage::extension(name));
+  for (const MediaKind kind : {MediaKind::image, MediaKind::audio, MediaKind::video}) {
+    const auto known = extensions_of(kind);
+    if (std::ranges::find(known, ending) != known.end()) return kind;
+  }
+  return std::nullopt;
 }
 
-bool mentions_known_extension(std::string_view text) {
-  const std::string lower = to_lower(text);
-  return std::ranges::any_of(kExtensions, [&](std::string_view ending) {
-    return lower.find(ending) != std::string::npos;
-  });
-}
-
-std::vector<std::string> default_file_filters() {
+std::vector<std::string> globs_of(MediaKind kind) {
   std::vector<std::string> globs;
-  globs.reserve(kExtensions.size());
-  for (const std::string_view ending : kExtensions)
+  for (const std::string_view ending : extensions_of(kind))
     globs.push_back(std::string(1, '*').append(ending));
   return globs;
+}
+
+bool has_known_extension(std::string_view name) {
+  return media_kind(name).value_or(MediaKind::video) != MediaKind::video;
 }
 
 bool NameFilter::operator()(const std::string& name) const {

@@ -1,17 +1,23 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace feedline {
 
-/// Whether a name ends like a picture's or a sound's, in either case.
+enum class MediaKind : std::uint8_t { image, audio, video };
+
+/// What a name's extension says that the file holds, in either case. Formats that Feedline cannot
+/// decode count too, so that such a file becomes a bad sample and is not lost.
+std::optional<MediaKind> media_kind(std::string_view name);
+/// The extensions of a kind, as globs.
+std::vector<std::string> globs_of(MediaKind kind);
+
+/// Whether a name ends like an image's or an audio file's.
 bool has_known_extension(std::string_view name);
-/// Whether such an ending occurs anywhere in a text.
-bool mentions_known_extension(std::string_view text);
-/// Those endings as globs.
-std::vector<std::string> default_file_filters();
 
 /// Globs on a base name. With none, everything passes.
 class NameFilter {

@@ -4,9 +4,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <atomic>
 #include <map>
+#include <memory>
 #include <mutex>
 
+#include "core/classes.h"
 #include "core/error.h"
 #include "core/text.h"
 #include "readers/file/filters.h"
@@ -16,19 +19,19 @@
 namespace feedline {
 namespace {
 
-constexpr std::int64_t kMostClasses = 10'000'000;
-
 /// Files that follow one another and belong to one class, or to none.
 struct Run {
   std::string class_name;
   std::int64_t count;
 };
 
+using FileTest = std::function<bool(const std::string& name)>;
+
 class Scan {
  public:
-  Scan(std::string root, const Options& options)
+  Scan(std::string root, const Options& options, FileTest keep_file)
       : catalog_{std::move(root)},
-        keep_file_(options["file_filters"].strings(), options["case_sensitive_filter"].boolean()),
+        keep_file_(std::move(keep_file)),
         keep_class_(options["dir_filters"].strings(), options["case_sensitive_filter"].boolean()) {}
 
   /// A file that was named is taken whatever the filters say.
@@ -60,7 +63,7 @@ class Scan {
   FileCatalog finish(const Value& chosen_classes) && {
     if (catalog_.names.size() == 0) fail_for_no_files();
     refuse_loose_files();
-    const Classes classes =
+    const LabelsByName classes =
         chosen_classes.is_null() ? sorted_classes() : parse_classes(chosen_classes);
     for (const Run& run : runs_) {
       const auto found = classes.find(run.class_name);
@@ -71,11 +74,12 @@ class Scan {
       for (std::int64_t i = 0; i < run.count; ++i) catalog_.labels.push_back(label);
     }
     describe(classes);
+    catalog_.is_scanned = true;
     return std::move(catalog_);
   }
 
  private:
-  using Classes = std::map<std::string, std::int64_t>;
+  using LabelsByName = std::map<std::string, std::int64_t>;
 
   bool keep_or_count(const std::string& name) {
     if (keep_file_(name)) return true;
@@ -115,8 +119,8 @@ class Scan {
         catalog_.root, catalog_.names[index]);
   }
 
-  Classes sorted_classes() const {
-    Classes classes;
+  LabelsByName sorted_classes() const {
+    LabelsByName classes;
     for (const Run& run : runs_) classes[run.class_name] = 0;
     classes.erase("");
     std::int64_t next = 0;
@@ -124,8 +128,8 @@ class Scan {
     return classes;
   }
 
-  static Classes parse_classes(const Value& chosen) {
-    Classes classes;
+  static LabelsByName parse_classes(const Value& chosen) {
+    LabelsByName classes;
     with_context("option 'classes'", [&] {
       if (chosen.is<Value::Map>()) {
         for (const auto& [name, label] : chosen.map()) classes[name] = label.integer();
@@ -141,22 +145,17 @@ class Scan {
     return classes;
   }
 
-  void describe(const Classes& classes) {
-    Value::List names;
-    Value::Map labels;
-    for (const auto& [name, label] : classes) {
-      labels.append(name, label);
-      if (label < 0 || label >= kMostClasses) continue;
-      if (label >= std::ssize(names)) names.resize(label + 1);
-      if (names[label].is_null()) names[label] = name;
-    }
+  void describe(const LabelsByName& classes) {
+    Classes named;
+    for (const auto& [name, label] : classes) named.entries.push_back({name, label});
+    named.describe_in(catalog_.metadata);
     Value::Map ignored;
     for (const auto& [ending, count] : ignored_) ignored.append(ending, count);
-    catalog_.metadata = {{"classes", names}, {"class_to_idx", labels}, {"ignored_files", ignored}};
+    catalog_.metadata.append("ignored_files", ignored);
   }
 
   FileCatalog catalog_;
-  NameFilter keep_file_;
+  FileTest keep_file_;
   NameFilter keep_class_;
   std::vector<Run> runs_;
 
@@ -164,20 +163,64 @@ class Scan {
   std::map<std::string, std::int64_t> ignored_;  // By extension.
 };
 
-}  // namespace
-
-FileCatalog scan_folders(const std::vector<std::string>& paths, const Options& options) {
+std::unique_ptr<Scan> scan_for(const std::vector<std::string>& paths, const Options& options,
+                               FileTest keep_file) {
   const bool one_folder = paths.size() == 1 && storage::status(paths.front()).is_folder;
-  Scan scan(one_folder ? paths.front() : storage::common_folder(paths), options);
+  auto scan = std::make_unique<Scan>(one_folder ? paths.front() : storage::common_folder(paths),
+                                     options, std::move(keep_file));
   storage::FolderTest is_folder;
   for (const std::string& path : paths) {
     if (is_folder(path)) {
-      scan.add_folder(path);
+      scan->add_folder(path);
     } else {
-      scan.add_file(path);
+      scan->add_file(path);
     }
   }
-  return std::move(scan).finish(options["classes"]);
+  return scan;
+}
+
+/// Keeps the images or the audio, whichever there is more of: the rest are covers and previews.
+std::unique_ptr<Scan> scan_for_media(const std::vector<std::string>& paths,
+                                     const Options& options) {
+  const auto kind_of = [is_strict = options["case_sensitive_filter"].boolean()](
+                           const std::string& name) -> std::optional<MediaKind> {
+    const std::string_view ending = storage::extension(name);
+    if (is_strict && ending != to_lower(ending)) return std::nullopt;
+    // Browsers record speech as WebM.
+    return to_lower(ending) == ".webm" ? MediaKind::audio : media_kind(name);
+  };
+  std::atomic<std::int64_t> images = 0;
+  std::atomic<std::int64_t> audio = 0;
+  auto both = scan_for(paths, options, [&](const std::string& name) {
+    const auto kind = kind_of(name);
+    if (kind == MediaKind::image) ++images;
+    if (kind == MediaKind::audio) ++audio;
+    return kind == MediaKind::image || kind == MediaKind::audio;
+  });
+  const auto [fewer, more] = std::minmax({images.load(), audio.load()});
+  if (fewer == 0) return both;
+  both.reset();
+  if (fewer > 1 && 2 * fewer > more) {
+    fail<DataError>(
+        "{}: it holds {} images and {} audio files, and either may be the samples: choose with "
+        "file_filters, as in file_filters='*.wav'",
+        paths.front(), images.load(), audio.load());
+  }
+  const MediaKind wanted = images > audio ? MediaKind::image : MediaKind::audio;
+  return scan_for(paths, options,
+                  [kind_of, wanted](const std::string& name) { return kind_of(name) == wanted; });
+}
+
+}  // namespace
+
+FileCatalog scan_folders(const std::vector<std::string>& paths, const Options& options) {
+  const Value& filters = options["file_filters"];
+  const std::unique_ptr<Scan> scan =
+      filters.is_null()
+          ? scan_for_media(paths, options)
+          : scan_for(paths, options,
+                     NameFilter(filters.strings(), options["case_sensitive_filter"].boolean()));
+  return std::move(*scan).finish(options["classes"]);
 }
 
 }  // namespace feedline

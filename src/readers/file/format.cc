@@ -8,6 +8,7 @@
 #include "readers/file/reader.h"
 #include "storage/file.h"
 #include "storage/path.h"
+#include "storage/path_guard.h"
 
 namespace feedline {
 namespace {
@@ -15,6 +16,7 @@ namespace {
 using Strings = std::vector<std::string>;
 
 constexpr std::int64_t kListHeadBytes = 4096;
+constexpr std::int64_t kNamesInspected = 100;
 
 Labels parse_labels(const Value::List& given) {
   const auto number = [](const Value& value) {
@@ -34,10 +36,10 @@ Labels parse_labels(const Value::List& given) {
   return labels;
 }
 
-FileCatalog from_list(const std::string& list, const std::string& root) {
+FileCatalog from_list(const std::string& list, const std::string& root, const Options& options) {
   FileCatalog catalog{root.empty() ? std::string(storage::folder_of(storage::absolute(list)))
                                    : root};
-  read_file_list(list, catalog);
+  read_file_list(list, catalog, {.trust_paths = options["trust_paths"].boolean()});
   return catalog;
 }
 
@@ -65,7 +67,7 @@ FileCatalog make_catalog(Strings paths, const Options& options) {
                               options["labels"]);
     }
     require(!given("labels"), "labels goes with files; a file_list holds its own");
-    return from_list(options["file_list"].string(), root);
+    return from_list(options["file_list"].string(), root, options);
   }
   if (given("labels")) {
     storage::FolderTest is_folder;
@@ -74,12 +76,21 @@ FileCatalog make_catalog(Strings paths, const Options& options) {
     }
     return catalog_of_names("/", paths, options["labels"]);
   }
-  if (is_list(paths)) return from_list(paths[0], root);
+  if (is_list(paths)) return from_list(paths[0], root, options);
   if (!root.empty()) paths.push_back(root);
   require(!paths.empty(), "give a path, file_root, file_list or files");
   require(root.empty() || paths.size() == 1,
           "give the folder as the path or as file_root, not both");
   return scan_folders(paths, options);
+}
+
+std::string field_for(const FileNames& names) {
+  std::int64_t audio_lead = 0;
+  for (std::int64_t i = 0; i < std::min(names.size(), kNamesInspected); ++i) {
+    const auto kind = media_kind(names[i]);
+    audio_lead += int{kind == MediaKind::audio} - int{kind == MediaKind::image};
+  }
+  return audio_lead > 0 ? "audio" : "image";
 }
 
 }  // namespace
@@ -113,17 +124,23 @@ Format file_format() {
           {
               {"file_root", path, {}, "The folder to scan, or the base of relative names."},
               {"file_list", path, {}, "A text file with a name and its labels on each line."},
+              storage::trust_paths_option(),
               {"files", strings, {}, "The files' names, in place of scanning."},
               {"labels",
                json,
                {},
                "A number or a vector for each of files. By default its position."},
-              {"file_filters", strings, default_file_filters(),
-               "Globs on the names of scanned files."},
+              {"file_filters",
+               strings,
+               {},
+               "Globs on the names of scanned files. By default the images, or the audio."},
               {"dir_filters", strings, Value::List{}, "Globs on the names of class folders."},
               {"case_sensitive_filter", boolean, false, "Whether the filters tell A from a."},
               {"classes", json, {}, "Class names in label order, or a map from name to label."},
-              {"field", string, "image", "The name of the field that holds a file's bytes."},
+              {"field",
+               string,
+               {},
+               "The field that holds a file's bytes. By default image or audio."},
           },
       .detect =
           [](const Probe& probe) {
@@ -132,7 +149,10 @@ Format file_format() {
           },
       .open =
           [](const Strings& paths, const Options& options) {
-            return make_file_reader(make_catalog(paths, options), options["field"].string());
+            FileCatalog catalog = make_catalog(paths, options);
+            const Value& named = options["field"];
+            const std::string field = named.is_null() ? field_for(catalog.names) : named.string();
+            return make_file_reader(std::move(catalog), field);
           },
   };
 }

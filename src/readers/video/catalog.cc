@@ -1,11 +1,11 @@
 #include "readers/video/catalog.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "core/error.h"
 #include "core/text.h"
+#include "readers/file/filters.h"
 #include "readers/file/folders.h"
 #include "readers/file/format.h"
 #include "readers/file/list.h"
@@ -18,13 +18,8 @@ namespace {
 using Strings = std::vector<std::string>;
 
 constexpr std::int64_t kHeadBytes = 4096;
-constexpr auto kEndings = std::to_array<std::string_view>(
-    {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".ts",   ".mts", ".m2ts",
-     ".flv", ".wmv", ".ogv", ".3gp", ".mxf",  ".y4m", ".ivf", ".h264", ".h265", ".hevc"});
 
-bool has_video_ending(std::string_view name) {
-  return std::ranges::find(kEndings, to_lower(storage::extension(name))) != kEndings.end();
-}
+bool has_video_ending(std::string_view name) { return media_kind(name) == MediaKind::video; }
 
 bool has_video_signature(std::string_view head) {
   const std::string_view brand = head.size() >= 12 ? head.substr(4, 8) : "";
@@ -35,12 +30,12 @@ bool has_video_signature(std::string_view head) {
 /// Whether a text's first lines name a video.
 bool names_videos(std::string_view head) {
   if (head.find('\0') != std::string_view::npos || head.starts_with('{')) return false;
-  const std::string lower = to_lower(head.substr(0, 1024)) + "\n";
-  return std::ranges::any_of(kEndings, [&](std::string_view ending) {
-    const std::size_t found = lower.find(ending);
-    return found != std::string::npos &&
-           std::string_view(" \t,;\"\r\n").find(lower[found + ending.size()]) != std::string::npos;
-  });
+  for (head = head.substr(0, 1024); !head.empty();) {
+    const std::string_view word = head.substr(0, head.find_first_of(" \t,;\"\r\n"));
+    if (has_video_ending(word)) return true;
+    head.remove_prefix(std::min(word.size() + 1, head.size()));
+  }
+  return false;
 }
 
 bool is_list(const Strings& paths) {
@@ -74,7 +69,8 @@ VideoCatalog from_list(const std::string& list, const std::string& root, const O
   VideoCatalog catalog{
       {root.empty() ? std::string(storage::folder_of(storage::absolute(list))) : root}};
   read_file_list(list, catalog.files,
-                 {.has_known_extension = has_video_ending,
+                 {.trust_paths = options["trust_paths"].boolean(),
+                  .has_known_extension = has_video_ending,
                   .extras = time_columns(options["file_list_frame_num"].boolean()),
                   .take_extras = [&](std::span<const double> times) {
                     catalog.excerpts.push_back(excerpt_of(times));
@@ -116,18 +112,12 @@ VideoCatalog list_videos(const Strings& paths, const Options& options) {
   return from_names("/", roots, options["labels"]);
 }
 
-Strings default_video_filters() {
-  Strings globs;
-  globs.reserve(kEndings.size());
-  for (const std::string_view ending : kEndings) globs.push_back(fmt::format("*{}", ending));
-  return globs;
-}
-
 bool looks_like_videos(const Probe& probe) {
   if (probe.is_folder) return false;
   const std::string ending = to_lower(storage::extension(probe.path));
   // Sounds come in the same containers, and a table may have a column of names.
-  if (ending == ".m4a" || ending == ".mka" || ending == ".csv" || ending == ".tsv") return false;
+  if (media_kind(probe.path) == MediaKind::audio || ending == ".csv" || ending == ".tsv")
+    return false;
   return has_video_ending(probe.path) || has_video_signature(probe.head) ||
          (names_videos(probe.head) && !looks_like_file_list(probe.head));
 }

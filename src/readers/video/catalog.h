@@ -20,8 +20,6 @@ struct VideoCatalog {
 /// From `paths` and the video readers' options.
 VideoCatalog list_videos(const std::vector<std::string>& paths, const Options& options);
 
-std::vector<std::string> default_video_filters();
-
 /// Whether a file is a video, or a list of them.
 bool looks_like_videos(const Probe& probe);
 

@@ -8,8 +8,10 @@
 #include "core/choose.h"
 #include "core/error.h"
 #include "readers/features.h"
+#include "readers/file/filters.h"
 #include "readers/video/reader.h"
 #include "readers/video/resize.h"
+#include "storage/path_guard.h"
 
 namespace feedline {
 namespace {
@@ -25,6 +27,7 @@ OptionTable video_options() {
       {"clips", string, "all", "all, or clips_per_video of them: random, or uniform (spread)."},
       {"clips_per_video", integer, 1, "For random and uniform clips."},
       {"fps", number, {}, "Drops or repeats frames to reach this rate; stride counts in those."},
+      {"short", string, "pad", "A video shorter than a clip: pad repeats its last frame; or skip."},
       {"pad_sequences", boolean, false, "Fills clips that run past a video's end with black."},
       {"rotate", boolean, true, "Turns the frames as a player does."},
       {"stream", integer, {}, "Counts all of a file's streams from 0. By default the best video."},
@@ -32,9 +35,10 @@ OptionTable video_options() {
       {"file_list", path, {}, "A text file of lines 'name label [start [end]]'."},
       {"file_list_frame_num", boolean, false, "Start and end are frame numbers, not seconds."},
       {"file_list_include_preceding_frame", boolean, false, "Rounds seconds outward."},
+      storage::trust_paths_option(),
       {"filenames", strings, {}, "The files' names, in place of scanning."},
       {"labels", json, {}, "A number or a vector for each of filenames. By default its position."},
-      {"file_filters", strings, default_video_filters(), "Globs on the names of scanned files."},
+      {"file_filters", strings, globs_of(MediaKind::video), "Globs on the names of scanned files."},
       {"dir_filters", strings, Value::List{}, "Globs on the names of class folders."},
       {"case_sensitive_filter", boolean, false, "Whether the filters tell A from a."},
       {"classes", json, {}, "Class names in label order, or a map from name to label."},
@@ -90,6 +94,7 @@ VideoSettings settings_of(const Options& options) {
   const Device device = parse_device(options["device"].string());
   using enum Excerpt::Unit;
   return {.sampler = sampler,
+          .short_videos = short_videos(options),
           .unit = options["file_list_frame_num"].boolean()                 ? frames
                   : options["file_list_include_preceding_frame"].boolean() ? seconds_outward
                                                                            : seconds_inward,

@@ -12,6 +12,7 @@ namespace feedline {
 
 struct VideoSettings {
   ClipSampler sampler;
+  ShortVideos short_videos;
   Excerpt::Unit unit;
   std::optional<int> stream;
   media::Clip::Options clip;

@@ -96,7 +96,7 @@ def sequence(
 ) -> Source:
     """Output: a clip from a folder of frames, as (frames, height, width, channels)."""
     options |= {"sequence_length": sequence_length, "step": step, "image_type": _name(image_type)}
-    clips = open(file_root, "sequence", **options)
+    clips = open(None, "sequence", file_root=file_root, streams="folders", **options)
     return Source(clips.select("frames"), [as_is("frames")], is_list=True)
 
 
@@ -126,6 +126,7 @@ def _videos(format: str, sequence_length: int, options: dict[str, Any]) -> Sourc
         options["file_root"] = Path.cwd()
     if integer("step", options.get("step", -1)) < 0:
         options["step"] = None
+    options["short"] = "pad" if options.get("pad_sequences") else "skip"
     options["dtype"] = _dtype_name(options.get("dtype", UINT8))
     for name in {"image_type", "interp_type", "min_filter", "mag_filter"} & options.keys():
         options[name] = _name(options[name])

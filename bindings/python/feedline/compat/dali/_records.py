@@ -15,15 +15,20 @@ from feedline.compat.dali._reader import Source, reader
 from feedline.compat.dali.types import _dtype_name
 
 _NAMES = ["file_root", "file_list", "files"]
+_FILE_FILTERS = [
+    *("*.jpg", "*.jpeg", "*.png", "*.bmp", "*.tif", "*.tiff", "*.pnm", "*.ppm", "*.pgm", "*.pbm"),
+    *("*.jp2", "*.webp", "*.flac", "*.ogg", "*.wav"),
+]
 _REGION = [f"{kind}roi_{bound}" for kind in ("", "rel_") for bound in ("start", "end", "shape")]
 # A Datum's label has 32 bits, so none is this.
 _NO_LABEL = 2**40
 
 
-@reader([*_NAMES, "labels", "file_filters", "dir_filters", "case_sensitive_filter"])
-def file(**options: Any) -> Source:
+@reader([*_NAMES, "labels", "dir_filters", "case_sensitive_filter"])
+def file(file_filters: Any = None, **options: Any) -> Source:
     """Outputs: the file's bytes, and its label."""
-    return Source(readers.file(**options), [as_is("image"), vector("label")], is_list=True)
+    files = readers.file(field="image", file_filters=file_filters or _FILE_FILTERS, **options)
+    return Source(files, [as_is("image"), vector("label")], is_list=True)
 
 
 @reader(

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <string>
+
+#include "storage/listing.h"
+
+namespace feedline {
+
+/// Lists each folder once, however many questions are asked about it. Hidden names are left out.
+class Listings {
+ public:
+  /// The result lives as long as this object.
+  const storage::Listing& of(const std::string& folder) {
+    if (const auto found = known_.find(folder); found != known_.end()) return found->second;
+    storage::Listing listing = storage::list_folder(folder);
+    std::erase_if(listing.files, storage::is_hidden);
+    std::erase_if(listing.folders, storage::is_hidden);
+    return known_[folder] = std::move(listing);
+  }
+
+ private:
+  std::map<std::string, storage::Listing> known_;
+};
+
+inline bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::ranges::find(words, word) != words.end();
+}
+
+}  // namespace feedline
