@@ -79,7 +79,11 @@ std::unique_ptr<RowShard> open_rows(const std::string& path) {
   std::vector<RowArray> arrays;
   const auto add = [&](const std::string& field, const storage::Source& source) {
     const auto read = std::bind_front(&storage::Source::read, &source);
-    arrays.push_back(in_c_order({field, source, media::read_npy_header(source.size(), read)}));
+    const media::StoredArray array = media::read_npy_header(source.size(), read);
+    if (media::is_npy(source.peek(array.offset + std::min(array.bytes(), source.size()), 8)))
+      fail<DataError>(
+          "several arrays were saved into it, and only the first could be read: join them");
+    arrays.push_back(in_c_order({field, source, array}));
   };
   const storage::Source file = storage::Source(path).unpacked(require_numpy);
   if (is_npz(file.peek(0, 4))) {

@@ -53,7 +53,9 @@ std::string find_cache_folder(const Value& chosen) {
   for (const auto& [variable, below] :
        {std::pair("XDG_CACHE_HOME", "feedline"), std::pair("HOME", ".cache/feedline")}) {
     const char* base = std::getenv(variable);
-    if (base != nullptr && *base == '/' && make_folder(join(base, below))) return join(base, below);
+    if (base == nullptr || *base != '/' || !make_folder(join(base, below))) continue;
+    chmod(join(base, below).c_str(), S_IRWXU);  // It may have been there, and open to others.
+    return join(base, below);
   }
   const char* temporary = std::getenv("TMPDIR");
   const std::string folder =

@@ -14,14 +14,13 @@ namespace {
 constexpr int kMostLanes = 32;
 constexpr rlim_t kMostOpenFiles = 4096;
 
-/// A quarter of what the process may have.
+}  // namespace
+
 std::size_t open_file_limit() {
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
   return std::min(limit.rlim_cur / 4, kMostOpenFiles);
 }
-
-}  // namespace
 
 void note_opened(std::weak_ptr<Lane> lane) {
   static auto* const opened = new std::deque<std::weak_ptr<Lane>>;

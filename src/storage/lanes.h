@@ -14,6 +14,9 @@ struct alignas(64) Lane {
   std::shared_ptr<const void> handle;
 };
 
+/// How many handles the lanes keep open: a quarter of the files that the process may have.
+std::size_t open_file_limit();
+
 /// Counts a lane's new handle, and closes the oldest of the process if there are too many.
 void note_opened(std::weak_ptr<Lane> lane);
 

@@ -156,11 +156,13 @@ def test_more_disk_caches_than_descriptors(tmp_path, cache_folder, is_private):
     (tmp_path / "a").write_bytes(bytes(range(100)))
     code = """
         source = fl.open(sys.argv[1], record_bytes=1)
+        samples = list(source)
         if sys.argv[2] == "True":
-            source = fl.readers.python(list(source))
+            source = fl.readers.python(samples)
         fl.configure(cache_bytes=1)
         parts = [source[i : i + 1].cache("disk") for i in range(100)]
         os.remove(sys.argv[1])
+        samples.clear()
         print(fl.concat(parts).column("record").ravel().tolist() == list(range(100)))
     """
     assert run_python(FEW_FILES + code, tmp_path / "a", is_private) == "True"

@@ -81,6 +81,11 @@ def test_an_array_that_begins_late(saved, tmp_path):
         fl.open(tmp_path)[100]
 
 
+def test_rows_that_were_appended_as_further_arrays(saved):
+    with pytest.raises(fl.DataError, match="several arrays were saved into it"):
+        fl.open(saved(w.npy([1, 2]) + w.npy([3]), "a.npy"), rows=True)
+
+
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 @pytest.mark.parametrize("kept", [1, 2, 3])
 def test_a_tar_that_is_cut_between_two_members(saved, pack, kept):

@@ -1,15 +1,17 @@
 #include "storage/remote/block_cache.h"
 
-#include <array>
+#include <algorithm>
+#include <vector>
 
 #include "core/fork.h"
 #include "core/hash.h"
 #include "storage/cache.h"
+#include "storage/lanes.h"
 
 namespace feedline::storage {
 namespace {
 
-constexpr std::size_t kOpenBlocks = 128;
+constexpr std::size_t kMostOpenBlocks = 128;
 
 struct OpenBlock {
   std::uint64_t key = 0;
@@ -22,8 +24,9 @@ std::uint64_t key_for(std::uint64_t object, std::int64_t offset) {
 
 /// Opening an entry costs many times more than reading a small record, so some are kept open.
 std::shared_ptr<const CacheEntry> open_block(std::uint64_t key, bool anew) {
-  static auto* const open = new std::array<OpenBlock, kOpenBlocks>;
-  OpenBlock& place = (*open)[key % kOpenBlocks];
+  static auto* const open = new std::vector<OpenBlock>(
+      std::clamp<std::size_t>(open_file_limit() / 2, 1, kMostOpenBlocks));
+  OpenBlock& place = (*open)[key % open->size()];
   if (const std::scoped_lock lock(fork_safe_mutex<OpenBlock>());
       !anew && place.key == key && place.entry)
     return place.entry;
