@@ -31,10 +31,16 @@ def fingerprint(build: Path, entry: dict[str, str], tool: str) -> str:
     return digest.hexdigest()
 
 
+def source_count(entry: dict[str, str]) -> int:
+    """The largest unity files start first, so that no core idles at the end."""
+    return Path(entry["file"]).read_text().count('.cc"')
+
+
 def main(build: Path, cache: Path) -> int:
     cache.mkdir(parents=True, exist_ok=True)
     tool = output_of(CLANG_TIDY, "--version")
     entries = json.loads((build / "compile_commands.json").read_text())
+    ours = [entry for entry in entries if Path(entry["file"]).is_relative_to(ROOT)]
 
     def check(entry: dict[str, str]) -> bool:
         stamp = cache / fingerprint(build, entry, tool)
@@ -49,7 +55,7 @@ def main(build: Path, cache: Path) -> int:
         return True
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        passed = list(pool.map(check, (e for e in entries if Path(e["file"]).is_relative_to(ROOT))))
+        passed = list(pool.map(check, sorted(ours, key=source_count, reverse=True)))
     print(f"clang-tidy: {sum(passed)} of {len(passed)} files are clean")
     return 0 if all(passed) else 1
 

@@ -22,8 +22,9 @@ std::string TemporaryFolder::write(const std::string& name, std::string_view con
 }
 
 std::filesystem::path test_data() {
-  const char* chosen = std::getenv("FEEDLINE_TEST_DATA");
-  const std::filesystem::path folder = chosen != nullptr ? chosen : "../shared/data";
+  // A folder that was named is not looked for, so that the tests fail without it.
+  if (const char* chosen = std::getenv("FEEDLINE_TEST_DATA")) return chosen;
+  const std::filesystem::path folder = "../shared/data";
   return std::filesystem::is_directory(folder) ? folder : "";
 }
 

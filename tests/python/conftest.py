@@ -20,6 +20,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 def data():
     folder = Path(os.environ.get("FEEDLINE_TEST_DATA", "../shared/data")).absolute()
     if not folder.is_dir():
+        assert "FEEDLINE_TEST_DATA" not in os.environ, f"FEEDLINE_TEST_DATA: there is no {folder}"
         pytest.skip(f"there are no real files at {folder}: set FEEDLINE_TEST_DATA")
     return folder
 

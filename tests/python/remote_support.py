@@ -69,6 +69,7 @@ def url(proxy, tmp_path):
 @pytest.fixture(scope="session")
 def s3_server(tmp_path_factory):
     if servers.WEED is None:
+        assert "FEEDLINE_TEST_SERVERS" not in os.environ, "SeaweedFS is required, and not installed"
         pytest.skip("there is no S3 server: ./run test installs SeaweedFS if it finds micromamba")
     with servers.seaweedfs(tmp_path_factory.mktemp("seaweedfs")) as server:
         yield server
