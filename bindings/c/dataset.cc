@@ -41,16 +41,26 @@ Batch read_sample(const Dataset& dataset, std::int64_t index) {
           Tensor::scalar(true)};
 }
 
+/// "false" in place of the names leaves the annotations of that kind behind.
+bool take_false(std::vector<std::string>& names) { return std::erase(names, "false") > 0; }
+
 MapOptions map_options(fl_options given) {
   MapOptions options;
+  std::optional<FlipPairs> flip_pairs;
   Arguments(given)
       .read("to", options.to)
       .read("boxes", options.boxes)
       .read("masks", options.masks)
       .read("keypoints", options.keypoints)
-      .read("flip_pairs", options.flip_pairs)
+      .read("flip_pairs", flip_pairs)
       .read("mask_fill", options.mask_fill)
       .finish();
+  options.leave_boxes = options.boxes == "false";
+  if (options.leave_boxes) options.boxes.clear();
+  options.leave_masks = take_false(options.masks);
+  options.leave_keypoints = take_false(options.keypoints);
+  options.no_flip_pairs = flip_pairs && flip_pairs->empty();
+  options.flip_pairs = flip_pairs.value_or(FlipPairs());
   return options;
 }
 

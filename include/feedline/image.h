@@ -48,8 +48,8 @@ using Fill = std::vector<double>;
 struct DecodeOptions {
   /// `rgb` and `gray` give uint8. `unchanged` keeps 16 bits, alpha and palette indices.
   Mode mode = Mode::rgb;
-  /// Applies the EXIF orientation, unless it is false. Given, it also settles that annotations lie
-  /// on the stored pixels, where nothing else tells.
+  /// Applies the EXIF orientation, unless it is false. Given, it also settles which way
+  /// annotations were drawn, where nothing else tells.
   std::optional<bool> orient{};
   /// Forbids decoding a large JPEG at a reduced size on the way to a resize.
   bool exact = false;

@@ -10,6 +10,21 @@ constexpr std::int64_t kLongestClassList = 1 << 20;
 
 }  // namespace
 
+std::shared_ptr<const Classes> Classes::outdated() const {
+  return std::make_shared<Classes>(Classes{entries, true});
+}
+
+std::shared_ptr<const Classes> Classes::renumbered(
+    const std::function<std::optional<std::int64_t>(std::int64_t)>& new_label) const {
+  if (is_outdated) return outdated();
+  auto result = std::make_shared<Classes>();
+  for (const Entry& entry : entries) {
+    if (const auto label = new_label(entry.label))
+      result->entries.push_back({entry.name, *label, entry.id});
+  }
+  return result;
+}
+
 void Classes::describe_in(Metadata& metadata) const {
   Value::List names;
   Value::List ids;
@@ -27,6 +42,13 @@ void Classes::describe_in(Metadata& metadata) const {
   metadata.set("classes", names);
   metadata.set("class_to_idx", labels);
   if (!std::ranges::all_of(ids, &Value::is_null)) metadata.set("category_ids", ids);
+}
+
+const Classes* main_classes(const Schema& schema) {
+  for (const auto& [name, feature] : schema) {
+    if (feature.classes) return feature.classes->is_outdated ? nullptr : feature.classes.get();
+  }
+  return nullptr;
 }
 
 Feature with_classes(Feature labels, const Metadata& metadata) {

@@ -3,8 +3,13 @@
 namespace feedline {
 
 Sample read_sample(const Reader& reader, std::int64_t index, const Context& context) {
+  std::vector<Slot> slots(reader.schema().begin(), reader.schema().end());
+  return read_sample(reader, index, context, slots);
+}
+
+Sample read_sample(const Reader& reader, std::int64_t index, const Context& context,
+                   std::span<Slot> slots) {
   const Schema& schema = reader.schema();
-  std::vector<Slot> slots(schema.begin(), schema.end());
   RowBuilder row(slots.size());
   for (std::size_t field = 0; field < slots.size(); ++field) row[field] = &slots[field];
   reader.read(index, context, row.row());
@@ -14,6 +19,15 @@ Sample read_sample(const Reader& reader, std::int64_t index, const Context& cont
     sample.append(schema.at(field).name, slots[field].take());
   }
   return sample;
+}
+
+Tensor read_field(const Reader& reader, std::int64_t index, std::size_t field,
+                  const Context& context) {
+  Slot slot(reader.schema().at(field));
+  RowBuilder row(reader.schema().size());
+  row[field] = &slot;
+  reader.read(index, context, row.row());
+  return slot.take();
 }
 
 std::string source_of(const Reader& reader, std::int64_t index, std::size_t field,

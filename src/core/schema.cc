@@ -35,19 +35,6 @@ std::string to_string(const Feature& feature) {
                      on_host ? "" : " on " + to_string(feature.device));
 }
 
-std::optional<Feature> unite(const Feature& a, const Feature& b) {
-  if (a.dtype != b.dtype || a.shape.rank() != b.shape.rank() || a.box_format != b.box_format ||
-      a.device != b.device)
-    return std::nullopt;
-  Feature united = a;
-  for (std::size_t axis = 0; axis < a.shape.rank(); ++axis) {
-    if (a.shape[axis] != b.shape[axis]) united.shape[axis] = kVariable;
-  }
-  if (a.sample_rate != b.sample_rate) united.sample_rate = 0;
-  united.ops_applied = std::max(a.ops_applied, b.ops_applied);
-  return united;
-}
-
 void SchemaInference::survey(std::int64_t size,
                              const std::function<void(std::int64_t)>& observe_sample) {
   const std::int64_t count = std::min(size, kSamples);

@@ -5,12 +5,10 @@
 
 #include <cstdint>
 #include <functional>
-#include <optional>
+
+#include "core/features.h"
 
 namespace feedline {
-
-/// The narrowest feature that admits the values of both; none if their types or ranks differ.
-std::optional<Feature> unite(const Feature& a, const Feature& b);
 
 /// Builds a schema from samples: extents on which they all agree are fixed.
 class SchemaInference {

@@ -10,12 +10,14 @@ class CachedView : public View {
  public:
   using View::View;
 
-  std::optional<std::uint64_t> content_hash() const override { return base().content_hash(); }
   Location locate(std::int64_t index, std::size_t field, std::int64_t epoch) const override {
     Location location = base().locate(index, field, epoch);
     location.is_cached = true;
     return location;
   }
+
+ private:
+  std::optional<Hash> difference() const override { return Hash(); }
 };
 
 Dataset cache_in_memory(const Dataset& base);

@@ -5,22 +5,32 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "core/row.h"
 #include "gpu/gpu.h"
-#include "transforms/audio/plan.h"
+#include "transforms/audio/ops.h"
 #include "transforms/image/op.h"
 
 namespace feedline {
 namespace {
 
-void run_alone(const Op& op, const Tensor& input, Random random, Slot& output, Trail* trail) {
-  if (trail == nullptr) return op.apply(input, random, output);
-  if (const auto* trailing = dynamic_cast<const TrailingOp*>(&op))
-    return trailing->apply_with(input, random, output, trail);
+/// Whether an op has left an image's size alone, whatever it did to the channels.
+bool keeps_size(const Shape& before, Layout old_layout, const Shape& after, Layout new_layout) {
+  if (before.rank() < 2 || std::ranges::is_permutation(before, after)) return true;
+  return after.rank() >= 2 && size_of({.shape = before, .layout = old_layout}) ==
+                                  size_of({.shape = after, .layout = new_layout});
+}
+
+void run_alone(const Op& op, const Tensor& input, Layout layout, Random random, Slot& output,
+               SideData& side) {
+  if (side.trail == nullptr && !side.tracks_rate) return op.apply(input, random, output);
+  if (const auto* aware = dynamic_cast<const SideDataOp*>(&op))
+    return aware->apply_with(input, random, output, side);
   op.apply(input, random, output);
-  require(
-      input.shape().rank() < 2 || output.view().shape() == input.shape(),
-      "annotations cannot follow {}, which changes the picture's shape: give it a map of its own",
-      op.describe());
+  require(side.trail == nullptr ||
+              keeps_size(input.shape(), layout, output.view().shape(), output.feature().layout),
+          "annotations cannot follow {}, which changes the image's size: leave them behind with "
+          "boxes=False, masks=False and keypoints=False",
+          op.describe());
 }
 
 }  // namespace
@@ -37,16 +47,19 @@ Chain::Chain(const Schema::Entry& input, Ops ops) : ops_(audio::fuse(std::move(o
   bool can_join = false;
   for (std::size_t i = 0; i < ops_.size(); ++i) {
     require(ops_[i] != nullptr, "an op is null");
-    const std::uint32_t place = feature.ops_applied;
-    const Device device = feature.device;
-    feature =
-        with_context([&] { return ops_[i]->describe(); }, [&] { return ops_[i]->output(feature); });
+    const Feature before = feature;
+    const std::uint32_t place = before.ops_applied;
+    with_context([&] { return ops_[i]->describe(); },
+                 [&] {
+                   feature = ops_[i]->output(before);
+                   motion_ = motion_ | ops_[i]->motion(before);
+                 });
     feature.default_value = {};
-    if (gpu::is_card(device)) feature.device = device;
+    if (gpu::is_card(before.device)) feature.device = before.device;
     feature.ops_applied = place + 1;
 
     const auto* image_op = dynamic_cast<const ImageOp*>(ops_[i].get());
-    if (image_op == nullptr || !can_join) stages_.push_back({i, place, {}, {}});
+    if (image_op == nullptr || !can_join) stages_.push_back({i, place, {}, before, {}});
     if (image_op != nullptr) stages_.back().fused.push_back(image_op);
     stages_.back().output = {input.name, feature};
     can_join = image_op != nullptr && !image_op->is_final();
@@ -55,25 +68,28 @@ Chain::Chain(const Schema::Entry& input, Ops ops) : ops_(audio::fuse(std::move(o
   for (Stage& stage : std::span(stages_).first(stages_.size() - 1)) stage.output.value.device = {};
 }
 
-void Chain::apply(const Tensor& input, const Random& random, Slot& output,
-                  const Tracing& tracing) const {
+void Chain::apply(const Tensor& input, const Random& random, Slot& output, SideData& side,
+                  std::span<Trail* const> trails) const {
   Tensor value = input;
   for (const Stage& stage : std::span(stages_).first(stages_.size() - 1)) {
     Slot between(stage.output);
-    run(stage, value, random, between, tracing);
+    run(stage, value, random, with_extents_of(&output, between), side, trails);
     value = between.take();
   }
-  run(stages_.back(), value, random, output, tracing);
+  run(stages_.back(), value, random, output, side, trails);
 }
 
 void Chain::run(const Stage& stage, const Tensor& input, const Random& random, Slot& output,
-                const Tracing& tracing) const {
-  if (stage.fused.empty())
-    return run_alone(*ops_[stage.first], cuda::to_host(input), random.fork(stage.place), output,
-                     tracing.of(stage.first));
-  Canvas canvas(input);
+                SideData& side, std::span<Trail* const> trails) const {
+  const auto trail_of = [&](std::size_t op) { return trails.empty() ? side.trail : trails[op]; };
+  if (stage.fused.empty()) {
+    side.trail = trail_of(stage.first);
+    return run_alone(*ops_[stage.first], cuda::to_host(input), stage.input.layout,
+                     random.fork(stage.place), output, side);
+  }
+  Canvas canvas(input, stage.input.white);
   for (std::size_t i = 0; i < stage.fused.size(); ++i) {
-    canvas.leave_trail(tracing.of(stage.first + i));
+    canvas.leave_trail(trail_of(stage.first + i));
     stage.fused[i]->edit(canvas, random.fork(stage.place + i));
   }
   canvas.write(output);
@@ -81,6 +97,13 @@ void Chain::run(const Stage& stage, const Tensor& input, const Random& random, S
 
 bool any_random(const Ops& ops) {
   return std::ranges::any_of(ops, [](const OpPtr& op) { return op->is_random(); });
+}
+
+bool any_uses_sample_rate(const Ops& ops) {
+  return std::ranges::any_of(ops, [](const OpPtr& op) {
+    const auto* aware = dynamic_cast<const SideDataOp*>(op.get());
+    return aware != nullptr && aware->uses_sample_rate();
+  });
 }
 
 std::string describe(const Ops& ops) {

@@ -6,19 +6,43 @@
 #include "core/error.h"
 #include "core/parallel.h"
 #include "core/row.h"
+#include "core/secrets.h"
 #include "core/table.h"
 #include "gpu/columns.h"
 #include "transforms/cache.h"
 
 namespace feedline {
+namespace {
 
-Sample Dataset::operator[](std::int64_t index) const {
-  index = checked_index(index, size());
-  Sample sample = read_sample(*reader_, index, {.position = index});
-  for (const auto& [name, feature] : schema()) {
+Sample read_now(const Reader& reader, std::int64_t index, const Context& context) {
+  require(context.epoch >= 0, "epoch must not be negative, got {}", context.epoch);
+  Sample sample = read_sample(reader, index, context);
+  for (const auto& [name, feature] : reader.schema()) {
     if (gpu::is_card(feature.device)) sample.set(name, gpu::settle(sample[name], feature.device));
   }
   return sample;
+}
+
+}  // namespace
+
+Sample Dataset::operator[](std::int64_t index) const { return sample(index); }
+
+Sample Dataset::sample(std::int64_t index, std::uint64_t seed, std::int64_t epoch) const {
+  index = checked_index(index, size());
+  return read_now(*reader_, index, {seed, epoch, index});
+}
+
+std::vector<Sample> Dataset::samples(std::span<const std::int64_t> indices, std::uint64_t seed,
+                                     std::int64_t epoch) const {
+  std::vector<Sample> result(indices.size());
+  Progress progress("Reading samples", std::ssize(indices));
+  parallel_runs(std::ssize(indices), usable_cpus(), progress, [&](auto begin, auto end) {
+    for (auto place = begin; place < end; ++place)
+      result[place] =
+          read_now(*reader_, checked_index(indices[place], size()), {seed, epoch, place});
+    progress.advance(end - begin);
+  });
+  return result;
 }
 
 std::string Dataset::source(std::int64_t index) const {
@@ -32,7 +56,7 @@ std::string Dataset::source(std::int64_t index) const {
     all += places.empty() ? place : " + " + place;
     places.push_back(std::move(place));
   }
-  return all;
+  return printable(without_secrets(std::move(all)));
 }
 
 Column Dataset::column(std::string_view field) const {

@@ -1,9 +1,24 @@
+#include <algorithm>
+
 #include "core/error.h"
 #include "core/row.h"
 #include "transforms/view.h"
 
 namespace feedline {
 namespace {
+
+/// `feature`, naming other fields as they are called in `origins`, which maps new names to old.
+Feature relinked(Feature feature, const Named<std::string>& origins) {
+  const auto new_name = [&](const std::string& old) {
+    const auto found = std::ranges::find(origins, old, &Named<std::string>::Entry::value);
+    return found != origins.end() ? found->name : "";
+  };
+  if (!feature.rate_field.empty()) feature.rate_field = new_name(feature.rate_field);
+  // An image that is left out may come back in a zip, unless another field takes its name.
+  if (feature.image && (!new_name(*feature.image).empty() || origins.contains(*feature.image)))
+    feature.image = new_name(*feature.image);
+  return feature;
+}
 
 /// Some of the base's fields, under any names.
 class Fields final : public View {
@@ -15,7 +30,7 @@ class Fields final : public View {
       require(!name.empty(), "a field's name must not be empty");
       require(!schema_.contains(name), "there would be two fields named '{}'", name);
       origins_.push_back(base.schema().position(origin));
-      schema_.append(name, base.schema()[origin]);
+      schema_.append(name, relinked(base.schema()[origin], origins));
     }
   }
 
@@ -31,11 +46,11 @@ class Fields final : public View {
     return base().locate(index, origins_[field], epoch);
   }
 
-  std::optional<std::uint64_t> content_hash() const override {
-    return derived_content_hash(Hash().add("fields").add(std::as_bytes(std::span(origins_))));
+ private:
+  std::optional<Hash> difference() const override {
+    return Hash().add("fields").add(std::as_bytes(std::span(origins_)));
   }
 
- private:
   Schema schema_;
   std::vector<std::size_t> origins_;
 };

@@ -1,139 +1,130 @@
+#include <feedline/cuda.h>
+
 #include <algorithm>
 
+#include "core/classes.h"
 #include "core/error.h"
 #include "core/row.h"
 #include "core/schema.h"
 #include "core/stopwatch.h"
 #include "gpu/work.h"
 #include "readers/video/handover.h"
-#include "transforms/annotations/annotations.h"
+#include "transforms/annotations/sample_annotations.h"
 #include "transforms/array/surveying.h"
-#include "transforms/audio/plan.h"
-#include "transforms/chain.h"
 #include "transforms/image/feature.h"
+#include "transforms/map_plan.h"
 #include "transforms/view.h"
 
 namespace feedline {
 namespace {
 
-/// Annotations, and the ops [first, end) that they follow.
-struct Joint {
-  Annotations annotations;
-  std::size_t first;
-  std::size_t end;
-};
-
 class Map final : public View {
  public:
-  Map(const Dataset& base, std::string_view field, const std::string& to, Ops ops,
-      std::optional<Joint> joint)
-      : View(base),
-        schema_(base.schema()),
-        input_(schema_.position(field)),
-        output_(to == field ? input_ : schema_.size()),
-        chain_(with_context(fmt::format("field '{}'", field),
-                            [&] { return Chain({to, schema_[field]}, std::move(ops)); })),
-        joint_(std::move(joint)),
-        key_(Hash().add(to).value()) {
-    require(to == field || !schema_.contains(to), "there already is a field '{}'", to);
-    schema_.set(to, chain_.output());
-    if (joint_) declare_moved(*joint_);
+  explicit Map(MapPlan plan)
+      : View(plan.base),
+        plan_(std::move(plan)),
+        schema_(plan_.schema),
+        key_(Hash().add(schema_.at(plan_.output).name).value()) {
+    const Schema& before = base().schema();
     for (std::size_t position = 0; position < schema_.size(); ++position) {
       const auto& [name, feature] = schema_.at(position);
-      const bool has_changed = position == output_ || feature.shape != base.schema()[name].shape;
+      const bool has_changed = position == plan_.output || position >= before.size() ||
+                               feature.shape != before.at(position).value.shape;
       if (has_changed && depends_on_files(feature)) schema_.set(name, survey(position));
     }
   }
 
-  /// The same map with more ops, which are planned together with its own. Null if they cannot be.
-  std::shared_ptr<const Map> extended(std::string_view field, const Ops& more,
-                                      std::optional<Joint> joint) const {
-    if (field != schema_.at(output_).name || (joint && (joint_ || input_ != output_)))
-      return nullptr;
-    Ops all = chain_.ops();
-    all.insert(all.end(), more.begin(), more.end());
-    if (joint) joint = {joint->annotations, chain_.ops().size(), all.size()};
-    return std::make_shared<Map>(base_dataset(), schema_.at(input_).name, std::string(field),
-                                 std::move(all), joint ? joint : joint_);
-  }
+  const MapPlan& plan() const { return plan_; }
 
   const Schema& schema() const override { return schema_; }
-  bool is_random() const override { return any_random(chain_.ops()) || base().is_random(); }
+  bool is_random() const override { return any_random(plan_.ops) || base().is_random(); }
 
-  std::optional<std::uint64_t> content_hash() const override {
-    Hash hash = Hash().add(input_).add(output_).add(describe(chain_.ops()));
-    if (joint_) joint_->annotations.add_to(hash.add(joint_->first).add(joint_->end));
-    return derived_content_hash(hash);
+  Metadata metadata() const override {
+    Metadata metadata = base().metadata();
+    const Classes* classes = main_classes(schema_);
+    if (classes != nullptr && classes != main_classes(base().schema()))
+      classes->describe_in(metadata);
+    return metadata;
   }
 
   Location locate(std::int64_t index, std::size_t field, std::int64_t epoch) const override {
-    return base().locate(index, field == output_ ? input_ : field, epoch);
+    const bool is_made = field == plan_.output || field == plan_.rate_output;
+    return base().locate(index, is_made ? plan_.input : field, epoch);
   }
 
   void read(std::int64_t index, const Context& context, Row row) const override {
-    const Row inherited = row.first(base().schema().size());
-    const bool wants_annotations = joint_ && joint_->annotations.any_wanted(row);
-    if (row[output_] == nullptr && !wants_annotations)
-      return base().read(index, context, inherited);
-
-    Slot own_input(base().schema().at(input_));
+    const Schema& inherited = base().schema();
     RowBuilder inner(inherited.size());
-    for (std::size_t field = 0; field < inherited.size(); ++field) inner[field] = inherited[field];
-    if (input_ == output_ || inner[input_] == nullptr) inner[input_] = &own_input;
-    std::vector<Slot> unmoved;
-    if (wants_annotations) unmoved = joint_->annotations.intercept(base().schema(), inner);
-    Handover handover(*inner[input_], inner[input_] == &own_input && chain_.starts_on_canvas());
+    for (std::size_t field = 0; field < inherited.size(); ++field) inner[field] = row[field];
+    SampleAnnotations annotations(plan_, index, context, row);
+    Slot* rate = plan_.rate_output ? row[*plan_.rate_output] : nullptr;
+    if (rate != nullptr && *plan_.rate_output < inherited.size())
+      inner[*plan_.rate_output] = nullptr;
+    if (const int fixed = schema_.at(plan_.output).value.sample_rate; fixed > 0 && rate != nullptr)
+      std::exchange(rate, nullptr)->set(Tensor::scalar(fixed));
+    if (row[plan_.output] == nullptr && !annotations.are_wanted() && rate == nullptr)
+      return base().read(index, context, inner.row());
+
+    const std::size_t input = plan_.input;
+    Slot own_input(inherited.at(input));
+    if (input == plan_.output || inner[input] == nullptr)
+      inner[input] = &with_extents_of(row[plan_.output], own_input);
+    std::optional<Slot> own_rate;
+    if (plan_.rate_input && inner[*plan_.rate_input] == nullptr)
+      inner[*plan_.rate_input] = &own_rate.emplace(inherited.at(*plan_.rate_input));
+    annotations.intercept(inner);
+    Handover handover(*inner[input], inner[input] == &own_input && plan_.chain->starts_on_canvas());
     read_input(index, context, inner);
 
     const Stopwatch stopwatch(time_in_transforms);
-    with_context([&] { return source_of(base(), index, input_, context.epoch); },
+    with_context([&] { return source_of(base(), index, input, context.pass_or_epoch()); },
                  [&] {
-                   const Tensor input = at_hand(handover.value());
-                   const Random random = context.random().fork(key_);
-                   if (!wants_annotations)
-                     return chain_.apply(input, random, *row[output_], {nullptr});
-                   Trail trail;
-                   Slot unwanted(schema_.at(output_));
-                   chain_.apply(input, random, row[output_] != nullptr ? *row[output_] : unwanted,
-                                {&trail, joint_->first, joint_->end});
-                   joint_->annotations.move(unmoved, trail, row);
+                   SideData side{.tracks_rate = plan_.tracks_rate,
+                                 .sample_rate = input_rate(inner)};
+                   Slot unwanted(schema_.at(plan_.output));
+                   Slot& output = row[plan_.output] != nullptr ? *row[plan_.output] : unwanted;
+                   plan_.chain->apply(at_hand(handover.value()), context.random().fork(key_),
+                                      output, side, annotations.trails());
+                   annotations.write(row);
+                   if (rate != nullptr) rate->set(Tensor::scalar(side.sample_rate));
                  });
   }
 
  private:
-  // An input for a card is needed now, and not with its batch.
+  std::optional<Hash> difference() const override {
+    Hash hash = Hash().add(plan_.input).add(plan_.output).add(describe(plan_.ops));
+    for (const MapPlan::Call& call : plan_.calls)
+      call.annotations.add_to(hash.add(call.first).add(call.end));
+    return hash.add(plan_.rate_input.value_or(SIZE_MAX)).add(plan_.rate_output.value_or(SIZE_MAX));
+  }
+
+  // An input for a GPU is needed now, and not with its batch.
   void read_input(std::int64_t index, const Context& context, RowBuilder& inner) const {
-    const bool is_for_card = gpu::is_card(inner[input_]->feature().device);
-    const gpu::JpegPermit permit(gpu::JpegPermit::is_given() && !is_for_card);
+    const bool is_for_gpu = gpu::is_card(inner[plan_.input]->feature().device);
+    const gpu::JpegPermit permit(gpu::JpegPermit::is_given() && !is_for_gpu);
     base().read(index, context, inner.row());
   }
   static Tensor at_hand(const Tensor& input) {
     return gpu::is_deferred(input) ? gpu::settle(input, input.device()) : input;
   }
 
-  void declare_moved(const Joint& joint) {
-    Ops followed = chain_.ops();
-    followed.resize(joint.end);
-    joint.annotations.declare(Chain(base().schema().at(input_), followed).output(), schema_);
+  double input_rate(RowBuilder& inner) const {
+    const int fixed = base().schema().at(plan_.input).value.sample_rate;
+    if (fixed > 0 || !plan_.rate_input) return fixed;
+    return inner[*plan_.rate_input]->view().to(DType::float64).item<double>();
   }
 
   Feature survey(std::size_t field) const {
     std::vector<Feature> seen;
     SchemaInference::survey(size(), [&](std::int64_t index) {
-      Slot slot(schema_.at(field));
-      RowBuilder row(schema_.size());
-      row[field] = &slot;
-      read(index, {.position = index}, row.row());
-      seen.push_back({slot.view().dtype(), slot.view().shape()});
+      const Tensor value = read_field(*this, index, field, {.position = index});
+      seen.push_back({value.dtype(), value.shape()});
     });
     return settle_from_files(schema_.at(field).value, seen);
   }
 
+  MapPlan plan_;
   Schema schema_;
-  std::size_t input_;
-  std::size_t output_;
-  Chain chain_;
-  std::optional<Joint> joint_;
   std::uint64_t key_;
 };
 
@@ -143,7 +134,9 @@ Ops settle(const Dataset& dataset, std::string_view field, Ops ops) {
     const auto* surveying = dynamic_cast<const SurveyingOp*>(op->get());
     if (surveying == nullptr || surveying->is_settled()) continue;
     const Dataset input = dataset.select({std::string(field)});
-    *op = surveying->settled_on(op == ops.begin() ? input : input.map(field, Ops(ops.begin(), op)));
+    *op = surveying->settled_on(
+        op == ops.begin() ? input
+                          : input.map(field, Ops(ops.begin(), op)).select({std::string(field)}));
   }
   return ops;
 }
@@ -151,19 +144,15 @@ Ops settle(const Dataset& dataset, std::string_view field, Ops ops) {
 }  // namespace
 
 Dataset Dataset::map(std::string_view field, const Ops& ops, const MapOptions& options) const {
-  if (auto resampled = audio::map_with_rate_field(*this, field, ops, options)) return *resampled;
-  const std::string to = options.to.empty() ? std::string(field) : options.to;
-  const Ops settled = settle(*this, field, ops);
-  std::optional<Joint> joint;
-  if (moves_annotations(options)) {
-    require(to == field, "annotations move in place, so the picture must too: leave out to=");
-    joint = {Annotations(schema(), schema().position(field), options), 0, ops.size()};
-  }
+  MapOptions own = options;
+  if (own.to == field) own.to.clear();
+  // Maps of one field in a row are planned together, so that their ops fuse.
   const auto* last = dynamic_cast<const Map*>(reader_.get());
-  if (last != nullptr && to == field && !ops.empty()) {
-    if (auto longer = last->extended(field, settled, joint)) return Dataset(std::move(longer));
-  }
-  return Dataset(std::make_shared<Map>(*this, field, to, settled, joint));
+  const bool continues = last != nullptr && own.to.empty() && !ops.empty() &&
+                         schema().at(last->plan().output).name == field;
+  MapPlan plan = continues ? last->plan() : MapPlan(*this, field, own.to);
+  plan.append(*this, settle(*this, field, ops), own);
+  return Dataset(std::make_shared<Map>(std::move(plan)));
 }
 
 }  // namespace feedline

@@ -1,11 +1,11 @@
 #include <algorithm>
-#include <set>
 
 #include "core/error.h"
 #include "core/row.h"
 #include "core/schema.h"
 #include "core/stopwatch.h"
 #include "storage/read_plan.h"
+#include "transforms/function_schema.h"
 #include "transforms/view.h"
 
 namespace feedline {
@@ -25,57 +25,77 @@ class FunctionMap final : public View {
   bool is_random() const override { return is_random_ || base().is_random(); }
 
   Location locate(std::int64_t index, std::size_t field, std::int64_t epoch) const override {
-    Location location =
-        base().locate(index, base().schema().find(schema_.at(field).name).value_or(0), epoch);
+    Location location = base().locate(index, origins_[field].value_or(0), epoch);
     location.field = ReadPlan::kEveryField;
     return location;
   }
 
   void read(std::int64_t index, const Context& context, Row row) const override {
-    Sample sample = read_sample(base(), index, context);
+    Sample sample = read_input(index, context, row);
     const Stopwatch stopwatch(time_in_transforms);
-    with_context([&] { return source_of(base(), index, 0, context.epoch); },
-                 [&] { write_sample(call(std::move(sample), context), schema_, row); });
+    with_context([&] { return source_of(base(), index, 0, context.pass_or_epoch()); },
+                 [&] { write_sample(checked_call(std::move(sample), context), schema_, row); });
   }
 
  private:
+  /// A field that is padded afterwards may vary on its way in, too.
+  Sample read_input(std::int64_t index, const Context& context, Row row) const {
+    const Schema& fields = base().schema();
+    std::vector<Slot> slots(fields.begin(), fields.end());
+    for (std::size_t field = 0; field < row.size(); ++field) {
+      if (origins_[field]) with_extents_of(row[field], slots[*origins_[field]]);
+    }
+    return read_sample(base(), index, context, slots);
+  }
+
   Sample call(Sample sample, const Context& context) const {
     return function_(std::move(sample), context.random().fork_named("function").fork(place_));
   }
 
   void infer_schema(const Schema& declared) {
-    SchemaInference inference(declared);
-    std::set<std::string> reshaped;
+    FunctionSchema inference(base().schema(), declared);
     SchemaInference::survey(size(), [&](std::int64_t index) {
-      const Sample before = read_sample(base(), index, {.position = index});
-      with_context(source_of(base(), index), [&] {
-        const Sample after = call(before, {.position = index});
-        inference.observe(after);
-        for (const auto& [name, value] : after) {
-          if (!before.contains(name) || before[name].dtype() != value.dtype() ||
-              before[name].shape() != value.shape()) {
-            reshaped.insert(name);
-          }
-        }
-      });
+      const Sample sample = read_sample(base(), index, {.position = index});
+      // The function may write into what it gets.
+      Sample before;
+      for (const auto& [name, value] : sample) before.append(name, value.clone());
+      with_context(source_of(base(), index),
+                   [&] { inference.observe(before, call(sample, {.position = index})); });
     });
 
-    for (const auto& [name, inferred] :
+    for (auto [name, feature] :
          size() > 0 || !declared.empty() ? inference.result() : base().schema()) {
-      // A field that keeps its form keeps its feature: files that happen to be equally long stay
-      // bytes.
-      const bool kept = !declared.contains(name) && !reshaped.contains(name);
-      Feature feature = kept ? base().schema()[name] : inferred;
+      const std::string origin = inference.origin_of(name);
+      const bool is_declared =
+          declared.contains(name) && declared[name].box_format != BoxFormat::none;
+      if (feature.box_format != BoxFormat::none && !is_declared) kept_boxes_.append(name, origin);
+      origins_.push_back(base().schema().find(origin));
       feature.ops_applied = is_random_ ? place_ + 1 : place_;
       schema_.append(name, feature);
     }
     require(!schema_.empty(), "the function returns no fields");
   }
 
+  /// Also sees that it leaves alone the boxes whose format was kept on the first samples' word.
+  Sample checked_call(Sample sample, const Context& context) const {
+    Sample before;
+    for (const auto& [name, origin] : kept_boxes_) before.append(name, sample[origin].clone());
+    Sample after = call(std::move(sample), context);
+    for (const auto& [name, boxes] : before) {
+      require(!after.contains(name) || same_value(boxes, after[name]),
+              "the function has changed the boxes in '{}': declare their format in schema=", name);
+    }
+    return after;
+  }
+
   Dataset::RandomFunction function_;
   bool is_random_;
   std::uint32_t place_ = 0;
   Schema schema_;
+  /// For each field, the one of the base that it comes from.
+  std::vector<std::optional<std::size_t>> origins_;
+  /// With their names in the base.
+  Named<std::string> kept_boxes_;
 };
 
 }  // namespace

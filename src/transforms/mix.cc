@@ -3,64 +3,64 @@
 
 #include "core/error.h"
 #include "core/permutation.h"
+#include "transforms/alignment.h"
+#include "transforms/interleaving.h"
 #include "transforms/view.h"
 
 namespace feedline {
 namespace {
 
-__extension__ using Wide = __int128;
-
 class Mix final : public Combination {
  public:
   /// An epoch draws `quotas[i]` samples from part i.
   Mix(const std::vector<Dataset>& parts, Schema schema, const std::vector<std::int64_t>& quotas)
-      : Combination(parts, std::move(schema),
-                    Hash().add("mix").add(std::as_bytes(std::span(quotas)))),
-        quotas_(quotas),
-        size_(std::reduce(quotas.begin(), quotas.end())) {
-    for (std::size_t i = 0; i < parts.size(); ++i) orders_.emplace_back(parts[i].size(), Random(i));
+      : Combination(parts,
+                    Description::of(parts, std::move(schema),
+                                    Hash().add("mix").add(std::as_bytes(std::span(quotas)))),
+                    true),
+        turns_(quotas) {
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      orders_.emplace_back(parts[i].size(), Random(i));
+      depends_on_epoch_ |= quotas[i] > 0 && quotas[i] % parts[i].size() != 0;
+    }
   }
 
-  std::int64_t size() const override { return size_; }
+  std::int64_t size() const override { return turns_.size(); }
+  bool is_random() const override { return depends_on_epoch_ || Combination::is_random(); }
 
   void read(std::int64_t index, const Context& context, Row row) const override {
-    const Location found = find(index, context.epoch);
-    read_widened(*found.reader, found.index, context, row);
+    const Choice found = choose(index, context.pass_or_epoch());
+    Context inner = context;
+    inner.pass = found.pass;
+    read_widened(found.part, found.index, inner, row);
   }
 
   Location locate(std::int64_t index, std::size_t field, std::int64_t epoch) const override {
-    const Location found = find(index, epoch);
-    return found.reader->locate(found.index, field, epoch);
-  }
-
-  bool is_random() const override {
-    for (std::size_t i = 0; i < part_count(); ++i) {
-      if (quotas_[i] > 0 && quotas_[i] % part(i).size() != 0) return true;
-    }
-    return Combination::is_random();
+    const Choice found = choose(index, epoch);
+    return found.part.locate(found.index, field, found.pass);
   }
 
  private:
-  /// Each part takes evenly spaced places among those that the parts before it left.
-  Location find(std::int64_t index, std::int64_t epoch) const {
-    std::int64_t places = size_;
-    for (std::size_t i = 0;; places -= quotas_[i++]) {
-      const auto taken_before = [&](std::int64_t place) {
-        return static_cast<std::int64_t>(Wide{place} * quotas_[i] / places);
-      };
-      const std::int64_t nth = taken_before(index);
-      if (taken_before(index + 1) > nth) {
-        // One fixed order for every round keeps any stretch of draws free of repeats.
-        const Wide draw = (Wide{epoch} * quotas_[i]) + nth;
-        return {&part(i), orders_[i](static_cast<std::int64_t>(draw % part(i).size()))};
-      }
-      index -= nth;
-    }
+  struct Choice {
+    const Reader& part;
+    std::int64_t index;
+    /// A part that is a mix itself moves on with each pass through it, and so skips nothing.
+    std::int64_t pass;
+  };
+
+  Choice choose(std::int64_t index, std::int64_t epoch) const {
+    __extension__ using Wide = __int128;
+    const auto [i, nth] = turns_[index];
+    const Wide draw = (Wide{epoch} * turns_.quota(i)) + nth;
+    const std::int64_t size = part(i).size();
+    // One fixed order for every pass keeps any stretch of draws free of repeats.
+    return {part(i), orders_[i](static_cast<std::int64_t>(draw % size)),
+            static_cast<std::int64_t>((draw / size) & INT64_MAX)};
   }
 
-  std::vector<std::int64_t> quotas_;
-  std::int64_t size_;
+  Interleaving turns_;
   std::vector<Permutation> orders_;
+  bool depends_on_epoch_ = false;
 };
 
 }  // namespace

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "core/error.h"
-#include "core/schema.h"
+#include "core/features.h"
 #include "transforms/chain.h"
 #include "transforms/image/op.h"
 
@@ -20,14 +20,15 @@ class RandomApply : public Base {
 
   Feature output(const Feature& input) const override {
     const Feature changed = Chain({"", input}, ops_).output();
-    const std::optional<Feature> either = unite(changed, input);
-    const bool same_layout = input.layout == Layout::none || input.layout == changed.layout;
-    if (!either || !same_layout) {
+    std::optional<Feature> either = unite(changed, input);
+    if (!either) {
       fail<OptionError>("the result would be {} or {}: its ops must keep the type and the axes",
-                        to_string(input), to_string(changed));
+                        describe_meaning(input), describe_meaning(changed));
     }
+    if (has_rate(input) && !has_rate(*either)) either->rate_field = kRateField;
     return *either;
   }
+  Motion motion(const Feature& input) const override { return Chain({"", input}, ops_).motion(); }
 
  protected:
   const Ops& ops() const { return ops_; }
@@ -51,14 +52,20 @@ class RandomImageOps final : public RandomApply<ImageOp> {
   }
 };
 
-class RandomOps final : public RandomApply<TrailingOp> {
+class RandomOps final : public RandomApply<SideDataOp> {
  public:
   using RandomApply::RandomApply;
 
-  void apply_with(const Tensor& input, Random random, Slot& output, Trail* trail) const override {
+  bool uses_sample_rate() const override { return any_uses_sample_rate(ops()); }
+
+  void apply_with(const Tensor& input, Random random, Slot& output, SideData& side) const override {
     if (!applies(random)) return output.set(input);
-    const Feature actual{input.dtype(), input.shape(), {}, output.feature().layout};
-    Chain({"", actual}, ops()).apply(input, random, output, {trail});
+    const Feature actual{.dtype = input.dtype(),
+                         .shape = input.shape(),
+                         .layout = output.feature().layout,
+                         .white = output.feature().white,
+                         .rate_field = side.tracks_rate ? kRateField : ""};
+    Chain({"", actual}, ops()).apply(input, random, output, side);
   }
 };
 

@@ -2,35 +2,17 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
-#include <unordered_map>
 
-#include "core/bytes.h"
 #include "core/error.h"
 #include "core/permutation.h"
+#include "transforms/groups.h"
 
 namespace feedline {
 namespace {
 
-using Indices = std::vector<std::int64_t>;
-
 constexpr double kRoundingSlack = 1e-9;
-
-/// The samples that share each value of `field`, in the order in which the values first occur.
-std::vector<Indices> strata(const Dataset& dataset, const std::string& field) {
-  const Column column = dataset.column(field);
-  const auto* stacked = std::get_if<Tensor>(&column);
-  std::unordered_map<std::string_view, std::size_t> positions;
-  std::vector<Indices> groups;
-  for (std::int64_t index = 0; index < dataset.size(); ++index) {
-    const Tensor value = stacked != nullptr ? stacked->row(index) : std::get<1>(column)[index];
-    const std::string_view key = as_text(value.bytes());
-    const auto [entry, is_new] = positions.emplace(key, groups.size());
-    if (is_new) groups.emplace_back();
-    groups[entry->second].push_back(index);
-  }
-  return groups;
-}
 
 /// Shares out `count` more samples. Each part gets its share rounded down, and what remains goes to
 /// those that are furthest behind overall, so that many small strata still add up right.
@@ -55,6 +37,95 @@ Indices apportion(std::int64_t count, const std::vector<double>& fractions,
   return shares;
 }
 
+std::vector<Indices> deal_samples(std::vector<Indices> strata, const std::vector<double>& fractions,
+                                  Random random) {
+  std::vector<Indices> parts(fractions.size());
+  std::vector<double> owed(fractions.size());
+  for (Indices& stratum : strata) {
+    shuffle(std::span(stratum), random);
+    const Indices shares = apportion(std::ssize(stratum), fractions, owed);
+    auto next = stratum.begin();
+    for (std::size_t part = 0; part < parts.size(); next += shares[part++]) {
+      parts[part].insert(parts[part].end(), next, next + shares[part]);
+    }
+  }
+  return parts;
+}
+
+/// A few large groups can leave a small part nothing. It gets the smallest of the part with most.
+void fill_empty_parts(std::vector<Indices>& parts, const std::vector<Indices>& groups,
+                      const std::vector<double>& fractions) {
+  for (std::size_t part = 0; part < parts.size(); ++part) {
+    if (!parts[part].empty() || fractions[part] == 0) continue;
+    Indices& richest = *std::ranges::max_element(parts, {}, &Indices::size);
+    require(richest.size() > 1,
+            "the samples form only {} group(s), too few for these parts: samples of one file share "
+            "data and stay together, unless you give group=False",
+            groups.size());
+    const auto smallest = std::ranges::min_element(
+        richest, {}, [&](std::int64_t group) { return groups[group].size(); });
+    parts[part].push_back(*smallest);
+    richest.erase(smallest);
+  }
+}
+
+/// `strata` hold the numbers of groups. Each goes to the part that is owed the most samples.
+std::vector<Indices> deal_groups(const std::vector<Indices>& groups, std::vector<Indices> strata,
+                                 const std::vector<double>& fractions, Random random) {
+  std::vector<Indices> parts(fractions.size());
+  std::vector<double> owed(fractions.size());
+  for (std::size_t part = 0; part < parts.size(); ++part)
+    owed[part] = fractions[part] > 0 ? 0 : -INFINITY;
+  for (Indices& stratum : strata) {
+    shuffle(std::span(stratum), random);
+    for (const std::int64_t group : stratum) {
+      const auto size = static_cast<double>(groups[group].size());
+      for (std::size_t part = 0; part < parts.size(); ++part) owed[part] += fractions[part] * size;
+      const auto neediest = std::ranges::max_element(owed);
+      *neediest -= size;
+      parts[neediest - owed.begin()].push_back(group);
+    }
+  }
+  fill_empty_parts(parts, groups, fractions);
+  for (Indices& part : parts) {
+    for (const std::int64_t group : std::exchange(part, {}))
+      part.insert(part.end(), groups[group].begin(), groups[group].end());
+  }
+  return parts;
+}
+
+/// For each group, the number that most of its samples have.
+Indices commonest(const Indices& numbers, const std::vector<Indices>& groups) {
+  Indices result;
+  for (const Indices& group : groups) {
+    std::map<std::int64_t, std::int64_t> counts;
+    for (const std::int64_t index : group) ++counts[numbers[index]];
+    result.push_back(
+        std::ranges::max_element(counts, {}, [](const auto& one) { return one.second; })->first);
+  }
+  return result;
+}
+
+std::vector<Indices> one_stratum(std::int64_t count) {
+  std::vector<Indices> strata(1, Indices(count));
+  std::iota(strata[0].begin(), strata[0].end(), 0);
+  return strata;
+}
+
+std::vector<Indices> deal(const Dataset& dataset, const std::vector<double>& fractions,
+                          const SplitOptions& options) {
+  const std::vector<Indices> groups = tied_samples(dataset, options.group);
+  const Random random = Random(options.seed).fork_named("split");
+  if (options.stratify.empty()) {
+    return groups.empty() ? deal_samples(one_stratum(dataset.size()), fractions, random)
+                          : deal_groups(groups, one_stratum(std::ssize(groups)), fractions, random);
+  }
+  const Indices values = numbered_values(dataset, options.stratify);
+  return groups.empty()
+             ? deal_samples(group_by(values), fractions, random)
+             : deal_groups(groups, group_by(commonest(values, groups)), fractions, random);
+}
+
 }  // namespace
 
 std::vector<Dataset> Dataset::split(const std::vector<double>& fractions,
@@ -67,26 +138,7 @@ std::vector<Dataset> Dataset::split(const std::vector<double>& fractions,
   for (double& fraction : all) fraction /= total < 1 - kRoundingSlack ? 1 : total;
   all.push_back(total < 1 - kRoundingSlack ? 1 - total : 0);
 
-  std::vector<Indices> groups;
-  if (options.stratify.empty()) {
-    Indices& everything = groups.emplace_back(size());
-    std::iota(everything.begin(), everything.end(), 0);
-  } else {
-    groups = strata(*this, options.stratify);
-  }
-
-  Random random = Random(options.seed).fork_named("split");
-  std::vector<Indices> parts(all.size());
-  std::vector<double> owed(all.size());
-  for (Indices& group : groups) {
-    shuffle(std::span(group), random);
-    const Indices shares = apportion(std::ssize(group), all, owed);
-    auto next = group.begin();
-    for (std::size_t part = 0; part < parts.size(); next += shares[part++]) {
-      parts[part].insert(parts[part].end(), next, next + shares[part]);
-    }
-  }
-
+  std::vector<Indices> parts = deal(*this, all, options);
   parts.pop_back();
   std::vector<Dataset> views;
   for (Indices& part : parts) {

@@ -1,5 +1,5 @@
 #include "core/error.h"
-#include "transforms/view.h"
+#include "transforms/concat.h"
 
 namespace feedline {
 namespace {
@@ -16,11 +16,9 @@ class Subset : public View {
     return base().locate(base_index(index), field, epoch);
   }
   std::uint64_t fingerprint() const override { return choice().add(base().fingerprint()).value(); }
-  std::optional<std::uint64_t> content_hash() const override {
-    return derived_content_hash(choice());
-  }
 
  private:
+  std::optional<Hash> difference() const override { return choice(); }
   virtual std::int64_t base_index(std::int64_t index) const = 0;
   virtual Hash choice() const = 0;
 };
@@ -30,11 +28,15 @@ class Slice final : public Subset {
   Slice(const Dataset& base, std::int64_t start, std::int64_t step, std::int64_t size)
       : Subset(base), start_(start), step_(step), size_(size) {}
 
+  static Hash identity(std::int64_t start, std::int64_t step, std::int64_t size) {
+    return Hash().add("slice").add(start).add(step).add(size);
+  }
+
   std::int64_t size() const override { return size_; }
 
  private:
   std::int64_t base_index(std::int64_t index) const override { return start_ + (index * step_); }
-  Hash choice() const override { return Hash().add("slice").add(start_).add(step_).add(size_); }
+  Hash choice() const override { return identity(start_, step_, size_); }
 
   std::int64_t start_;
   std::int64_t step_;
@@ -67,6 +69,11 @@ Dataset Dataset::slice(std::int64_t start, std::int64_t stop, std::int64_t step)
   }
   const bool is_empty = step > 0 ? stop <= start : stop >= start;
   const std::int64_t count = is_empty ? 0 : 1 + ((stop - start - (step > 0 ? 1 : -1)) / step);
+  if (const auto* concat = dynamic_cast<const Concat*>(reader_.get());
+      concat != nullptr && step == 1) {
+    return concat->cut(start, start + count,
+                       Slice::identity(start, step, count).add(concat->fingerprint()).value());
+  }
   return Dataset(std::make_shared<Slice>(*this, start, step, count));
 }
 

@@ -1,85 +1,66 @@
 #include "transforms/view.h"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
 
+#include "core/classes.h"
 #include "core/error.h"
-#include "core/row.h"
-#include "core/schema.h"
 
 namespace feedline {
 
-Metadata Combination::metadata() const {
+Derived::Derived(std::vector<Dataset> inputs, bool reuses_samples)
+    : inputs_(std::move(inputs)), reuses_samples_(reuses_samples) {
+  for (const Dataset& input : inputs_) {
+    is_random_ |= input.reader()->is_random();
+    if (const auto* derived = dynamic_cast<const Derived*>(input.reader().get())) {
+      depth_ = std::max(depth_, derived->depth_ + 1);
+      reuses_samples_ |= derived->reuses_samples_;
+    }
+  }
+  require(depth_ <= kDeepest,
+          "views nest at most {} deep: gather the indices in a list, and index the dataset once",
+          kDeepest);
+}
+
+bool Derived::reuses_samples(const Reader& reader) {
+  const auto* derived = dynamic_cast<const Derived*>(&reader);
+  return derived != nullptr && derived->reuses_samples_;
+}
+
+std::optional<std::uint64_t> Derived::content_hash() const {
+  Hashes known;
+  return hash_content(*this, known);
+}
+
+std::optional<std::uint64_t> Derived::hash_content(const Reader& reader, Hashes& known) {
+  if (const auto found = known.find(&reader); found != known.end()) return found->second;
+  const auto* derived = dynamic_cast<const Derived*>(&reader);
+  if (derived == nullptr) return known[&reader] = reader.content_hash();
+  std::optional<Hash> hash = derived->difference();
+  if (!hash) return std::nullopt;
+  for (const Dataset& input : derived->inputs_) {
+    const auto content = hash_content(*input.reader(), known);
+    if (!content) return std::nullopt;
+    hash->add(*content);
+  }
+  return known[&reader] = hash->value();
+}
+
+Description Description::of(const std::vector<Dataset>& parts, Schema schema, Hash identity) {
   Metadata all;
-  for (const Dataset& dataset : parts_) {
-    for (const auto& [key, value] : dataset.metadata()) {
+  for (const Dataset& part : parts) {
+    identity.add(part.reader()->fingerprint());
+    for (const auto& [key, value] : part.metadata()) {
       if (!all.contains(key)) all.append(key, value);
     }
   }
-  return all;
-}
+  if (const Classes* classes = main_classes(schema)) classes->describe_in(all);
 
-std::uint64_t Combination::fingerprint() const {
-  Hash hash = identity_;
-  for (const Dataset& dataset : parts_) hash.add(dataset.reader()->fingerprint());
-  return hash.value();
-}
-
-std::optional<std::uint64_t> Combination::content_hash() const {
-  Hash hash = identity_;
-  for (const Dataset& dataset : parts_) {
-    const auto content = dataset.reader()->content_hash();
-    if (!content) return std::nullopt;
-    hash.add(*content);
-  }
-  return hash.value();
-}
-
-bool Combination::is_random() const {
-  return std::ranges::any_of(parts_,
-                             [](const Dataset& dataset) { return dataset.reader()->is_random(); });
-}
-
-Schema align_fields(std::vector<Dataset>& datasets) {
-  require(!datasets.empty(), "give at least one dataset");
-  Schema schema = datasets.front().schema();
-  const std::vector<std::string> names = schema.names();
-  for (std::size_t i = 1; i < datasets.size(); ++i) {
-    const std::vector<std::string> own = datasets[i].schema().names();
-    require(std::ranges::is_permutation(own, names),
-            "dataset {} has the fields {}, but the first has {}", i, fmt::join(own, ", "),
-            fmt::join(names, ", "));
-    if (own != names) datasets[i] = datasets[i].select(names);
-    for (const auto& [name, feature] : datasets[i].schema()) {
-      const std::optional<Feature> united = unite(schema[name], feature);
-      if (!united) {
-        fail<OptionError>("field '{}' is {} in dataset {}, but {} before it", name,
-                          to_string(feature), i, to_string(schema[name]));
-      }
-      schema.set(name, *united);
-    }
-  }
-  return schema;
-}
-
-void read_widened(const Reader& reader, std::int64_t index, const Context& context, Row row) {
-  const Schema& schema = reader.schema();
-  const auto is_wider = [&](std::size_t field) {
-    return row[field] != nullptr && row[field]->feature().shape != schema.at(field).value.shape;
-  };
-  // A reader may count on its slots having the shapes that it declared.
-  std::vector<Slot> narrow;
-  RowBuilder own(row.size());
-  for (std::size_t field = 0; field < row.size(); ++field) {
-    if (is_wider(field) && narrow.empty()) narrow = std::vector<Slot>(schema.begin(), schema.end());
-    own[field] = is_wider(field) ? &narrow[field] : row[field];
-  }
-  reader.read(index, context, own.row());
-  for (std::size_t field = 0; field < narrow.size(); ++field) {
-    if (is_wider(field)) row[field]->set(narrow[field].take());
-  }
+  // A loop that adds one part at a time would otherwise keep a copy for each.
+  const auto* first = dynamic_cast<const Combination*>(parts[0].reader().get());
+  const bool is_unchanged = first != nullptr && *first->description().metadata == all;
+  return {std::make_shared<Schema>(std::move(schema)),
+          is_unchanged ? first->description().metadata : std::make_shared<Metadata>(std::move(all)),
+          identity.value()};
 }
 
 void require_on_host(const Schema& schema, std::string_view step) {

@@ -3,72 +3,100 @@
 #include <feedline/dataset.h>
 
 #include <memory>
+#include <optional>
+#include <unordered_map>
 #include <vector>
 
 #include "core/hash.h"
 
 namespace feedline {
 
-/// A reader on top of one other. Unless overridden, it has the same samples in the same places.
-class View : public Reader {
+/// A reader on top of others. One input may be reached by many paths, so nothing here asks the
+/// inputs more than once.
+class Derived : public Reader {
  public:
-  explicit View(const Dataset& base) : base_(base.reader()) {}
+  /// Reads recurse, and this many views fit any thread's stack.
+  static constexpr int kDeepest = 2000;
 
-  std::int64_t size() const override { return base_->size(); }
-  const Schema& schema() const override { return base_->schema(); }
-  Metadata metadata() const override { return base_->metadata(); }
-  std::uint64_t fingerprint() const override { return base_->fingerprint(); }
-  bool is_random() const override { return base_->is_random(); }
+  bool is_random() const override { return is_random_; }
+  std::optional<std::uint64_t> content_hash() const final;
+
+  /// Whether a mix lies behind `reader`, so that an index does not stand for one sample.
+  static bool reuses_samples(const Reader& reader);
+
+ protected:
+  explicit Derived(std::vector<Dataset> inputs, bool reuses_samples = false);
+
+  const std::vector<Dataset>& inputs() const { return inputs_; }
+
+ private:
+  using Hashes = std::unordered_map<const Reader*, std::optional<std::uint64_t>>;
+
+  /// Covers what it does to its inputs. None if that cannot be known.
+  virtual std::optional<Hash> difference() const { return std::nullopt; }
+  static std::optional<std::uint64_t> hash_content(const Reader& reader, Hashes& known);
+
+  std::vector<Dataset> inputs_;
+  int depth_ = 1;
+  bool is_random_ = false;
+  bool reuses_samples_;
+};
+
+/// A reader on top of one other. Unless overridden, it has the same samples in the same places.
+class View : public Derived {
+ public:
+  explicit View(const Dataset& base) : Derived({base}), base_(*base.reader()) {}
+
+  std::int64_t size() const override { return base_.size(); }
+  const Schema& schema() const override { return base_.schema(); }
+  Metadata metadata() const override { return base_.metadata(); }
+  std::uint64_t fingerprint() const override { return base_.fingerprint(); }
   Location locate(std::int64_t index, std::size_t field, std::int64_t epoch) const override {
-    return base_->locate(index, field, epoch);
+    return base_.locate(index, field, epoch);
   }
 
  protected:
-  const Reader& base() const { return *base_; }
-  Dataset base_dataset() const { return Dataset(base_); }
-
-  /// The content hash of a view that differs from its base by `own`.
-  std::optional<std::uint64_t> derived_content_hash(Hash own) const {
-    const auto inherited = base_->content_hash();
-    return inherited ? std::optional(own.add(*inherited).value()) : std::nullopt;
-  }
+  const Reader& base() const { return base_; }
+  const Dataset& base_dataset() const { return inputs()[0]; }
 
  private:
-  std::shared_ptr<const Reader> base_;
+  const Reader& base_;
+};
+
+/// What a reader of several others says of itself. Copies share the large parts.
+struct Description {
+  /// Where the parts disagree on a key of the metadata, the first that has it counts. `identity`
+  /// covers how they are combined.
+  static Description of(const std::vector<Dataset>& parts, Schema schema, Hash identity);
+
+  std::shared_ptr<const Schema> schema;
+  std::shared_ptr<const Metadata> metadata;
+  std::uint64_t fingerprint;
 };
 
 /// A reader on top of several others.
-class Combination : public Reader {
+class Combination : public Derived {
  public:
-  const Schema& schema() const override { return schema_; }
-  /// Where the parts disagree on a key, the first that has it counts.
-  Metadata metadata() const override;
-  std::uint64_t fingerprint() const override;
-  std::optional<std::uint64_t> content_hash() const override;
-  bool is_random() const override;
+  const Description& description() const { return description_; }
+
+  const Schema& schema() const override { return *description_.schema; }
+  Metadata metadata() const override { return *description_.metadata; }
+  std::uint64_t fingerprint() const override { return description_.fingerprint; }
 
  protected:
-  /// `identity` covers how the parts are combined.
-  Combination(std::vector<Dataset> parts, Schema schema, Hash identity)
-      : parts_(std::move(parts)), schema_(std::move(schema)), identity_(identity) {}
+  Combination(std::vector<Dataset> parts, Description description, bool reuses_samples = false)
+      : Derived(std::move(parts), reuses_samples), description_(std::move(description)) {}
 
-  const Reader& part(std::size_t position) const { return *parts_[position].reader(); }
-  std::size_t part_count() const { return parts_.size(); }
+  const Reader& part(std::size_t position) const { return *inputs()[position].reader(); }
+  std::size_t part_count() const { return inputs().size(); }
 
  private:
-  std::vector<Dataset> parts_;
-  Schema schema_;
-  Hash identity_;
+  std::optional<Hash> difference() const override { return Hash().add(fingerprint()); }
+
+  Description description_;
 };
 
-/// For datasets that take turns: puts the fields of each in the order of the first's, and returns a
-/// schema that admits the samples of all.
-Schema align_fields(std::vector<Dataset>& datasets);
-
-/// Reads a sample of one such dataset into a row of that wider schema.
-void read_widened(const Reader& reader, std::int64_t index, const Context& context, Row row);
-
-/// Throws an OptionError if a field is on a card. `step` is what must come before that.
+/// Throws an OptionError if a field is on a GPU. `step` is what must come before that.
 void require_on_host(const Schema& schema, std::string_view step);
 
 /// `index` in [0, size), where a negative one counts from the end.

@@ -18,7 +18,7 @@ from support import write
 
 SIZE = (48, 64)
 CORNERS = np.float32([[2, 3, 12, 9], [20, 10, 50, 40], [55, 38, 64, 48], [0, 30, 9, 45]])
-MOVED = {"boxes": "boxes", "masks": ["mask", "instances"], "keypoints": "points"}
+MOVED = {"boxes": "boxes", "masks": ["mask", "instances"], "keypoints": "points", "flip_pairs": []}
 
 
 def scene(pixels=None, boxes=CORNERS, box_format="xyxy", count=1):
@@ -94,8 +94,10 @@ def test_random_ops_move_all_alike(ops):
     levels = np.tensordot(np.arange(1, 5), scene()[0]["instances"], 1).astype(np.uint8)
     dataset = scene(levels, count=40)
     moved = dataset.map("image", *ops, **MOVED)
-    for sample, plain in zip(moved, dataset.map("image", *ops), strict=True):
-        assert np.array_equal(sample["image"], plain["image"])
+    samples = [moved.sample(i) for i in range(40)]
+    plain = dataset.map("image", *ops, boxes=False).column("image")
+    for sample, pixels in zip(samples, plain, strict=True):
+        assert np.array_equal(sample["image"], pixels)
         assert set(np.unique(sample["image"])) - {0} <= set(sample["labels"])
         for label, box, mask in zip(
             *(sample[f] for f in ("labels", "boxes", "instances")), strict=True
@@ -105,7 +107,7 @@ def test_random_ops_move_all_alike(ops):
                 if len(rows):
                     hull = [columns.min(), rows.min(), columns.max() + 1, rows.max() + 1]
                     np.testing.assert_allclose(box, hull, atol=tolerance)
-    assert [a.tolist() for a in moved.column("labels")] == [s["labels"].tolist() for s in moved]
+    assert [a.tolist() for a in moved.column("labels")] == [s["labels"].tolist() for s in samples]
 
 
 def test_rand_augment_warps_them():
@@ -145,9 +147,12 @@ def test_orienting_moves_them_only_within_the_joint_map(orientation):
     )
 
 
-def test_only_the_joint_maps_ops_move_them():
-    dataset = scene().map("image", image.random_flip(1)).map("image", image.pad(1), **MOVED)
-    dataset = pickle.loads(pickle.dumps(dataset.map("image", image.resize((9, 9)))))
+def test_they_follow_only_the_maps_from_their_naming_until_they_are_left():
+    dataset = (
+        scene().map("image", image.random_flip(1), boxes=False).map("image", image.pad(1), **MOVED)
+    )
+    left = dict.fromkeys(["boxes", "masks", "keypoints"], False)
+    dataset = pickle.loads(pickle.dumps(dataset.map("image", image.resize((9, 9)), **left)))
     assert np.array_equal(dataset[0]["boxes"], CORNERS + 1)
     assert dataset.schema["mask"].shape == dataset[0]["mask"].shape == (50, 66)
 
@@ -209,10 +214,9 @@ def test_ratios_and_polygons_of_coco(tmp_path):
     [
         ({"boxes": "points"}, r"boxes are \(None, 4\)"),
         ({"boxes": "boxs"}, "did you mean 'boxes'"),
-        ({"masks": "image"}, "both the picture and an annotation"),
+        ({"masks": "image"}, "both the image and an annotation"),
         ({"masks": ["mask", "mask"]}, "named twice"),
         ({"keypoints": "points", "flip_pairs": [(0, 2)]}, "keypoint 2"),
-        ({"boxes": "boxes", "to": "view"}, "leave out to="),
     ],
 )
 def test_wrong_calls(options, message):

@@ -119,17 +119,17 @@ def test_options(opened):
     things = [thing(2), thing(2, 24, iscrowd=1), thing(2, 20, bbox=[0, 0, 0.05, 3])]
     contents = document(*things, images=[image(2), image(1, "b.png")])
     dataset = opened(contents)
-    assert [labels.tolist() for labels in dataset.column("labels")] == [[], [2, 1]]
+    assert [labels.tolist() for labels in dataset.column("labels")] == [[], [1, 3]]
     assert dataset[0]["boxes"].shape == (0, 4)
-    assert dataset.metadata["classes"] == [None, "c24", "c11", "c20"]
-    assert dataset.metadata["category_ids"] == [None, 24, 11, 20]
+    assert dataset.metadata["classes"] == [None, "c11", "c20", "c24"]
+    assert dataset.metadata["category_ids"] == [None, 11, 20, 24]
     assert pickle.loads(pickle.dumps(dataset))[1]["iscrowd"].tolist() == [False, True]
 
     def last(field, **options):
         return opened(contents, **options)[-1][field].tolist()
 
     assert last("labels", avoid_class_remapping=True, size_threshold=0) == [11, 24, 20]
-    assert last("labels", include_iscrowd=False) == [2]
+    assert last("labels", include_iscrowd=False) == [1]
     assert last("boxes", ltrb=True)[0] == [1, 2, 4, 4]
     assert last("boxes", ratio=True)[0] == pytest.approx([1 / 7, 2 / 5, 3 / 7, 2 / 5])
     assert opened(contents, ltrb=True, ratio=True).schema["boxes"].box_format == "xyxy_ratio"
@@ -165,7 +165,7 @@ def test_ids_are_handed_back(opened):
 def test_files_as_people_save_them(opened, rewrite, tmp_path):
     text = json.dumps(document(thing(), images=[image(1, "d/é.png")])).encode()
     sample = opened(rewrite(text))[0]
-    assert sample["boxes"].tolist() == [[1, 2, 3, 2]] and sample["labels"].tolist() == [2]
+    assert sample["boxes"].tolist() == [[1, 2, 3, 2]] and sample["labels"].tolist() == [1]
     assert len(fl.open(tmp_path / "a.json")) == 1
 
 
@@ -251,5 +251,5 @@ def test_the_parsed_file_is_cached_and_never_stale(opened, cache_folder, tmp_pat
     opened(document(thing()))
     (entry,) = (path for path in cache_folder.iterdir() if path.stat().st_size > 0)
     entry.write_bytes(b"\xff" + entry.read_bytes()[1:])
-    assert fl.open(tmp_path / "a.json")[0]["labels"].tolist() == [2]
-    assert opened(document(thing(1, 20)))[0]["labels"].tolist() == [3]
+    assert fl.open(tmp_path / "a.json")[0]["labels"].tolist() == [1]
+    assert opened(document(thing(1, 20)))[0]["labels"].tolist() == [2]

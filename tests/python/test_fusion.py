@@ -33,7 +33,7 @@ def test_fusing_changes_nothing_but_rounding(chain, subsampling):
         apart = apart.map("data", op).select("data")
     filters = sum("bilinear" in repr(op) for op in chain)
     fused = files.map("data", chain)
-    assert error(fused[0]["data"], apart[0]["data"]).max() <= filters
+    assert error(fused.sample(0)["data"], apart.sample(0)["data"]).max() <= filters
     assert fused.schema == apart.schema
 
 
@@ -42,7 +42,7 @@ def assert_close_to_pillow(dataset, reference):
         error(
             sample["image"], np.asarray(reference(Image.open(dataset.source(i)).convert("RGB"), i))
         ).mean()
-        for i, sample in enumerate(dataset)
+        for i, sample in enumerate(map(dataset.sample, range(len(dataset))))
     ]
     assert np.mean(errors) < 1 and max(errors) < 2.5
 

@@ -270,7 +270,7 @@ def test_draws_differ_between_fields_ops_and_epochs():
         for rows in itertools.chain(batch["a"], batch["b"])
     ]
     assert len(set(crops)) == 16
-    assert np.array_equal(first["a"][2], dataset[2]["a"]) and np.array_equal(
+    assert np.array_equal(first["a"][2], dataset.sample(2)["a"]) and np.array_equal(
         first["data"][0], picture()
     )
 

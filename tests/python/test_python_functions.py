@@ -88,7 +88,7 @@ def test_generators_are_keyed_like_native_ops():
         return [x for _ in range(2) for batch in loader for x in [*batch["a"], *batch["b"]]]
 
     assert epochs(num_threads=1) == epochs(num_threads=8) != epochs(seed=1)
-    assert len(set(epochs())) == 80 and epochs()[3] == dataset[3]["a"]
+    assert len(set(epochs())) == 80 and epochs()[3] == dataset.sample(3)["a"]
 
 
 @pytest.mark.filterwarnings("ignore::feedline.DataWarning")

@@ -173,7 +173,8 @@ def test_a_stored_dataset_gives_the_same_samples():
         (3, [12, 15]),
         (1, [42, 45]),
     ]
-    assert [(sample["y"], sample["crop"][0, :, 0].tolist()) for sample in dataset] == expected
+    samples = map(dataset.sample, range(len(dataset)))
+    assert [(sample["y"], sample["crop"][0, :, 0].tolist()) for sample in samples] == expected
 
 
 def test_a_stored_record_reader_goes_on(tmp_path, monkeypatch):

@@ -194,8 +194,10 @@ def test_datasets_pickle_as_their_recipe(tmp_path):
 
     stored = pickle.dumps(dataset)
     assert len(stored) < 3000
-    for ours, theirs in zip(dataset, pickle.loads(stored), strict=True):
-        np.testing.assert_equal(ours, theirs)
+    loaded = pickle.loads(stored)
+    assert len(loaded) == len(dataset)
+    for i in range(len(dataset)):
+        np.testing.assert_equal(loaded.sample(i), dataset.sample(i))
 
 
 def test_reprs():

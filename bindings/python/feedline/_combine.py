@@ -20,18 +20,23 @@ def _listed(datasets: Iterable[Dataset]) -> list[Dataset]:
 
 
 def concat(datasets: Iterable[Dataset]) -> Dataset:
-    """One dataset after another. All must have the same fields, of the same types."""
+    """One dataset after another. All must have the same fields, of the same types.
+
+    Classes are united by name: the first dataset keeps its numbers, and new names follow.
+    """
     parts = _listed(datasets)
     return Dataset(_native.concat([part._native for part in parts]), Recipe("concat", parts))
 
 
 @checked_keywords
-def zip(*datasets: Dataset, match: Literal["position", "stem"] = "position") -> Dataset:
+def zip(*datasets: Dataset, match: Literal["position", "stem"] | None = None) -> Dataset:
     """Datasets side by side, of equal lengths and with distinct field names.
 
-    `match="stem"` pairs samples by their files' names, in the order of the first dataset.
+    `match="stem"` pairs samples by their files' names, in the order of the first dataset. That is
+    the default for scanned folders, and "position" is for everything else.
     """
-    native = _native.zip([part._native for part in _listed(datasets)], text("match", match))
+    rule = None if match is None else text("match", match)
+    native = _native.zip([part._native for part in _listed(datasets)], rule)
     return Dataset(native, Recipe("zip", *datasets, match=match))
 
 

@@ -10,26 +10,46 @@ from numpy.typing import NDArray
 
 from feedline import _native
 from feedline._arguments import checked_keywords, integer, number, seed_bits, text, wrong_type
+from feedline._draws import fresh_seed_and_epoch
 from feedline._errors import SampleIndexError
 from feedline._feature import Feature, native_schema, python_schema
+from feedline._functions import Parallel, sample_maker
 from feedline._op import Op, flatten
-from feedline._recipe import MadeFromRecipe, Recipe
+from feedline._recipe import MadeFromRecipe, Recipe, checked_dataset
 from feedline._sheet import Sheet, draw
-from feedline._values import for_native, indices, sample_values
+from feedline._values import for_native, indices
 
-Fields = str | Sequence[str] | None
+Fields = str | Sequence[str] | Literal[False] | None
 
 
-def _field_names(argument: str, fields: Fields) -> list[str]:
+def _field_names(argument: str, fields: Fields) -> list[str] | Literal[False]:
+    if fields is False:
+        return False
     names = fields if isinstance(fields, list | tuple) else [] if fields is None else [fields]
     return [text(argument, name) for name in names]
+
+
+def _flip_pairs(pairs: Sequence[Sequence[int]] | None) -> list[tuple[int, int]] | None:
+    if pairs is None:
+        return None
+    if any(np.shape(pair) != (2,) for pair in pairs):
+        wrong_type("flip_pairs", "a list of pairs", pairs)
+    return [(integer("a keypoint", a, 32), integer("a keypoint", b, 32)) for a, b in pairs]
+
+
+def _groups(group: Any) -> bool | str | NDArray[np.int64]:
+    if group is None or isinstance(group, bool | str):
+        return True if group is None else group
+    if np.ndim(group) != 1:
+        wrong_type("group", "a field's name, a value for each sample, or False", group)
+    return np.unique(np.asarray(group), return_inverse=True)[1].astype(np.int64)
 
 
 class Dataset(MadeFromRecipe[_native.Dataset]):
     """An immutable sequence of samples, each a dict of fields. `fl.open` makes one.
 
-    `ds[i]` reads a sample: bytes are 1-D uint8 arrays, text is `str`, and random ops draw as for
-    seed 0, epoch 0 and position `i`. A slice, a list of indices or a boolean mask gives a view.
+    `ds[i]` reads a sample: bytes are 1-D uint8 arrays, text is `str`, and random ops draw afresh
+    on each call. A slice, a list of indices or a boolean mask gives a view.
     A dataset pickles as the calls that made it, without its data.
     """
 
@@ -55,7 +75,7 @@ class Dataset(MadeFromRecipe[_native.Dataset]):
         if isinstance(key, str):
             wrong_type("the index", "a number; select() and column() take a field's name", key)
         if np.ndim(key) == 0:
-            return self._native.read(integer("the index", key))
+            return self._native.sample(integer("the index", key), *self._draw())
         if np.asarray(key).dtype == np.bool_:
             if np.shape(key) != (len(self),):
                 raise SampleIndexError(f"a mask of shape {np.shape(key)} for {len(self)} samples")
@@ -63,11 +83,25 @@ class Dataset(MadeFromRecipe[_native.Dataset]):
         chosen = indices("the index", key)
         return Dataset(self._native.take(chosen), Recipe("Dataset.__getitem__", self, chosen))
 
+    def __getitems__(self, keys: Sequence[int]) -> list[dict[str, Any]]:
+        """Reads several samples in parallel. torch's DataLoader calls it for each batch."""
+        return self._native.samples(indices("the index", keys), *self._draw())
+
     def __iter__(self) -> Iterator[dict[str, Any]]:
-        return (self[index] for index in range(len(self)))
+        seed, epoch = self._draw()
+        return (self._native.sample(index, seed, epoch) for index in range(len(self)))
+
+    def _draw(self) -> tuple[int, int]:
+        return fresh_seed_and_epoch() if self._native.is_random() else (0, 0)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return checked_dataset, (self._recipe.steps(), len(self), self._native.fingerprint())
 
     def __repr__(self) -> str:
-        fields = "".join(f", {name}: {f.dtype} {f.shape}" for name, f in self.schema.items())
+        fields = "".join(
+            f", {name if name.isprintable() else repr(name)}: {feature.dtype} {feature.shape}"
+            for name, feature in self.schema.items()
+        )
         return f"<feedline.Dataset: {len(self):,} samples{fields}>"
 
     @property
@@ -79,6 +113,13 @@ class Dataset(MadeFromRecipe[_native.Dataset]):
     def metadata(self) -> dict[str, Any]:
         """What the format knows beside the samples, such as `classes` and `class_to_idx`."""
         return self._native.metadata()
+
+    @checked_keywords
+    def sample(self, index: int, seed: int = 0, epoch: int = 0) -> dict[str, Any]:
+        """`ds[index]` with draws that repeat, as `column`, `source` and `show` see it."""
+        return self._native.sample(
+            integer("the index", index), seed_bits(seed), integer("epoch", epoch)
+        )
 
     def source(self, index: int) -> str:
         """Where a sample lies: its file, key or offset."""
@@ -100,20 +141,37 @@ class Dataset(MadeFromRecipe[_native.Dataset]):
 
     @checked_keywords
     def split(
-        self, fractions: Sequence[float], seed: int = 0, stratify: str | None = None
+        self,
+        fractions: Sequence[float],
+        seed: int = 0,
+        stratify: str | None = None,
+        group: Any = None,
     ) -> list[Dataset]:
-        """Disjoint random views. `stratify` names a field that each holds in equal proportions."""
+        """Disjoint random views.
+
+        Args:
+            stratify: A field that each part holds in equal proportions.
+            group: A field, or a value for each sample. The samples of one group stay in one part.
+                By default those that share data do, as the clips of one video, and a mix is
+                refused. False lifts both.
+        """
         shares = [number("a fraction", fraction) for fraction in fractions]
         field = "" if stratify is None else text("stratify", stratify)
-        parts = self._native.split(shares, seed_bits(seed), field)
+        groups = _groups(group)
+        parts = self._native.split(shares, seed_bits(seed), field, groups)
         return [
-            Dataset(part, Recipe("Dataset._part_of_split", self, position, shares, seed, stratify))
+            Dataset(
+                part,
+                Recipe(
+                    "Dataset._part_of_split", self, position, shares, seed, stratify, group=groups
+                ),
+            )
             for position, part in enumerate(parts)
         ]
 
-    def _part_of_split(self, position: int, *arguments: Any) -> Dataset:
+    def _part_of_split(self, position: int, *arguments: Any, group: Any) -> Dataset:
         """Stored pickles name this method."""
-        return self.split(*arguments)[position]
+        return self.split(*arguments, group=group)[position]  # type: ignore[misc]
 
     def select(self, *fields: str) -> Dataset:
         """Only these fields. The others are not read."""
@@ -138,7 +196,7 @@ class Dataset(MadeFromRecipe[_native.Dataset]):
         /,
         *ops: Op | Sequence[Op],
         to: str | None = None,
-        boxes: str | None = None,
+        boxes: str | Literal[False] | None = None,
         masks: Fields = (),
         keypoints: Fields = (),
         flip_pairs: Sequence[Sequence[int]] | None = None,
@@ -151,19 +209,23 @@ class Dataset(MadeFromRecipe[_native.Dataset]):
         /,
         schema: Mapping[str, Feature] | None = None,
         rng: bool = False,
+        parallel: Parallel = None,
     ) -> Dataset: ...
     def map(self, what: Any, /, *args: Any, **kwargs: Any) -> Dataset:
         """Transforms each sample when it is read.
 
         `map(field, *ops, to=None)` applies native ops to a field. With `to`, the result is a new
         field and the source stays, so that two views of one picture draw apart and share one read.
-        `boxes`, `masks` and `keypoints` name fields that move with the picture; the last two take
-        several. `flip_pairs` are keypoints that change places in a mirror, and `mask_fill` is what
-        a mask is padded with. An object that is cropped away leaves every per-object field.
+        Annotations move with the image that they lie on, but stay with the source of `to`. `boxes`,
+        `masks` and `keypoints` name further fields to move, or with False leave that kind behind;
+        the last two take several. `flip_pairs` are keypoints that change places in a mirror, and
+        `mask_fill` is what a mask is padded with. An object that is cropped away leaves every
+        per-object field.
 
-        `map(function, schema=None, rng=False)` calls a function from dict to dict, on the loader's
-        threads. With `rng=True` it also gets a NumPy generator, keyed like a native op. Fields that
-        `schema` leaves out are inferred by running it on the first 100 samples.
+        `map(function, schema=None, rng=False, parallel=None)` calls a function from dict to dict,
+        one call at a time unless `parallel="threads"` says that it is thread-safe. With `rng=True`
+        it also gets a NumPy generator, keyed like a native op. Fields that `schema` leaves out are
+        inferred by running it on the first 100 samples.
         """
         if callable(what):
             return self._map_function(what, *args, **kwargs)
@@ -175,7 +237,7 @@ class Dataset(MadeFromRecipe[_native.Dataset]):
         field: str,
         *ops: Op | Sequence[Op],
         to: str | None = None,
-        boxes: str | None = None,
+        boxes: str | Literal[False] | None = None,
         masks: Fields = (),
         keypoints: Fields = (),
         flip_pairs: Sequence[Sequence[int]] | None = None,
@@ -183,22 +245,15 @@ class Dataset(MadeFromRecipe[_native.Dataset]):
     ) -> Dataset:
         flat = flatten(ops)
         target = "" if to is None else text("to", to)
-        if any(np.shape(pair) != (2,) for pair in ([] if flip_pairs is None else flip_pairs)):
-            wrong_type("flip_pairs", "a list of pairs", flip_pairs)
         moved = {
-            "boxes": "" if boxes is None else text("boxes", boxes),
+            "boxes": boxes if boxes is None or boxes is False else text("boxes", boxes) or None,
             "masks": _field_names("masks", masks),
             "keypoints": _field_names("keypoints", keypoints),
-            "flip_pairs": []
-            if flip_pairs is None
-            else [
-                (integer("a keypoint", a, 32), integer("a keypoint", b, 32)) for a, b in flip_pairs
-            ],
+            "flip_pairs": _flip_pairs(flip_pairs),
             "mask_fill": number("mask_fill", mask_fill),
         }
-        native = self._native.map_ops(field, [op._native for op in flat], target, *moved.values())
-        given = {name: value for name, value in moved.items() if value}
-        return Dataset(native, Recipe("Dataset.map", self, field, *flat, to=to, **given))
+        native = self._native.map_ops(field, [op._native for op in flat], target, moved)
+        return Dataset(native, Recipe("Dataset.map", self, field, *flat, to=to, **moved))
 
     @checked_keywords
     def _map_function(
@@ -206,14 +261,14 @@ class Dataset(MadeFromRecipe[_native.Dataset]):
         function: Callable[..., Mapping[str, Any]],
         schema: Mapping[str, Feature] | None = None,
         rng: bool = False,
+        parallel: Parallel = None,
     ) -> Dataset:
-        def apply(sample: dict[str, Any], key: int) -> dict[str, Any]:
-            result = function(sample, np.random.default_rng(key)) if rng else function(sample)
-            return sample_values(result)
+        def make(sample: dict[str, Any], key: int) -> Mapping[str, Any]:
+            return function(sample, np.random.default_rng(key)) if rng else function(sample)
 
+        apply = sample_maker(make, function, parallel)
         native = self._native.map_function(for_native(apply), native_schema(schema), bool(rng))
-        mapped = Dataset(
-            native, Recipe("Dataset.map", self, function, schema=dict(schema or {}), rng=rng)
-        )
+        options = {"schema": dict(schema or {}), "rng": rng, "parallel": parallel}
+        mapped = Dataset(native, Recipe("Dataset.map", self, function, **options))
         mapped._function = apply
         return mapped

@@ -34,7 +34,8 @@ class Feature:
         shape: `None` is an extent that varies. A field without any is stacked in a batch.
         default: The value of samples that lack the field.
         box_format: For boxes: "xywh" or "xyxy" in pixels, or with "_ratio" in fractions.
-        per_object: It has a row for each object, which leaves when its box is cropped away.
+        per_object: It has a row for each object, which leaves when its box is cropped away. By
+            default that is told from whether its rows follow the number of boxes.
     """
 
     def __init__(
@@ -44,7 +45,7 @@ class Feature:
         default: Any = None,
         *,
         box_format: str | None = None,
-        per_object: bool = False,
+        per_object: bool | None = None,
     ) -> None:
         name = dtype_name(dtype)
         extents = tuple(shape) if isinstance(shape, Sequence) else (shape,)
@@ -54,7 +55,7 @@ class Feature:
         self.shape = tuple(None if n in (None, -1) else integer("an extent", n) for n in extents)
         self.default = default
         self.box_format = box_format
-        self.per_object = bool(per_object)
+        self.per_object = None if per_object is None else bool(per_object)
         if any(n is not None and n < 0 for n in self.shape):
             raise OptionError(f"the shape {self.shape} has a negative extent")
 
@@ -72,7 +73,8 @@ class Feature:
         return hash((str(self.dtype), self.shape))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Feature, (str(self.dtype), self.shape, self.default), self._marks()
+        marks = {"box_format": self.box_format, "per_object": self.per_object}
+        return Feature, (str(self.dtype), self.shape, self.default), marks
 
     def __repr__(self) -> str:
         default = "" if self.default is None else f", default={self.default!r}"
@@ -100,6 +102,8 @@ def native_schema(features: Mapping[str, Feature] | None) -> dict[str, Any]:
 
 def python_schema(native: Mapping[str, Any]) -> dict[str, Feature]:
     return {
-        name: Feature(*form, box_format=None if boxes == "none" else boxes, per_object=per_object)
+        name: Feature(
+            *form, box_format=None if boxes == "none" else boxes, per_object=per_object or None
+        )
         for name, (*form, boxes, per_object) in native.items()
     }

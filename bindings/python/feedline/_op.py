@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import inspect
 from collections.abc import Callable, Iterable
 from typing import ParamSpec
 
@@ -24,12 +25,15 @@ def op(make: Callable[P, _native.Op]) -> Callable[P, Op]:
     namespace = make.__module__.removeprefix("feedline.")
     name = make.__name__ if namespace.startswith("_") else f"{namespace}.{make.__name__}"
 
+    signature = inspect.signature(make)
+
     @checked_keywords
     @functools.wraps(make)
     def public(*args: P.args, **kwargs: P.kwargs) -> Op:
-        return Op(
-            make(*args, **kwargs), Recipe(name, *copy.deepcopy(args), **copy.deepcopy(kwargs))
-        )
+        native = make(*args, **kwargs)
+        resolved = signature.bind(*args, **kwargs)
+        resolved.apply_defaults()
+        return Op(native, Recipe(name, **copy.deepcopy(resolved.arguments)))
 
     public.__annotations__ = {**make.__annotations__, "return": Op}
     return public

@@ -4,15 +4,16 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from feedline import _native
 from feedline._arguments import checked_keywords, text, wrong_type
 from feedline._dataset import Dataset
 from feedline._errors import OptionError
 from feedline._feature import Feature, dtype_name, native_schema
+from feedline._functions import Parallel, sample_maker
 from feedline._recipe import Recipe
-from feedline._values import for_native, plain, sample_values
+from feedline._values import for_native, plain
 
 OnePath = str | bytes | os.PathLike[str]
 Paths = OnePath | Iterable[OnePath]
@@ -20,7 +21,14 @@ Paths = OnePath | Iterable[OnePath]
 _SECRET_URL = r"(?i)https?://([^/?]*@|[^?]*\?(.*&)?[^=&]*(sig|token|key|secret|auth|pass|jwt|cred))"
 
 
-def open(path: Any = None, format: str | None = None, **options: Any) -> Dataset:
+def open(
+    path: Any = None,
+    format: str | None = None,
+    *,
+    split: str | None = None,
+    config: str | None = None,
+    **options: Any,
+) -> Dataset:
     """Opens a dataset, and finds its format from its content and layout.
 
     Args:
@@ -28,8 +36,13 @@ def open(path: Any = None, format: str | None = None, **options: Any) -> Dataset
             those; local, or at an http://, https:// or s3:// URL. Any other object with `__len__`
             and `__getitem__` goes to `readers.python`.
         format: The name of a reader in `fl.readers`, if it is not to be detected.
+        split: In a folder of splits, the one to open, such as "train".
+        config: For a dataset that has several configurations, the one to open.
         options: That reader's options.
     """
+    options |= {
+        name: value for name, value in [("split", split), ("config", config)] if value is not None
+    }
     if format == "python" or (format is None and _holds_samples(path)):
         return open_object(path, **options)
 
@@ -46,17 +59,23 @@ def open(path: Any = None, format: str | None = None, **options: Any) -> Dataset
     if not paths and has_names and given.get("file_root") is None:
         given["file_root"] = str(Path.cwd())
     native = _native.open(paths, "" if format is None else text("format", format), given)
-    has_secret = any(map(_holds_secret, (paths, *given.values())))
-    recipe = Recipe("open", _SecretPaths(paths) if has_secret else paths, format, **given)
-    return Dataset(native, recipe)
+    return Dataset(native, _OpenRecipe("open", paths, format, **given))
 
 
-class _SecretPaths(list[str]):
-    def __reduce__(self) -> NoReturn:
-        raise OptionError(
-            "a dataset whose URLs hold a password or a signature is not pickled: "
-            "open it in each process"
-        )
+class _OpenRecipe(Recipe):
+    def __reduce__(self) -> tuple[Any, ...]:
+        paths, format = self.args
+        if any(map(_holds_secret, (paths, *self.kwargs.values()))):
+            raise OptionError(
+                "a dataset whose URLs hold a password or a signature is not pickled: "
+                "open it in each process"
+            )
+        if format is None:
+            format = _native.detect_format(paths, self.kwargs)
+            self.args = (paths, format)
+        options = {name: default for name, _, default, _ in _native.formats()[format][1]}
+        options |= {name: value for name, value in self.kwargs.items() if value is not None}
+        return Recipe("open", paths, format, **options).__reduce__()
 
 
 def _holds_secret(value: Any) -> bool:
@@ -120,7 +139,10 @@ def _path_options() -> set[str]:
 
 @checked_keywords
 def open_object(
-    source: Any, features: Mapping[str, Feature] | None = None, fields: Sequence[str] | None = None
+    source: Any,
+    features: Mapping[str, Feature] | None = None,
+    fields: Sequence[str] | None = None,
+    parallel: Parallel = None,
 ) -> Dataset:
     """Reads any object with `__len__` and `__getitem__`, which is called on the loader's threads.
 
@@ -128,16 +150,17 @@ def open_object(
         source: Its items are dicts of fields, tuples, or single values.
         features: Declares fields. The others are inferred from the first 100 items.
         fields: Names for a tuple's items or a single value. By default "0", "1", ... or "data".
+        parallel: None makes one call at a time. "threads" says that the source is thread-safe.
     """
     if not (hasattr(source, "__len__") and hasattr(source, "__getitem__")):
         wrong_type("the source", "an object with __len__ and __getitem__", source)
     names = None if fields is None else [text("a field", name) for name in _listed(fields)]
 
-    def get(index: int) -> dict[str, Any]:
-        return sample_values(_as_fields(source[index], names))
-
+    get = sample_maker(lambda index: _as_fields(source[index], names), source, parallel)
     native = _native.from_function(len(source), for_native(get), native_schema(features))
-    recipe = Recipe("readers.python", source, features=dict(features or {}), fields=names)
+    recipe = Recipe(
+        "readers.python", source, features=dict(features or {}), fields=names, parallel=parallel
+    )
     dataset = Dataset(native, recipe)
     dataset._function = get
     return dataset

@@ -3,20 +3,45 @@
 import operator
 from typing import Any, Generic, Self, TypeVar
 
-from feedline._errors import Error
+from feedline._errors import DataError, Error
 
-VERSION = 1
+VERSION = 2
 
 Native = TypeVar("Native")
 
 
 class Recipe:
-    """A call of `feedline.<name>`. It also keeps alive the functions that native code refers to."""
+    """A call of `feedline.<name>` with all its arguments, so that no new default changes it.
+
+    It unpickles as the call's result. It also keeps alive the functions that native code refers to.
+    """
 
     def __init__(self, name: str, /, *args: Any, **kwargs: Any) -> None:
         self.name = name
         self.args = args
         self.kwargs = kwargs
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return rebuild, (VERSION, self.name, _as_recipes(self.args), self.kwargs)
+
+    def steps(self) -> list["Recipe"]:
+        """Those that it rests on and then itself, each after its own inputs."""
+        ordered: dict[int, Recipe] = {}
+        pending = [self]
+        while pending:
+            missing = [step for step in pending[-1]._inputs() if id(step) not in ordered]
+            if missing:
+                pending += missing
+            else:
+                step = pending.pop()
+                ordered[id(step)] = step
+        return list(ordered.values())
+
+    def _inputs(self) -> list["Recipe"]:
+        groups = (arg if type(arg) is list else [arg] for arg in self.args)
+        return [
+            item._recipe for group in groups for item in group if isinstance(item, MadeFromRecipe)
+        ]
 
 
 class MadeFromRecipe(Generic[Native]):
@@ -27,7 +52,7 @@ class MadeFromRecipe(Generic[Native]):
         self._recipe = recipe
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return rebuild, (VERSION, self._recipe.name, self._recipe.args, self._recipe.kwargs)
+        return self._recipe.__reduce__()
 
     def __copy__(self) -> Self:
         return self
@@ -36,10 +61,35 @@ class MadeFromRecipe(Generic[Native]):
         return self
 
 
+def _as_recipes(args: tuple[Any, ...]) -> tuple[Any, ...]:
+    def recipe(item: Any) -> Any:
+        return item._recipe if isinstance(item, MadeFromRecipe) else item
+
+    return tuple(list(map(recipe, arg)) if type(arg) is list else recipe(arg) for arg in args)
+
+
 def rebuild(version: int, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """Stored pickles name this function, so it must stay where it is."""
     import feedline
 
     if version > VERSION:
         raise Error(f"the pickle has version {version}, from a later release of Feedline")
+    if version == 1:
+        from feedline._migration import from_version_1
+
+        args, kwargs = from_version_1(name, args, kwargs)
     return operator.attrgetter(name)(feedline)(*args, **kwargs)
+
+
+def checked_dataset(steps: list[Any], size: int, fingerprint: int) -> Any:
+    """The last of `steps`, which are listed so that unpickling need not recurse.
+
+    Stored pickles name this function too.
+    """
+    dataset = steps[-1]
+    if (len(dataset), dataset._native.fingerprint()) != (size, fingerprint):
+        raise DataError(
+            f"the pickled dataset had other samples ({size:,}, and now {len(dataset):,}): files "
+            "were added, removed or renamed since. Put them back, or open and split it anew"
+        )
+    return dataset

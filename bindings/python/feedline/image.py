@@ -79,7 +79,7 @@ def _filter(interpolation: Any) -> str:
 @op
 def decode(
     mode: Literal["rgb", "gray", "unchanged"] = "rgb",
-    orient: bool = False,
+    orient: bool | None = None,
     exact: bool = False,
     allow_truncated: bool = False,
     shape: tuple[int, int] | None = None,
@@ -89,15 +89,16 @@ def decode(
 
     Args:
         mode: "rgb" and "gray" give uint8. "unchanged" keeps 16 bits, alpha and palette indices.
-        orient: Apply the EXIF orientation.
+        orient: A photo is turned upright by its EXIF orientation, unless this is False.
         exact: Never decode a large JPEG at a reduced size on the way to a resize.
         allow_truncated: Decode what there is of a JPEG or PNG that was cut short.
         shape: Every picture's (height, width), so that batches are stacked.
         device: "cuda" or "cuda:N" gives pixels there, and shares a loader's JPEGs with nvJPEG.
     """
     size = None if shape is None else _ints("shape", shape, 2)
+    turns = None if orient is None else bool(orient)
     return _native.decode(
-        text("mode", mode), bool(orient), bool(exact), bool(allow_truncated), size, str(device)
+        text("mode", mode), turns, bool(exact), bool(allow_truncated), size, str(device)
     )
 
 

@@ -208,7 +208,8 @@ Schema to_schema(nb::handle dict) {
       feature.shape.push_back(extent.is_none() ? kVariable : nb::cast<std::int64_t>(extent));
     if (!parts[2].is_none()) feature.default_value = to_tensor(parts[2]);
     feature.box_format = choose<BoxFormat>("box_format", to_text(parts[3]), kBoxFormatNames);
-    feature.per_object = nb::cast<bool>(parts[4]);
+    feature.per_object = parts[4].is(nb::bool_(true));
+    feature.per_image = parts[4].is(nb::bool_(false));
     schema.append(to_text(name), feature);
   }
   return schema;

@@ -25,10 +25,18 @@ Dataset open_dataset(const nb::list& paths, Name format, const nb::dict& options
   });
 }
 
+std::string detect(const nb::list& paths, const nb::dict& options) {
+  const Paths patterns = to_value(paths).strings();
+  const Value given = to_value(options);
+  return without_gil([&] { return detect_format(patterns, given.map()); });
+}
+
+Sample take_sample(const nb::object& copied) { return std::move(nb::cast<Sample&>(copied)); }
+
 Dataset from_function(std::int64_t size, const nb::callable& get, const nb::dict& features) {
   const auto read = [get = share(get)](std::int64_t index) {
     const AcquireGil gil;
-    return to_sample(call(get, nb::make_tuple(index)));
+    return take_sample(call(get, nb::make_tuple(index)));
   };
   const Schema schema = to_schema(features);
   return without_gil([&] { return readers::function(size, read, schema); });
@@ -38,7 +46,7 @@ Dataset map_function(const Dataset& self, const nb::callable& function, const nb
                      bool is_random) {
   const auto apply = [function = share(function)](const Sample& sample, Random random) {
     const AcquireGil gil;
-    return to_sample(call(function, nb::make_tuple(to_python(sample), random.bits())));
+    return take_sample(call(function, nb::make_tuple(to_python(sample), random.bits())));
   };
   const Schema schema = to_schema(declared);
   return without_gil([&] {
@@ -53,6 +61,49 @@ Dataset rename_fields(const Dataset& self, const nb::dict& names) {
   return self.rename(changes);
 }
 
+std::vector<Dataset> split(const Dataset& self, const std::vector<double>& fractions,
+                           std::uint64_t seed, const std::string& stratify,
+                           const nb::object& group) {
+  SplitOptions options{seed, stratify};
+  if (nb::isinstance<nb::bool_>(group)) {
+    options.group = nb::cast<bool>(group);
+  } else if (nb::isinstance<nb::str>(group)) {
+    options.group = to_text(group);
+  } else {
+    options.group = to_vector(nb::cast<Vector<std::int64_t>>(group));
+  }
+  return without_gil([&] { return self.split(fractions, options); });
+}
+
+/// In `moved`, False leaves the annotations of a kind behind, and None says nothing of them.
+Dataset map_ops(const Dataset& self, Name field, const std::vector<OpHandle>& ops,
+                const std::string& to, const nb::dict& moved) {
+  const auto names = [&](const char* kind, bool& leaves) {
+    leaves = moved[kind].is(nb::bool_(false));
+    if (leaves || moved[kind].is_none()) return Names();
+    const Value given = to_value(moved[kind]);
+    return given.is<std::string>() ? Names{given.string()} : given.strings();
+  };
+  MapOptions options{.to = to, .mask_fill = nb::cast<double>(moved["mask_fill"])};
+  for (const std::string& name : names("boxes", options.leave_boxes)) options.boxes = name;
+  options.masks = names("masks", options.leave_masks);
+  options.keypoints = names("keypoints", options.leave_keypoints);
+  if (!moved["flip_pairs"].is_none()) {
+    options.flip_pairs = nb::cast<FlipPairs>(moved["flip_pairs"]);
+    options.no_flip_pairs = options.flip_pairs.empty();
+  }
+  return without_gil([&] { return self.map(field, unwrap(ops), options); });
+}
+
+nb::list read_samples(const Dataset& self, const Vector<std::int64_t>& indices, std::uint64_t seed,
+                      std::int64_t epoch) {
+  const std::vector<std::int64_t> chosen = to_vector(indices);
+  nb::list samples;
+  for (const Sample& sample : without_gil([&] { return self.samples(chosen, seed, epoch); }))
+    samples.append(to_python(sample));
+  return samples;
+}
+
 void bind_views(nb::class_<Dataset>& dataset) {
   dataset.def("slice", &Dataset::slice)
       .def("take",
@@ -60,11 +111,7 @@ void bind_views(nb::class_<Dataset>& dataset) {
              return self.take(to_vector(indices));
            })
       .def("shard", &Dataset::shard)
-      .def(
-          "split",
-          [](const Dataset& self, const std::vector<double>& fractions, std::uint64_t seed,
-             const std::string& stratify) { return self.split(fractions, {seed, stratify}); },
-          Released())
+      .def("split", split)
       .def("select", &Dataset::select)
       .def("rename", rename_fields)
       .def(
@@ -73,16 +120,7 @@ void bind_views(nb::class_<Dataset>& dataset) {
             return self.cache(choose<Cache>("cache", where, {"memory", "disk", "cuda"}));
           },
           Released())
-      .def(
-          "map_ops",
-          [](const Dataset& self, Name field, const std::vector<OpHandle>& ops,
-             const std::string& to, const std::string& boxes, const Names& masks,
-             const Names& keypoints, const std::vector<std::pair<int, int>>& flip_pairs,
-             double mask_fill) {
-            return self.map(field, unwrap(ops),
-                            {to, boxes, masks, keypoints, flip_pairs, mask_fill});
-          },
-          Released())
+      .def("map_ops", map_ops)
       .def("map_function", map_function);
 }
 
@@ -93,27 +131,39 @@ void bind_dataset(nb::module_& module) {
   dataset.def("size", &Dataset::size)
       .def("schema", [](const Dataset& self) { return schema_to_python(self.schema()); })
       .def("metadata", [](const Dataset& self) { return to_python(Value(self.metadata())); })
-      .def("source", [](const Dataset& self,
-                        std::int64_t index) { return to_python(Name(self.source(index))); })
-      .def("read",
+      .def("source",
            [](const Dataset& self, std::int64_t index) {
-             return to_python(without_gil([&] { return self[index]; }));
+             return to_python(Name(without_gil([&] { return self.source(index); })));
            })
+      .def("is_random", [](const Dataset& self) { return self.reader()->is_random(); })
+      .def(
+          "fingerprint", [](const Dataset& self) { return self.reader()->fingerprint(); },
+          Released())
+      .def("sample",
+           [](const Dataset& self, std::int64_t index, std::uint64_t seed, std::int64_t epoch) {
+             return to_python(without_gil([&] { return self.sample(index, seed, epoch); }));
+           })
+      .def("samples", read_samples)
       .def("column", [](const Dataset& self, Name field) {
         return to_python(without_gil([&] { return self.column(field); }));
       });
   bind_views(dataset);
 
+  nb::class_<Sample>(module, "Sample").def("__init__", [](Sample* self, const nb::dict& values) {
+    new (self) Sample(to_sample(values));
+  });
   module.def("open", open_dataset);
+  module.def("detect_format", detect);
   module.def("from_function", from_function);
-  module.def("concat", concat);
+  module.def("concat", concat, Released());
   module.def(
       "zip",
-      [](const std::vector<Dataset>& parts, Name match) {
-        return zip(parts, choose<Match>("match", match, {"position", "stem"}));
+      [](const std::vector<Dataset>& parts, std::optional<Name> match) {
+        return zip(parts,
+                   match ? choose<Match>("match", *match, {"position", "stem"}) : Match::automatic);
       },
-      Released());
-  module.def("mix", mix, nb::arg(), nb::arg(), nb::arg().none());
+      nb::arg(), nb::arg().none(), Released());
+  module.def("mix", mix, nb::arg(), nb::arg(), nb::arg().none(), Released());
 }
 
 }  // namespace feedline::python

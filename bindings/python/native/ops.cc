@@ -131,13 +131,13 @@ void bind_ops(nb::module_& module) {
   });
   module.def(
       "decode",
-      [](Name mode, bool orient, bool exact, bool allow_truncated, std::optional<Pair> shape,
-         Name device) {
+      [](Name mode, std::optional<bool> orient, bool exact, bool allow_truncated,
+         std::optional<Pair> shape, Name device) {
         return OpHandle{
             image::decode({choose<image::Mode>("mode", mode, {"rgb", "gray", "unchanged"}), orient,
                            exact, allow_truncated, size(shape), parse_device(device)})};
       },
-      nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
+      nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
   bind_geometry(module);
   bind_color(module);
   bind_array(module);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "core/bytes.h"
 #include "core/error.h"
@@ -14,6 +15,8 @@ namespace {
 using Annotation = Document::Annotation;
 
 constexpr std::size_t kCacheLine = 64;
+/// Boxes that stick out of their image pass 1 a little.
+constexpr double kLargestFraction = 1.5;
 
 template <class T>
 std::string_view text_of(const std::vector<T>& items) {
@@ -32,11 +35,12 @@ class Writer {
       : document_(document),
         selection_(selection),
         sink_(sink),
-        classes_(document.categories, selection.remaps_classes),
+        classes_(document.categories, selection.remaps_classes, selection.sorts_classes),
         contents_(document.images.size()) {}
 
   void write() {
     list_images();
+    refuse_fractions();
     for (const Annotation& annotation : document_.annotations) {
       with_context(
           [&] {
@@ -83,6 +87,23 @@ class Writer {
     }
     for (const Document::Category& category : document_.categories)
       summary_.keypoints = std::max(summary_.keypoints, std::ssize(category.keypoints));
+  }
+
+  /// Some converters write YOLO's fractions into `bbox`. No real dataset has all its objects within
+  /// a corner of a pixel or two.
+  void refuse_fractions() const {
+    bool any_fraction = false;
+    for (const Annotation& annotation : document_.annotations) {
+      for (const double value : annotation.box.value_or(std::array<double, 4>())) {
+        if (std::abs(value) > kLargestFraction) return;
+        any_fraction |= value != std::trunc(value);
+      }
+    }
+    if (any_fraction) {
+      fail<DataError>(
+          "every bbox lies between 0 and 1, so they are fractions of the image, but COCO counts "
+          "pixels: multiply them by each image's width and height");
+    }
   }
 
   void assign(const Annotation& annotation) {
@@ -159,9 +180,10 @@ class Writer {
 Catalog::Catalog(const std::string& path, const Selection& selection)
     : file_(storage::Source(path).unpacked()) {
   Hash key =
-      file_.identity().add("coco 1").add(std::bit_cast<std::uint64_t>(selection.size_threshold));
+      file_.identity().add("coco 2").add(std::bit_cast<std::uint64_t>(selection.size_threshold));
   for (const bool choice : {selection.crowds, selection.empty_images, selection.orphans_are_skipped,
-                            selection.remaps_classes, selection.segmentations, selection.keypoints})
+                            selection.remaps_classes, selection.sorts_classes,
+                            selection.segmentations, selection.keypoints})
     key.add(choice);
   identity_ = key.value();
   blob_ = storage::derived_blob(identity_, [file = file_, selection](const storage::Sink& sink) {

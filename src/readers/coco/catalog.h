@@ -21,6 +21,7 @@ struct Selection {
   bool empty_images;
   bool orphans_are_skipped;
   bool remaps_classes;
+  bool sorts_classes;
   bool segmentations;
   bool keypoints;
 };

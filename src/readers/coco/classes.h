@@ -47,10 +47,11 @@ class ById {
   std::vector<std::pair<Id, T>> all_;
 };
 
-/// The label of each category: 1 plus its position in the file, or without `remaps` its id.
+/// The label of each category: 1 plus its place among the ids, or in the file without `sorts`.
+/// Without `remaps` it is the id.
 class Classes {
  public:
-  Classes(const std::vector<Document::Category>& categories, bool remaps);
+  Classes(const std::vector<Document::Category>& categories, bool remaps, bool sorts);
 
   std::int64_t label(const Id& category) const;
   const Metadata& metadata() const { return metadata_; }

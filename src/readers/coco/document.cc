@@ -2,6 +2,7 @@
 
 #include <feedline/config.h>
 #include <simdjson.h>
+#include <strings.h>
 
 #include <cmath>
 #include <tuple>
@@ -89,22 +90,36 @@ std::string_view raw_json(Json value) {
   return simdjson::ondemand::object(value.get_object()).raw_json();
 }
 
+/// An optional member in other letters would be taken for absent, and what it holds would be lost.
+void require_spelling(std::string_view key, std::initializer_list<std::string_view> known) {
+  for (const std::string_view name : known) {
+    if (key.size() == name.size() && key != name &&
+        strncasecmp(key.data(), name.data(), name.size()) == 0)
+      fail<DataError>("COCO spells the key \"{}\" as \"{}\": rename it", key, name);
+  }
+}
+
 class Parser {
  public:
   Parser(const char* file, bool with_keypoints) : file_(file), with_keypoints_(with_keypoints) {}
 
   Document parse(simdjson::ondemand::document& root) && {
     bool has_images = false;
+    std::string_view misnamed;
     for (auto member : root.get_object()) {
       const std::string_view key = member.unescaped_key();
+      require_spelling(key, {"images", "annotations", "categories"});
       has_images |= key == "images";
       if (key == "images") read_all(key, member.value(), &Parser::read_image);
       if (key == "categories") read_all(key, member.value(), &Parser::read_category);
       if (key == "annotations") read_all(key, member.value(), &Parser::read_annotation);
+      if (key == "annotation" || key == "anns" || key == "annots") misnamed = key;
     }
     if (root.current_location().error() == simdjson::SUCCESS)
       fail<DataError>("more text follows its first JSON object");
     if (!has_images) fail<DataError>("it has no \"images\", so it is not a COCO annotation file");
+    if (!misnamed.empty() && document_.annotations.empty())
+      fail<DataError>("COCO spells the key \"{}\" as \"annotations\": rename it", misnamed);
     return std::move(document_);
   }
 
@@ -130,6 +145,7 @@ class Parser {
     Document::Image& image = document_.images.emplace_back();
     std::string_view url;
     for_each_member(element, [&](std::string_view key, Json value) {
+      require_spelling(key, {"height", "width"});
       if (key == "id") image.id = id_ = parse_id(value);
       if (key == "file_name") image.file_name = value.get_string();
       if (key == "coco_url") url = value.get_string();
@@ -176,6 +192,7 @@ class Parser {
   }
 
   void read_member(std::string_view key, Json value, Document::Annotation& annotation) {
+    require_spelling(key, {"segmentation", "iscrowd", "keypoints"});
     if (key == "id") annotation.id = id_ = parse_id(value);
     if (key == "image_id") annotation.image = parse_id(value);
     if (key == "category_id") annotation.category = parse_id(value);
@@ -253,6 +270,8 @@ void read_run_lengths(Json object, Segmentation& shape) {
                                                   : list_of<std::int64_t>(value, integer);
     }
   });
+  // Tools write {}, or counts that are empty, for an object without a shape.
+  if (shape.counts.empty()) return shape.size.clear();
   if (shape.size.size() != 2) fail<DataError>("its size is not a height and a width");
 }
 

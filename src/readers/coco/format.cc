@@ -2,6 +2,7 @@
 #include <optional>
 #include <unordered_map>
 
+#include "core/classes.h"
 #include "core/error.h"
 #include "core/text.h"
 #include "readers/coco/record.h"
@@ -9,6 +10,7 @@
 #include "readers/formats.h"
 #include "storage/file.h"
 #include "storage/path.h"
+#include "storage/path_guard.h"
 
 namespace feedline {
 namespace {
@@ -25,6 +27,7 @@ coco::Selection selection_of(const Options& options) {
           .empty_images = !is_on("skip_empty"),
           .orphans_are_skipped = is_on("skip_orphans"),
           .remaps_classes = !is_on("avoid_class_remapping"),
+          .sorts_classes = is_on("sort_categories"),
           .segmentations =
               is_on("polygon_masks") || is_on("pixelwise_masks") || is_on("instance_masks"),
           .keypoints = is_on("keypoints")};
@@ -54,6 +57,22 @@ std::string find_root(const std::string& path, const FileNames& names) {
   fail<NotFoundError>("{} is in none of the usual folders near it: pass file_root", names[0]);
 }
 
+Feature on_image(Annotation kind, Feature feature) {
+  feature.annotation = kind;
+  feature.image = "image";
+  return feature;
+}
+
+/// Names in which no pair was found do not show that there is none.
+std::optional<FlipPairs> flip_pairs_in(const Metadata& metadata) {
+  if (!metadata.contains("flip_pairs") || metadata["flip_pairs"].list().empty())
+    return std::nullopt;
+  FlipPairs pairs;
+  for (const Value& pair : metadata["flip_pairs"].list())
+    pairs.emplace_back(pair.list()[0].integer(), pair.list()[1].integer());
+  return pairs;
+}
+
 class CocoReader final : public Reader {
  public:
   CocoReader(const std::string& path, const Options& options)
@@ -62,7 +81,10 @@ class CocoReader final : public Reader {
         options_hash_(Hash().add(to_json(options)).value()) {
     choose_images(options["images"]);
     FileCatalog files;
+    const auto guard = storage::PathGuard::for_relative_names(options["trust_paths"].boolean());
     for (const Image* image : images_) {
+      with_context([&] { return fmt::format("image {}", catalog_.id(*image)); },
+                   [&] { guard.check(storage::folder_of(path), catalog_.file_name(*image)); });
       files.names.push_back(catalog_.file_name(*image));
       files.labels.push_back(0);
     }
@@ -78,6 +100,12 @@ class CocoReader final : public Reader {
   std::string name(std::int64_t index) const override { return pictures_->name(index); }
   std::string source(std::int64_t index) const override { return pictures_->source(index); }
   std::uint64_t fingerprint() const override { return pictures_->fingerprint(); }
+
+  AnnotatedImage annotated_image(std::int64_t index) const override {
+    const Image& image = *images_[index];
+    if (image.height <= 0 || image.width <= 0) return {.is_upright = true};
+    return {image.height, image.width, true};
+  }
 
   std::optional<std::uint64_t> content_hash() const override {
     return Hash()
@@ -147,23 +175,36 @@ class CocoReader final : public Reader {
     const coco::Summary& summary = catalog_.summary();
 
     add("image", Feature::bytes(), nullptr);
-    add("boxes", per_object(float32, {4}, is_on("ltrb") ? corners : sized), &Record::boxes);
-    add("labels", per_object(int64, {}), &Record::labels);
+    add("boxes",
+        on_image(Annotation::boxes, per_object(float32, {4}, is_on("ltrb") ? corners : sized)),
+        &Record::boxes);
+    add("labels", with_classes(per_object(int64, {}), catalog_.metadata()), &Record::labels);
     add("iscrowd", per_object(boolean, {}), &Record::crowds);
     if (is_on("image_ids"))
       add("image_id", {summary.ids_are_integers != 0 ? int64 : text}, nullptr);
     if (is_on("polygon_masks")) {
       add("polygons", {.dtype = int32, .shape = {kVariable, 3}, .refers_to_objects = true},
           &Record::polygons);
-      add("vertices", {.dtype = float32, .shape = {kVariable, 2}, .box_format = corners},
+      add("vertices",
+          on_image(Annotation::vertices,
+                   {.dtype = float32, .shape = {kVariable, 2}, .box_format = corners}),
           &Record::vertices);
     }
-    if (is_on("pixelwise_masks")) add("mask", {int32, {kVariable, kVariable}}, &Record::mask);
+    if (is_on("pixelwise_masks")) {
+      const Feature mask = on_image(Annotation::mask, {int32, {kVariable, kVariable}});
+      add("mask", with_classes(mask, catalog_.metadata()), &Record::mask);
+    }
     if (is_on("instance_masks"))
-      add("instance_masks", per_object(uint8, {kVariable, kVariable}), &Record::instance_masks);
-    if (is_on("keypoints"))
-      add("keypoints", per_object(float32, {summary.keypoints, 3}), &Record::keypoints);
-    if (summary.has_captions != 0) add("captions", {text, {kVariable}}, &Record::captions);
+      add("instance_masks", on_image(Annotation::mask, per_object(uint8, {kVariable, kVariable})),
+          &Record::instance_masks);
+    if (is_on("keypoints")) {
+      Feature keypoints =
+          on_image(Annotation::keypoints, per_object(float32, {summary.keypoints, 3}));
+      keypoints.flip_pairs = flip_pairs_in(catalog_.metadata());
+      add("keypoints", keypoints, &Record::keypoints);
+    }
+    if (summary.has_captions != 0)
+      add("captions", {.dtype = text, .shape = {kVariable}, .per_image = true}, &Record::captions);
   }
 
   std::string path_;
@@ -203,6 +244,8 @@ Format coco_format() {
               {"skip_empty", boolean, false, "Leave out pictures that have no object left."},
               {"skip_orphans", boolean, false, "Leave out annotations of unlisted pictures."},
               {"avoid_class_remapping", boolean, false, "Labels are the categories' own ids."},
+              {"sort_categories", boolean, true,
+               "Labels follow the categories' ids, not the file's order."},
               {"images", strings, {}, "Only the pictures with these file names, in this order."},
               {"image_ids", boolean, true, "Give the field image_id."},
               {"polygon_masks", boolean, false, "Give the fields polygons and vertices."},
@@ -210,6 +253,7 @@ Format coco_format() {
               {"instance_masks", boolean, false,
                "Give the field instance_masks: one for each object."},
               {"keypoints", boolean, false, "Give the field keypoints."},
+              storage::trust_paths_option(),
           },
       .detect = looks_like_coco,
       .open =

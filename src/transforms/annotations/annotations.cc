@@ -1,35 +1,18 @@
 #include "transforms/annotations/annotations.h"
 
-#include <feedline/cuda.h>
-
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <set>
 
+#include "core/boxes.h"
 #include "core/error.h"
+#include "core/features.h"
 #include "transforms/annotations/masks.h"
 #include "transforms/annotations/points.h"
 #include "transforms/image/feature.h"
 
 namespace feedline {
 namespace {
-
-constexpr std::int64_t kMostMaskChannels = 4;
-
-std::int64_t last_extent(const Feature& feature) {
-  return feature.shape.rank() == 0 ? 0 : feature.shape[feature.shape.rank() - 1];
-}
-
-std::size_t mask_height_axis(const Feature& mask) {
-  const std::size_t rank = mask.shape.rank();
-  require(rank != 1, "a mask must be pixels: map decode(mode='unchanged') over it first");
-  require(rank >= 2 && rank <= 4 && !is_string(mask.dtype), "{} is not a mask", to_string(mask));
-  const bool has_channels =
-      mask.layout == Layout::hwc || (!mask.per_object && last_extent(mask) != kVariable &&
-                                     last_extent(mask) <= kMostMaskChannels);
-  return rank == 2 || (rank == 3 && has_channels) ? 0 : 1;
-}
 
 Tensor take_rows(const Tensor& value, const std::vector<std::int64_t>& rows) {
   if (std::ssize(rows) == value.shape()[0]) return value;
@@ -70,74 +53,50 @@ Tensor changed(const Tensor& coordinates, const Change& change) {
   return copy.to(coordinates.dtype());
 }
 
-void check_pairs(const std::vector<std::pair<int, int>>& pairs, std::int64_t points) {
-  std::set<int> seen;
-  for (const auto& [one, other] : pairs) {
-    for (const int point : {one, other}) {
-      require(point >= 0 && (points == kVariable || point < points) && seen.insert(point).second,
-              "flip_pairs names keypoint {} twice, or there is no such keypoint", point);
-    }
-  }
+/// `kept` gets the rows of which something is left.
+Tensor moved_boxes(const Tensor& boxes, BoxFormat format, const Trail& trail,
+                   std::vector<std::int64_t>& kept) {
+  return changed(boxes, [&](const Tensor& copy) { kept = move_boxes(copy, format, trail); });
 }
 
 }  // namespace
 
-bool moves_annotations(const MapOptions& options) {
-  return !options.boxes.empty() || !options.masks.empty() || !options.keypoints.empty();
+Annotations::Annotations(const Dataset& dataset, const std::string& image,
+                         const MapOptions& options, Motion motion, std::string ops)
+    : image_(image),
+      options_(options),
+      motion_(motion),
+      ops_(std::move(ops)),
+      are_named_(names_annotations(options)),
+      fields_(find_followers(dataset, image, options, motion)) {
+  require(!are_named_ || !motion.untracked, "annotations cannot follow {}", ops_);
+  const std::string own_image = dataset.schema()[image].image.value_or("");
+  require(!motion.moves || !options.to.empty() || !dataset.schema().contains(own_image),
+          "field '{}' moves with '{}', so it would move twice: leave out this map, or first give "
+          "masks=False to a map that decodes or moves '{}'",
+          image, own_image, own_image);
 }
 
-Annotations::Annotations(const Schema& schema, std::size_t picture, MapOptions options)
-    : options_(std::move(options)) {
-  if (has_boxes()) add(schema, options_.boxes, Role::boxes);
-  for (const std::string& name : options_.masks) add(schema, name, Role::mask);
-  for (const std::string& name : options_.keypoints) add(schema, name, Role::keypoints);
-  for (const auto& [name, feature] : has_boxes() ? schema : Schema()) {
-    if (std::ranges::count(fields_, schema.position(name), &Field::position) > 0) continue;
-    if (feature.box_format != BoxFormat::none && last_extent(feature) == 2) {
-      add(schema, name, Role::vertices);
-    } else if (feature.per_object || feature.refers_to_objects) {
-      add(schema, name, Role::other);
+void Annotations::declare(const Feature& image, Schema& schema) const {
+  if (motion_ != Motion() && options_.to.empty()) {
+    for (const std::string& name : schema.names()) {
+      Feature feature = schema[name];
+      if (!leaves(options_, annotation_of(feature)) || feature.image.value_or(image_) != image_)
+        continue;
+      feature.image = "";
+      schema.set(name, feature);
     }
   }
-  require(std::ranges::count(fields_, picture, &Field::position) == 0,
-          "field '{}' cannot be both the picture and an annotation", schema.at(picture).name);
-}
-
-void Annotations::add(const Schema& schema, const std::string& name, Role role) {
-  Field field{name, schema.position(name), role, schema[name]};
-  Feature& feature = field.feature;
-  const std::size_t rank = feature.shape.rank();
-  with_context(fmt::format("field '{}'", name), [&] {
-    require(std::ranges::count(fields_, field.position, &Field::position) == 0,
-            "it is named twice");
-    require(rank > 0, "a single value has no row for each object");
-    if (role == Role::boxes) {
-      require(rank == 2 && feature.shape[1] == 4 && !is_string(feature.dtype),
-              "boxes are (None, 4), not {}", to_string(feature));
-      require(feature.box_format != BoxFormat::none,
-              "its format is not known: declare it as Feature(..., box_format='xyxy'), and labels "
-              "and the like as Feature(..., per_object=True)");
-    }
-    if (role == Role::keypoints) {
-      require(rank >= 2 && (last_extent(feature) == 2 || last_extent(feature) == 3),
-              "keypoints are x, y and perhaps a visibility, not {}", to_string(feature));
-      check_pairs(options_.flip_pairs, feature.shape[rank - 2]);
-    }
-    if (role == Role::mask) field.height_axis = mask_height_axis(feature);
-  });
-  const bool has_object_axis = rank == 3 && (role == Role::keypoints || field.height_axis == 1);
-  feature.per_object |= role == Role::boxes || (has_boxes() && has_object_axis);
-  fields_.push_back(std::move(field));
-}
-
-void Annotations::declare(const Feature& picture, Schema& schema) const {
-  const auto size = picture.shape.rank() >= 2 ? size_of(picture) : std::nullopt;
-  for (const Field& field : fields_) {
+  const auto size = image.shape.rank() >= 2 ? size_of(image) : std::nullopt;
+  for (const Follower& field : fields_) {
     Feature feature = field.feature;
     feature.default_value = {};
-    if (has_boxes() && (feature.per_object || feature.refers_to_objects))
-      feature.shape[0] = kVariable;
-    if (field.role == Role::mask) {
+    if (motion_.untracked) feature.image = "";
+    const bool has_objects =
+        feature.per_object || feature.refers_to_objects || field.kind == Annotation::boxes;
+    if (has_objects && (drops_objects() || !options_.boxes.empty())) feature.shape[0] = kVariable;
+    if (field.kind == Annotation::mask && feature.changed_by.empty() &&
+        (are_named_ || motion_ != Motion())) {
       feature.shape[field.height_axis] = size ? size->height : kVariable;
       feature.shape[field.height_axis + 1] = size ? size->width : kVariable;
     }
@@ -146,68 +105,106 @@ void Annotations::declare(const Feature& picture, Schema& schema) const {
 }
 
 void Annotations::add_to(Hash& hash) const {
-  for (const Field& field : fields_) hash.add(field.position).add(static_cast<int>(field.role));
-  for (const auto& [one, other] : options_.flip_pairs) hash.add(one).add(other);
-  hash.add(std::bit_cast<std::uint64_t>(options_.mask_fill));
-}
-
-bool Annotations::any_wanted(Row row) const {
-  return std::ranges::any_of(fields_,
-                             [&](const Field& field) { return row[field.position] != nullptr; });
-}
-
-std::vector<Slot> Annotations::intercept(const Schema& schema, RowBuilder& row) const {
-  std::vector<Slot> slots;
-  slots.reserve(fields_.size());
-  for (const Field& field : fields_) {
-    slots.emplace_back(schema.at(field.position));
-    if (field.role == Role::boxes || row[field.position] != nullptr)
-      row[field.position] = &slots.back();
+  for (const Follower& field : fields_) {
+    hash.add(field.position).add(static_cast<int>(field.kind)).add(field.feature.per_object);
+    for (const auto& [one, other] : field.feature.flip_pairs.value_or(FlipPairs()))
+      hash.add(one).add(other);
   }
-  return slots;
+  hash.add(std::bit_cast<std::uint64_t>(options_.mask_fill)).add(are_named_);
 }
 
-Tensor Annotations::moved(const Field& field, const Tensor& value, const Trail& trail) const {
-  switch (field.role) {
-    case Role::mask: {
-      const Tensor fill = with_context(
-          "mask_fill", [&] { return Tensor::scalar(options_.mask_fill).to(value.dtype()); });
-      return move_masks(value, field.height_axis, fill, trail);
-    }
-    case Role::keypoints:
-      return changed(value,
-                     [&](const Tensor& copy) { move_keypoints(copy, options_.flip_pairs, trail); });
-    case Role::vertices:
-      return changed(
-          value, [&](const Tensor& copy) { move_vertices(copy, field.feature.box_format, trail); });
-    default: return value;
-  }
+AnnotatedImage Annotations::annotated_image(const Reader& reader, std::int64_t index,
+                                            const Context& context) const {
+  if (!motion_.orients) return {};
+  const Reader::Location found = reader.locate(index, fields_[0].position, context.pass_or_epoch());
+  return found.reader->annotated_image(found.index);
 }
 
-void Annotations::move(std::span<const Slot> inputs, const Trail& trail, Row row) const {
-  std::vector<std::int64_t> kept;
-  Tensor boxes;
-  if (has_boxes()) {
-    boxes = changed(cuda::to_host(inputs[0].view()), [&](const Tensor& copy) {
-      kept = move_boxes(copy, fields_[0].feature.box_format, trail);
+const Follower* Annotations::first_mask() const {
+  const auto found = std::ranges::find_if(fields_, [](const Follower& field) {
+    return field.kind == Annotation::mask && field.feature.changed_by.empty();
+  });
+  return found != fields_.end() ? &*found : nullptr;
+}
+
+bool Annotations::add_needs(std::vector<bool>& needed, const AnnotatedImage& stated) const {
+  const auto wanted =
+      std::ranges::find_if(fields_, [&](const Follower& field) { return needed[field.position]; });
+  if (wanted == fields_.end()) return false;
+  require(!motion_.untracked,
+          "field '{}' cannot follow '{}' through {}: select the other fields, or leave it behind "
+          "with boxes=False, masks=False or keypoints=False",
+          wanted->name, image_, ops_);
+  if (drops_objects()) needed[fields_[0].position] = true;
+  const Follower* mask = first_mask();
+  if (motion_.orients && stated.height == 0 && mask != nullptr) needed[mask->position] = true;
+  return true;
+}
+
+OrientationClues Annotations::clues(std::span<const Tensor> values,
+                                    const AnnotatedImage& stated) const {
+  const auto size = [](std::int64_t height, std::int64_t width) {
+    return image::Size(std::min<std::int64_t>(height, INT32_MAX),
+                       std::min<std::int64_t>(width, INT32_MAX));
+  };
+  OrientationClues clues{{}, false, stated.is_upright, are_named_};
+  if (stated.height > 0) {
+    clues.size = size(stated.height, stated.width);
+    clues.are_fractions = std::ranges::all_of(fields_, [](const Follower& field) {
+      return field.kind == Annotation::none || is_ratio(field.feature.box_format);
     });
+  } else if (const Follower* mask = first_mask()) {
+    const Shape& shape = values[mask->position].shape();
+    clues.size = size(shape[mask->height_axis], shape[mask->height_axis + 1]);
   }
-  for (std::size_t which = 0; which < fields_.size(); ++which) {
-    const Field& field = fields_[which];
-    if (row[field.position] == nullptr) continue;
-    Tensor value = field.role == Role::boxes ? boxes : cuda::to_host(inputs[which].view());
+  return clues;
+}
+
+Tensor Annotations::moved(const Follower& field, const Tensor& value, const Trail& trail) const {
+  const Feature& feature = field.feature;
+  if (field.kind == Annotation::mask && feature.changed_by.empty()) {
+    const Tensor fill = with_context(
+        "mask_fill", [&] { return Tensor::scalar(options_.mask_fill).to(value.dtype()); });
+    return move_masks(value, field.height_axis, fill, trail);
+  }
+  if (field.kind == Annotation::none || trail.moves.empty()) return value;
+  require_movable(field);
+  if (field.kind == Annotation::boxes) {
+    std::vector<std::int64_t> kept;
+    const Tensor boxes = moved_boxes(value, feature.box_format, trail, kept);
+    return feature.per_object ? boxes : take_rows(boxes, kept);
+  }
+  return changed(value, [&](const Tensor& copy) {
+    if (field.kind == Annotation::vertices) return move_vertices(copy, feature.box_format, trail);
+    move_keypoints(copy, feature.flip_pairs.value_or(FlipPairs()), trail);
+  });
+}
+
+void Annotations::move(std::span<Tensor> values, Trail trail, const AnnotatedImage& stated) const {
+  if (trail.decoding && (stated.height > 0 || trail.decoding->orientation != 1))
+    trail = from_annotated_image(std::move(trail), clues(values, stated));
+  std::vector<std::int64_t> kept;
+  std::int64_t objects = 0;
+  for (const Follower& field : fields_) {
+    Tensor& value = values[field.position];
+    if (!value) continue;
     with_context([&] { return fmt::format("field '{}'", field.name); },
                  [&] {
-                   if (boxes && field.feature.per_object) {
-                     if (value.shape()[0] != boxes.shape()[0])
-                       fail<DataError>("it has {} rows for {} boxes", value.shape()[0],
-                                       boxes.shape()[0]);
+                   if (drops_objects() && &field == fields_.data()) {
+                     objects = value.shape()[0];
+                     const Tensor boxes = moved_boxes(value, field.feature.box_format, trail, kept);
+                     value = take_rows(boxes, kept);
+                     return;
+                   }
+                   if (drops_objects() && field.feature.per_object) {
+                     if (value.shape()[0] != objects)
+                       fail<DataError>("it has {} rows for {} boxes", value.shape()[0], objects);
                      value = take_rows(value, kept);
                    }
-                   if (boxes && field.feature.refers_to_objects) value = renumbered(value, kept);
+                   if (drops_objects() && field.feature.refers_to_objects)
+                     value = renumbered(value, kept);
                    value = moved(field, value, trail);
                  });
-    row[field.position]->set(std::move(value));
   }
 }
 

@@ -4,50 +4,53 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "core/hash.h"
-#include "core/row.h"
-#include "transforms/image/trail.h"
+#include "transforms/annotations/followers.h"
+#include "transforms/annotations/orientation.h"
 
 namespace feedline {
 
-bool moves_annotations(const MapOptions& options);
-
-/// The fields that change when a picture moves. Immutable.
+/// What one call of `map` does to the fields that follow its image. Immutable.
 class Annotations {
  public:
-  /// Throws an OptionError if a field cannot be what `options` calls it.
-  Annotations(const Schema& schema, std::size_t picture, MapOptions options);
+  /// `ops` describes the call's ops, which give `image` this motion. Throws an OptionError if a
+  /// field cannot follow them.
+  Annotations(const Dataset& dataset, const std::string& image, const MapOptions& options,
+              Motion motion, std::string ops);
 
-  /// Changes their features in `schema` to what they are beside `picture`.
-  void declare(const Feature& picture, Schema& schema) const;
+  bool empty() const { return fields_.empty(); }
+  /// For annotations that only a later call has named.
+  void forget_names() { are_named_ = false; }
+
+  /// Changes the features in `schema` to what they are beside `image`.
+  void declare(const Feature& image, Schema& schema) const;
   void add_to(Hash& hash) const;
 
-  bool any_wanted(Row row) const;
-  /// Points `row` at new slots for those that it wants, and for the boxes.
-  std::vector<Slot> intercept(const Schema& schema, RowBuilder& row) const;
-  /// From the intercepted `inputs` to the wanted slots of `row`.
-  void move(std::span<const Slot> inputs, const Trail& trail, Row row) const;
+  AnnotatedImage annotated_image(const Reader& reader, std::int64_t index,
+                                 const Context& context) const;
+  /// Adds to `needed`, which is by position, the fields that moving those in it takes. False if it
+  /// holds none of them.
+  bool add_needs(std::vector<bool>& needed, const AnnotatedImage& stated) const;
+  /// Replaces those of `values`, by position, that are not null.
+  void move(std::span<Tensor> values, Trail trail, const AnnotatedImage& stated) const;
+
+  std::span<const Follower> fields() const { return fields_; }
 
  private:
-  enum class Role : std::uint8_t { boxes, vertices, mask, keypoints, other };
+  bool drops_objects() const { return fields_[0].kind == Annotation::boxes && motion_.crops; }
+  const Follower* first_mask() const;
+  OrientationClues clues(std::span<const Tensor> values, const AnnotatedImage& stated) const;
+  Tensor moved(const Follower& field, const Tensor& value, const Trail& trail) const;
 
-  struct Field {
-    std::string name;
-    std::size_t position;
-    Role role;
-    Feature feature;
-    std::size_t height_axis = 0;
-  };
-
-  void add(const Schema& schema, const std::string& name, Role role);
-  bool has_boxes() const { return !options_.boxes.empty(); }
-  Tensor moved(const Field& field, const Tensor& value, const Trail& trail) const;
-
+  std::string image_;
   MapOptions options_;
-  /// The boxes come first.
-  std::vector<Field> fields_;
+  Motion motion_;
+  std::string ops_;
+  bool are_named_;
+  std::vector<Follower> fields_;
 };
 
 }  // namespace feedline

@@ -4,7 +4,9 @@
 #include <unordered_map>
 
 #include "core/bytes.h"
+#include "core/classes.h"
 #include "core/error.h"
+#include "core/features.h"
 #include "core/hash.h"
 #include "core/strided.h"
 
@@ -46,7 +48,17 @@ class Lookup final : public Op {
                                : input.dtype <= DType::float64;
     require(fits, "its keys are {}, but the field is {}", by_text_ ? "text" : "integers",
             to_string(input));
-    return {values_.dtype(), result_shape(input.dtype, input.shape)};
+    Feature result =
+        substituted(input, values_.dtype(), result_shape(input.dtype, input.shape), "lookup");
+    if (input.classes && !by_text_ && values_.shape().rank() == 1 &&
+        values_.dtype() <= DType::int64) {
+      const Tensor labels = values_.to(DType::int64);
+      result.classes = input.classes->renumbered([&](std::int64_t label) {
+        const std::int64_t row = row_of(label);
+        return row < 0 ? std::nullopt : std::optional(labels.span<std::int64_t>()[row]);
+      });
+    }
+    return result;
   }
 
   void apply(const Tensor& input, Random /*random*/, Slot& output) const override {
@@ -66,12 +78,7 @@ class Lookup final : public Op {
       return;
     }
     const Tensor keys = input.to(DType::int64);
-    for (const std::int64_t& key : keys.span<std::int64_t>()) {
-      put(keys_                      ? find(as_text(std::as_bytes(std::span(&key, 1))))
-          : key < values_.shape()[0] ? key
-                                     : -1,
-          key);
-    }
+    for (const std::int64_t key : keys.span<std::int64_t>()) put(row_of(key), key);
   }
 
  private:
@@ -89,6 +96,12 @@ class Lookup final : public Op {
   std::int64_t find(std::string_view key) const {
     const auto found = rows_.find(key);
     return found != rows_.end() ? found->second : -1;
+  }
+
+  /// Negative if there is none.
+  std::int64_t row_of(std::int64_t key) const {
+    if (keys_) return find(as_text(std::as_bytes(std::span(&key, 1))));
+    return key < values_.shape()[0] ? key : -1;
   }
 
   bool by_text_;

@@ -7,7 +7,9 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "core/features.h"
 #include "core/strided.h"
+#include "transforms/image/feature.h"
 
 namespace feedline::array {
 namespace {
@@ -46,9 +48,14 @@ class View final : public Op {
 
   Feature output(const Feature& input) const override {
     require_array(input);
-    if (!input.is_fixed()) return {dtype_, shape_};
-    return {dtype_, shape_for<OptionError>(input.shape.elements() *
-                                           static_cast<std::int64_t>(item_size(input.dtype)))};
+    const auto item = static_cast<std::int64_t>(item_size(input.dtype));
+    const Shape shape =
+        input.is_fixed() ? shape_for<OptionError>(input.shape.elements() * item) : shape_;
+    const Feature moved = reshaped(input, shape, {}, "view");
+    return dtype_ == input.dtype ? moved : substituted(moved, dtype_, shape, "view");
+  }
+  Motion motion(const Feature& input) const override {
+    return {.untracked = input.shape.rank() > 1};
   }
 
   void apply(const Tensor& input, Random /*random*/, Slot& output) const override {
@@ -93,10 +100,18 @@ class Slice final : public Op {
 
   Feature output(const Feature& input) const override {
     require_array(input);
-    Feature result{input.dtype, input.shape, {}, input.layout};
-    std::int64_t& extent = result.shape[checked_axis(options_.axis, input.shape)];
-    if (extent != kVariable) extent = resolve(extent).second;
-    return result;
+    const std::size_t axis = checked_axis(options_.axis, input.shape);
+    Shape shape = input.shape;
+    if (shape[axis] != kVariable) shape[axis] = resolve(shape[axis]).second;
+    std::vector<AxisOrigin> origins(shape.rank());
+    for (std::size_t i = 0; i < origins.size(); ++i) origins[i].axis = i;
+    origins[axis] = {axis, options_.start.value_or(0), options_.step, is_whole(input.shape[axis])};
+    return reshaped(input, shape, origins, "slice");
+  }
+
+  Motion motion(const Feature& input) const override {
+    const std::size_t axis = checked_axis(options_.axis, input.shape);
+    return {.untracked = may_be_spatial(input, axis) && !is_whole(input.shape[axis])};
   }
 
   void apply(const Tensor& input, Random /*random*/, Slot& output) const override {
@@ -111,6 +126,12 @@ class Slice final : public Op {
   }
 
  private:
+  bool is_whole(std::int64_t extent) const {
+    if (options_.step != 1) return false;
+    return extent == kVariable ? options_.start.value_or(0) == 0 && !options_.stop
+                               : resolve(extent).second == extent;
+  }
+
   /// The first position and their number.
   std::pair<std::int64_t, std::int64_t> resolve(std::int64_t extent) const {
     const std::int64_t step = options_.step;
@@ -141,7 +162,19 @@ class Transpose final : public Op {
     for (const int axis : axes_) seen |= 1U << checked_axis(axis, input.shape);
     require(axes_.empty() || (axes_.size() == input.shape.rank() && seen + 1 == 1U << axes_.size()),
             "axes must name each axis of {} once", to_string(input.shape));
-    return {input.dtype, permuted(input.shape)};
+    std::vector<AxisOrigin> origins;
+    for (const std::int64_t axis : order(input.shape.rank()))
+      origins.push_back({static_cast<std::size_t>(axis)});
+    return reshaped(input, permuted(input.shape), origins, "transpose");
+  }
+
+  /// Only the channels may change places: the rows must stay just before the columns.
+  Motion motion(const Feature& input) const override {
+    const Shape axes = order(input.shape.rank());
+    if (axes.rank() < 2 || std::ranges::is_sorted(axes)) return {};
+    if (axes.rank() > 2 && input.layout != Layout::none)
+      return {.untracked = output(input).layout == Layout::none};
+    return {.untracked = axes != Shape{1, 2, 0} && axes != Shape{2, 0, 1}};
   }
 
   void apply(const Tensor& input, Random /*random*/, Slot& output) const override {
@@ -150,6 +183,12 @@ class Transpose final : public Op {
   }
 
  private:
+  Shape order(std::size_t rank) const {
+    Shape axes;
+    for (std::int64_t axis = 0; axes.rank() < rank; ++axis) axes.push_back(axis);
+    return permuted(axes);
+  }
+
   Shape permuted(const Shape& shape) const {
     Shape result;
     for (const int axis : axes_) result.push_back(shape[checked_axis(axis, shape)]);

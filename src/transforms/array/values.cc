@@ -6,6 +6,8 @@
 #include <limits>
 #include <utility>
 
+#include "core/classes.h"
+#include "core/features.h"
 #include "core/visit.h"
 
 namespace feedline::array {
@@ -58,7 +60,9 @@ class Cast final : public Op {
 
   Feature output(const Feature& input) const override {
     require_real(input);
-    return {dtype_, input.shape, {}, input.layout};
+    Feature result = elementwise(input, dtype_);
+    if (result.classes && dtype_ == DType::boolean) result.classes = result.classes->outdated();
+    return result;
   }
 
   void apply(const Tensor& input, Random /*random*/, Slot& output) const override {
@@ -85,7 +89,12 @@ class Add final : public Op {
     require(is_float(input.dtype) || (value_ == std::trunc(value_) && std::abs(value_) < 0x1p63),
             "cannot add {} to {}: cast first", value_, to_string(input.dtype));
     require(input.dtype != DType::boolean, "cannot add to bool: cast first");
-    return {input.dtype, input.shape, {}, input.layout};
+    Feature result = elementwise(input, input.dtype);
+    if (!input.classes) return result;
+    const bool is_whole = value_ == std::trunc(value_) && std::abs(value_) < INT32_MAX;
+    const auto shifted = [&](std::int64_t label) { return label + static_cast<int>(value_); };
+    result.classes = is_whole ? input.classes->renumbered(shifted) : input.classes->outdated();
+    return result;
   }
 
   void apply(const Tensor& input, Random /*random*/, Slot& output) const override {

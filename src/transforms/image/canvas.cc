@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "core/features.h"
 #include "core/settings.h"
 #include "media/image/device.h"
 #include "media/image/warp.h"
@@ -34,8 +35,7 @@ bool is_same_kind(const media::Picture::Header& a, const media::Picture::Header&
 
 /// The factors that turn a level into (level / white - mean) / std, for each channel.
 struct Normalization {
-  Normalization(const image::NormalizeOptions& options, int channels, DType dtype) {
-    const double white = dtype == DType::uint8 ? 255 : dtype == DType::uint16 ? 65535 : 1;
+  Normalization(const image::NormalizeOptions& options, int channels, double white) {
     const auto of_channel = [&](const std::vector<double>& values, int channel) {
       if (values.size() != 1 && std::ssize(values) != channels) {
         fail<DataError>("normalize has {} values for {} channels", values.size(), channels);
@@ -55,7 +55,7 @@ struct Normalization {
 
 }  // namespace
 
-Canvas::Canvas(const Tensor& input) : input_(input) {
+Canvas::Canvas(const Tensor& input, double white) : input_(input), white_(white) {
   if (auto frames = media::deferred_pictures(input); !frames.empty()) {
     load_clip(std::move(frames));
     return;
@@ -106,8 +106,9 @@ void Canvas::decode(const std::function<std::unique_ptr<media::Picture>(media::B
   }
   if (frames_.empty()) fail<DataError>("the clip has no frames");
   reset();
+  if (orient.value_or(true)) turn_upright();
   leave_trail(trail_);
-  if (orient.value_or(true)) this->orient(header_.orientation);
+  if (trail_ != nullptr) trail_->decoding = {header_.size, header_.orientation, orient};
 }
 
 void Canvas::load_clip(std::vector<std::unique_ptr<media::Picture>> frames) {
@@ -127,12 +128,11 @@ void Canvas::reset() {
   transposed_ = false;
 }
 
-void Canvas::orient(int orientation) {
-  transposed_ = orientation >= 5;
-  if (transposed_) note({Move::Kind::transpose, size()});
-  const int mirrors = (orientation - 1) % 4;
-  if (mirrors == 1 || mirrors == 2) flip_horizontally();
-  if (mirrors == 2 || mirrors == 3) flip_vertically();
+void Canvas::turn_upright() {
+  const Turn turn(header_.orientation);
+  transposed_ = turn.transposes;
+  across().flipped = turn.flips_across;
+  down().flipped = turn.flips_down;
 }
 
 void Canvas::crop(media::Rect rect) {
@@ -280,7 +280,7 @@ void Canvas::write(Slot& slot) {
   media::Destination out{on_card ? nullptr : slot.allocate(dtype, shape).data(), dtype};
   std::optional<Normalization> factors;
   if (normalize_ != nullptr) {
-    factors.emplace(*normalize_, header_.channels, header_.dtype);
+    factors.emplace(*normalize_, header_.channels, white_of(header_.dtype, white_));
     out.scale = factors->scale;
     out.offset = factors->offset;
   }

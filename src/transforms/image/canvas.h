@@ -25,7 +25,8 @@ class Canvas {
   using Pixels = media::Pixels;
 
   /// Pixels, or encoded bytes if `decode` comes next. `input` must outlive the canvas.
-  explicit Canvas(const Tensor& input);
+  /// `white` is as in its Feature.
+  explicit Canvas(const Tensor& input, double white = 0);
 
   Size size() const;
 
@@ -63,7 +64,7 @@ class Canvas {
 
   /// Starts afresh on `frames_`, with nothing noted.
   void reset();
-  void orient(int orientation);
+  void turn_upright();
   Tensor new_frame(Size size) const;
   int reduction() const;
   /// Does what has been noted, and returns the frames, which nobody else can see.
@@ -79,6 +80,7 @@ class Canvas {
   Shape output_shape(Layout layout) const;
 
   const Tensor& input_;
+  double white_;
   std::vector<std::unique_ptr<media::Picture>> frames_;
   media::Picture::Header header_;
   bool is_clip_ = false;

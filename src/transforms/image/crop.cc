@@ -12,6 +12,7 @@ class CenterCrop final : public ImageOp {
   explicit CenterCrop(Size size) : size_(size) { check_size("size", size); }
 
   std::string describe() const override { return fmt::format("center_crop({})", show(size_)); }
+  Motion motion(const Feature& /*input*/) const override { return {.moves = true, .crops = true}; }
   Feature output(const Feature& input) const override {
     return with_size(require_interleaved(input), size_);
   }
@@ -44,6 +45,7 @@ class RandomCrop final : public ImageOp {
                        show(options_.fill), show(options_.padding_mode));
   }
   bool is_random() const override { return true; }
+  Motion motion(const Feature& /*input*/) const override { return {.moves = true, .crops = true}; }
   Feature output(const Feature& input) const override {
     return with_size(require_interleaved(input), options_.size);
   }

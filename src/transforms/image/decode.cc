@@ -32,6 +32,7 @@ class Decode final : public ImageOp {
                        gpu_ ? fmt::format(", device='{}'", to_string(options_.device)) : "");
   }
 
+  Motion motion(const Feature& /*input*/) const override { return {.orients = true}; }
   Feature output(const Feature& input) const override {
     const bool is_clip = input.dtype == DType::bytes;
     require(input.shape.rank() == 1 && (is_clip || input.dtype == DType::uint8),
@@ -45,7 +46,8 @@ class Decode final : public ImageOp {
     return with_size({.dtype = unchanged ? DType::any : DType::uint8,
                       .shape = is_clip ? frame.with_front(input.shape[0]) : frame,
                       .layout = layout_of(Layout::hwc, is_clip),
-                      .device = options_.device},
+                      .device = options_.device,
+                      .white = unchanged ? 0.0 : 255.0},
                      options_.shape);
   }
 

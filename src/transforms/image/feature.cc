@@ -28,6 +28,16 @@ PictureAxes axes_of(Layout layout, std::size_t rank) {
   }
 }
 
+bool may_be_spatial(const Feature& feature, std::size_t axis) {
+  constexpr std::int64_t kMostChannels = 4;
+  const std::size_t rank = feature.shape.rank();
+  if (rank <= 2) return rank == 2;
+  if (feature.layout == Layout::none)
+    return feature.shape[axis] == kVariable || feature.shape[axis] > kMostChannels;
+  const PictureAxes axes = axes_of(feature.layout, rank);
+  return axis == axes.height || axis == axes.width;
+}
+
 Layout layout_of(Layout layout, bool is_clip) {
   if (!is_clip) return layout;
   return layout == Layout::hwc ? Layout::thwc : layout == Layout::chw ? Layout::tchw : layout;

@@ -21,6 +21,10 @@ struct PictureAxes {
 /// An array of rank 2 is one channel without an axis for it.
 PictureAxes axes_of(Layout layout, std::size_t rank);
 
+/// Whether `axis` may be an image's height or width. Without a layout, channels are told by their
+/// small number.
+bool may_be_spatial(const Feature& feature, std::size_t axis);
+
 /// `layout` with an axis for the frames in front, if it is for a clip and has none.
 Layout layout_of(Layout layout, bool is_clip);
 

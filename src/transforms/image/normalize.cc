@@ -41,6 +41,7 @@ class Normalize final : public ImageOp {
     }
 
     picture.dtype = options_.dtype;
+    picture.white = gives_levels() ? kLevels : 0;
     picture.layout = layout_of(options_.layout, rank == 4);
     const PictureAxes axes = axes_of(picture.layout, rank);
     require(axes.frames.has_value() == (rank == 4),
@@ -55,6 +56,14 @@ class Normalize final : public ImageOp {
   void edit(Canvas& canvas, Random /*random*/) const override { canvas.normalize(options_); }
 
  private:
+  static constexpr double kLevels = 255;
+
+  /// Whether it only turns the levels from 0 to 255 into floats.
+  bool gives_levels() const {
+    return std::ranges::all_of(options_.mean, [](double mean) { return mean == 0; }) &&
+           std::ranges::all_of(options_.std, [](double spread) { return spread == 1 / kLevels; });
+  }
+
   NormalizeOptions options_;
 };
 

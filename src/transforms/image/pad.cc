@@ -22,6 +22,7 @@ class Pad final : public ImageOp {
                        show(options_.fill), show(options_.padding_mode));
   }
 
+  Motion motion(const Feature& /*input*/) const override { return {.moves = true, .crops = true}; }
   Feature output(const Feature& input) const override {
     const Feature picture = require_interleaved(input);
     const std::optional<Size> before = size_of(picture);

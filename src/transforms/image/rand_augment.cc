@@ -60,6 +60,7 @@ class RandAugment final : public ImageOp {
                        show(media::Filter{options_.interpolation}), show(options_.fill));
   }
   bool is_random() const override { return true; }
+  Motion motion(const Feature& /*input*/) const override { return {.moves = true, .crops = true}; }
   Feature output(const Feature& input) const override { return require_color(input); }
 
   void edit(Canvas& canvas, Random random) const override {

@@ -14,6 +14,9 @@ class RandomFlip final : public ImageOp {
                        options_.vertical ? ", vertical=True" : "");
   }
   bool is_random() const override { return true; }
+  Motion motion(const Feature& /*input*/) const override {
+    return {.moves = true, .mirrors = true};
+  }
   Feature output(const Feature& input) const override { return require_interleaved(input); }
 
   void edit(Canvas& canvas, Random random) const override {

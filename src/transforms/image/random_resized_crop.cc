@@ -19,6 +19,7 @@ class RandomResizedCrop final : public ImageOp {
                        show(options_.scale), show(options_.ratio), show(filter_));
   }
   bool is_random() const override { return true; }
+  Motion motion(const Feature& /*input*/) const override { return {.moves = true, .crops = true}; }
   Feature output(const Feature& input) const override {
     return with_size(require_interleaved(input), options_.size);
   }

@@ -36,6 +36,7 @@ class Resize final : public ImageOp {
                        max_size_ ? fmt::format(", max_size={}", *max_size_) : "", show(filter_));
   }
 
+  Motion motion(const Feature& /*input*/) const override { return {.moves = true}; }
   Feature output(const Feature& input) const override {
     const Feature picture = require_interleaved(input);
     if (!keeps_aspect_) return with_size(picture, size_);
@@ -73,6 +74,7 @@ class RandomResize final : public ImageOp {
     return fmt::format("random_resize({}, {}, {})", min_size_, max_size_, show(filter_));
   }
   bool is_random() const override { return true; }
+  Motion motion(const Feature& /*input*/) const override { return {.moves = true}; }
   Feature output(const Feature& input) const override {
     return with_size(require_interleaved(input), std::nullopt);
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <feedline/op.h>
+#include <feedline/image.h>
 
 #include <cstdint>
 #include <optional>
@@ -24,22 +24,33 @@ struct Move {
   media::Affine warp{};
 };
 
-/// The moves that one sample's picture made, for its annotations to follow.
-struct Trail {
-  /// The picture's size before them. None until it has pixels.
-  std::optional<image::Size> start;
-  std::vector<Move> moves;
+/// What turns stored pixels upright, in this order.
+struct Turn {
+  /// `orientation` is as in EXIF, from 1 to 8.
+  explicit Turn(int orientation)
+      : transposes(orientation >= 5),
+        flips_across(orientation % 4 == 2 || orientation % 4 == 3),
+        flips_down(orientation % 4 == 3 || orientation % 4 == 0) {}
+
+  bool transposes;
+  bool flips_across;
+  bool flips_down;
 };
 
-/// An op that runs other ops, whose moves it passes on.
-class TrailingOp : public Op {
- public:
-  /// `trail` may be null.
-  virtual void apply_with(const Tensor& input, Random random, Slot& output, Trail* trail) const = 0;
+/// The moves that one sample's image made, for its annotations to follow.
+struct Trail {
+  struct Decoding {
+    image::Size stored_size;
+    int orientation;
+    /// As `decode` was told.
+    std::optional<bool> orient;
+  };
 
-  void apply(const Tensor& input, Random random, Slot& output) const final {
-    apply_with(input, random, output, nullptr);
-  }
+  /// If the image was decoded before the moves.
+  std::optional<Decoding> decoding;
+  /// The image's size before them. None until it has pixels.
+  std::optional<image::Size> start;
+  std::vector<Move> moves;
 };
 
 }  // namespace feedline

@@ -52,6 +52,8 @@ def coco(
         "coco",
         polygon_masks="polygons" in outputs,
         pixelwise_masks="mask" in outputs,
+        sort_categories=False,
+        trust_paths=True,
         **options,
     ).select(*outputs)
     if "image_id" in outputs and pictures.schema["image_id"].dtype == "str":

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <feedline/schema.h>
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "core/schema.h"
+
+namespace feedline {
+
+bool same_value(const Tensor& a, const Tensor& b);
+
+/// Finds the schema of what a function returns. A field keeps those of its meanings that still hold
+/// after what the function was seen to do to it.
+class FunctionSchema {
+ public:
+  /// `input` must outlive it.
+  FunctionSchema(const Schema& input, Schema declared);
+
+  void observe(const Sample& before, const Sample& after);
+  Schema result() const;
+  /// The input field that an output field comes from; empty if none.
+  std::string origin_of(const std::string& name) const;
+
+ private:
+  /// What happened to an output field in any sample.
+  struct Change {
+    /// For a new name: the input fields whose very values it has always had.
+    std::set<std::string> twins;
+    bool values = false;
+    bool form = false;
+    bool rows = false;
+    double largest = 0;
+  };
+
+  Change& change_of(const std::string& name);
+  Feature inherited(const Feature& origin, const Feature& form, const Change& change) const;
+  void relink(Feature& feature, const Schema& output) const;
+
+  const Schema& input_;
+  Schema declared_;
+  SchemaInference inference_;
+  std::map<std::string, Change> changes_;
+};
+
+}  // namespace feedline
