@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <feedline/error.h>
 #include <fmt/core.h>
 #include <unistd.h>
 

@@ -154,7 +154,7 @@ Schema ExampleSurvey::result(const Schema& declared) const {
 ExampleParser::ExampleParser(const Schema& schema, const Schema& declared)
     : schema_(schema),
       is_declared_(schema.size()),
-      is_inferred_(declared.size() == 0 || declared.size() < schema.size()) {
+      is_inferred_(declared.empty() || declared.size() < schema.size()) {
   for (const auto& field : schema) positions_.emplace(field.name, positions_.size());
   for (const auto& field : declared) is_declared_[positions_.at(field.name)] = true;
 }

@@ -119,7 +119,7 @@ class ArrayFiles final : public Reader {
       positions_.try_emplace(name, positions_.size());
       schema_.set(name, feature);
     }
-    is_inferred_ = declared.size() == 0 || declared.size() < schema_.size();
+    is_inferred_ = declared.empty() || declared.size() < schema_.size();
     schema_ = on_device(schema_, parse_device(options["device"].string()));
   }
 

@@ -80,12 +80,12 @@ class FileBlob final : public Blob {
   /// A file that was rewritten and given its old time again differs only in its change time. But
   /// chmod and a new link move that too, and must not end a run: so its contents decide.
   void check_path(const File& file) const {
-    const std::optional<Status> now = find_status(path_);
-    require_same(now && now->size == expected_.size && now->modified_ns == expected_.modified_ns &&
-                 now->inode == expected_.inode);
-    if (now->changed_ns == changed_ns_) return;
+    const Status now = find_status(path_).value_or(Status{false, -1, 0});
+    require_same(now.size == expected_.size && now.modified_ns == expected_.modified_ns &&
+                 now.inode == expected_.inode);
+    if (now.changed_ns == changed_ns_) return;
     require_same(sample_contents(file) == contents_);
-    changed_ns_ = now->changed_ns;
+    changed_ns_ = now.changed_ns;
   }
 
   static void require_same(bool is_same) {

@@ -39,7 +39,8 @@ class MemoryCopy {
 
   void count(std::int64_t bytes) {
     counted_ += bytes;
-    if ((total += bytes) <= kMostBytes) return;
+    total += bytes;
+    if (total <= kMostBytes) return;
     fail<IoError>(
         "the cache in '{}' is full or cannot be written, and memory stands in for {} MiB at most: "
         "make room, set cache= to another folder, or decompress the files",
@@ -105,7 +106,7 @@ class DerivedBlob final : public Blob {
   }
 
   void count_read(std::int64_t bytes) const {
-    if (bytes_to_read_ > 0 && (bytes_to_read_ -= bytes) <= 0) set_pin(nullptr, 0);
+    if (bytes_to_read_ > 0 && bytes_to_read_.fetch_sub(bytes) <= bytes) set_pin(nullptr, 0);
   }
 
   template <class Use>

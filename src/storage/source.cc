@@ -85,8 +85,10 @@ void write_inflated(const Source& source, Compression compression, const Source:
     return std::string_view(input);
   };
   const StreamEnd end = inflate(compression, next, [&](std::string_view piece) {
-    if (check && head.size() < kCheckedHeadBytes && (head += piece).size() >= kCheckedHeadBytes)
-      check(head);
+    if (check && head.size() < kCheckedHeadBytes) {
+      head += piece;
+      if (head.size() >= kCheckedHeadBytes) check(head);
+    }
     produced += std::ssize(piece);
     require(produced <= limit,
             "it inflates to more than cache_bytes ({}): raise that, or decompress the file", limit);

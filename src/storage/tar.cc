@@ -89,6 +89,19 @@ std::int64_t skip_sparse_map(const Source& archive, std::int64_t offset, std::st
   return offset;
 }
 
+/// `member`, which has its place and size, with all else that its headers say.
+TarMember described(TarMember member, std::string_view header, const Overrides& overrides,
+                    const Source& archive) {
+  const char type = type_of(header);
+  member.name = overrides.sparse_name.value_or(overrides.name.value_or(stored_name(header)));
+  member.is_file = type != '5' && type != 'D' && type != 'V';
+  member.unreadable_as = describe_type(overrides.is_sparse ? 'S' : type);
+  if (type == 'S') member.offset = skip_sparse_map(archive, member.offset, header);
+  // Links and folders have no data, whatever their size says.
+  if (type >= '1' && type <= '6') member.size = 0;
+  return member;
+}
+
 }  // namespace
 
 bool is_tar_header(std::string_view block) {
@@ -114,15 +127,7 @@ std::optional<TarMember> read_tar_member(const Source& archive, std::int64_t off
                      .size = is_extension ? stored_size : overrides.size.value_or(stored_size)};
     if (member.size < 0 || member.size > (is_extension ? kLongestExtension : kLargestSize))
       fail<DataError>("the member at byte {} has no valid size", offset);
-    if (!is_extension) {
-      member.name = overrides.sparse_name.value_or(overrides.name.value_or(stored_name(header)));
-      member.is_file = type != '5' && type != 'D' && type != 'V';
-      member.unreadable_as = describe_type(overrides.is_sparse ? 'S' : type);
-      if (type == 'S') member.offset = skip_sparse_map(archive, member.offset, header);
-      // Links and folders have no data, whatever their size says.
-      if (type >= '1' && type <= '6') member.size = 0;
-      return member;
-    }
+    if (!is_extension) return described(member, header, overrides, archive);
     if (type == 'L') overrides.name = up_to_nul(archive.peek(member.offset, member.size));
     if (type == 'x' || type == 'X') overrides.take_pax(archive.peek(member.offset, member.size));
     offset = member.end();
