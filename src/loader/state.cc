@@ -6,6 +6,11 @@ namespace feedline {
 namespace {
 
 constexpr std::int64_t kVersion = 1;
+constexpr std::string_view kChangedDefaults =
+    "If only Feedline was upgraded, give the argument that keeps the samples: group=False to "
+    "split, "
+    "match=\"position\" to zip, or short=\"skip\", streams=\"folders\" or file_filters= to the "
+    "reader";
 
 }  // namespace
 
@@ -54,10 +59,11 @@ LoaderState LoaderState::from_value(const Value& value) {
 
 void LoaderState::check_fits(const LoaderState& own) const {
   require(dataset_size == own.dataset_size,
-          "the state is from another dataset: one of {} samples, not {}", dataset_size,
-          own.dataset_size);
+          "the state is from another dataset: one of {} samples, not {}. {}", dataset_size,
+          own.dataset_size, kChangedDefaults);
   require(dataset_fingerprint == own.dataset_fingerprint,
-          "the state is from another dataset: its file names or its choice of samples differ");
+          "the state is from another dataset: its file names or its choice of samples differ. {}",
+          kChangedDefaults);
   if (place.done == 0) return;
   require(order == own.order,
           "the state is from the middle of an epoch whose order is {}, but this loader's is {}",

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import changed_defaults as changed
 import feedline as fl
 from images import encode
 from sounds import manifest
@@ -175,6 +176,50 @@ def test_a_stored_dataset_gives_the_same_samples():
     ]
     samples = map(dataset.sample, range(len(dataset)))
     assert [(sample["y"], sample["crop"][0, :, 0].tolist()) for sample in samples] == expected
+
+
+@pytest.fixture(scope="module")
+def changed_files(tmp_path_factory):
+    return changed.make_files(tmp_path_factory.mktemp("changed"))
+
+
+@pytest.fixture
+def stored_datasets(changed_files, monkeypatch):
+    """By version and name: a pickle, a state from before its first batch, and its checksums."""
+    monkeypatch.chdir(changed_files)
+    return {n: pickle.loads((STORED / f"datasets-{n}.pickle").read_bytes()) for n in (1, 2)}
+
+
+@pytest.mark.parametrize("name", changed.DATASETS)
+@pytest.mark.parametrize("version", [1, 2])
+def test_no_new_default_changes_a_stored_dataset(stored_datasets, version, name):
+    dataset, state, expected = stored_datasets[version][name]
+    loader = fl.Loader(pickle.loads(dataset), 1, shuffle=True)
+    loader.load_state_dict(state)
+    assert changed.checksums(loader) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "make", "argument"),
+    [
+        ("short video", changed.clips, {"short": "skip"}),
+        ("zip", changed.twins, {"match": "position"}),
+        (
+            "split of clips",
+            lambda **group: changed.clips(short="skip")[:12].split([0.5, 0.5], **group)[0],
+            {"group": False},
+        ),
+    ],
+)
+def test_a_state_resumes_with_the_argument_that_its_error_names(
+    stored_datasets, name, make, argument
+):
+    _, state, expected = stored_datasets[1][name]
+    with pytest.raises(fl.OptionError, match=f"{next(iter(argument))}="):
+        fl.Loader(make(), 1, shuffle=True).load_state_dict(state)
+    loader = fl.Loader(make(**argument), 1, shuffle=True)
+    loader.load_state_dict(state)
+    assert changed.checksums(loader) == expected
 
 
 def test_a_stored_record_reader_goes_on(tmp_path, monkeypatch):
