@@ -2,6 +2,7 @@
 
 #include <feedline/array.h>
 #include <feedline/cuda.h>
+#include <feedline/image.h>
 
 #include <algorithm>
 #include <array>
@@ -49,6 +50,24 @@ std::optional<Kind> usual_kind(const Dataset& field) {
   if (counts.empty() || files < 0) return std::nullopt;
   return std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; })
       ->first;
+}
+
+bool has_annotations(const Schema& schema, const std::string& image) {
+  return std::ranges::any_of(schema, [&](const Schema::Entry& field) {
+    const Feature& feature = field.value;
+    if (feature.image) return *feature.image == image;
+    return feature.box_format != BoxFormat::none || feature.annotation != Annotation::none;
+  });
+}
+
+/// Only `map` turns annotations upright with their photo, and checks the size that they state.
+Dataset with_image_decoded(const Dataset& dataset, const std::string& image, bool as_stored) {
+  const auto mode = as_stored ? image::Mode::unchanged : image::Mode::rgb;
+  try {
+    return dataset.map(image, {image::decode({.mode = mode})});
+  } catch (const OptionError&) {
+    return as_stored ? dataset : with_image_decoded(dataset, image, true);
+  }
 }
 
 bool is_channels(std::int64_t extent) { return extent == 1 || extent == 3 || extent == 4; }
@@ -112,6 +131,12 @@ Decoder::Decoder(Dataset dataset, Purpose purpose)
     // A tar's fields are named after their members' extensions.
     usual = kind_of_name(fmt::format(".{}", name));
     if (!usual) usual = usual_kind(dataset_.select({name}));
+  }
+  for (std::size_t field = 0; field < usual_.size(); ++field) {
+    const std::string name = dataset_.schema().at(field).name;
+    if (usual_[field] == Kind::picture && !is_mask(name) &&
+        has_annotations(dataset_.schema(), name))
+      dataset_ = with_image_decoded(dataset_, name, purpose_ == Purpose::check);
   }
 }
 

@@ -121,7 +121,7 @@ void ExampleSurvey::observe(std::string_view record) {
     Feature feature{values.kind, {values.count()}};
     if (is_list) feature.shape = {values.steps, values.per_step};
     if (const auto found = seen_.find(name); found != seen_.end()) {
-      Feature earlier = found->second;
+      Feature earlier{found->second.dtype, found->second.shape};
       // An empty list says nothing about its kind, or about the length of its steps.
       if (earlier.dtype == DType::any) earlier.dtype = feature.dtype;
       feature.dtype = earlier.dtype;
@@ -131,13 +131,14 @@ void ExampleSurvey::observe(std::string_view record) {
       }
       feature = unite(earlier, feature).value_or(earlier);
     }
-    seen_[std::string(name)] = feature;
+    seen_[std::string(name)] = {feature.dtype, feature.shape};
   });
 }
 
 Schema ExampleSurvey::result(const Schema& declared) const {
   Schema schema;
-  for (auto [name, feature] : seen_) {
+  for (const auto& [name, seen] : seen_) {
+    Feature feature{seen.dtype, seen.shape};
     // A single value is a scalar.
     Shape& shape = feature.shape;
     if (shape[shape.rank() - 1] == 1) shape = Shape(std::span(shape.begin(), shape.rank() - 1));

@@ -21,7 +21,13 @@ class ExampleSurvey {
   Schema result(const Schema& declared) const;
 
  private:
-  std::map<std::string, Feature, std::less<>> seen_;
+  /// Far smaller than a Feature, and a record may have very many.
+  struct Seen {
+    DType dtype;
+    Shape shape;
+  };
+
+  std::map<std::string, Seen, std::less<>> seen_;
 };
 
 /// Writes a record's features into a row. Thread-safe.

@@ -190,6 +190,13 @@ def test_an_lmdb_of_either_release(tmp_path, version):
     assert [(bytes(s["key"]), bytes(s["value"])) for s in fl.open(tmp_path)] == expected
 
 
+def test_records_that_overlap_are_split_by_file(saved):
+    files = [saved(bytes([number]) * 20, f"{number}") for number in range(6)]
+    parts = fl.open(files, record_bytes=4, hop_bytes=1).split([0.5, 0.5])
+    first, second = (set(part.column("record").ravel()) for part in parts)
+    assert first and second and not first & second
+
+
 def test_fixed_length_with_bytes_left_over(saved):
     path = saved(b"HHaaabbb", "a")
     with pytest.raises(fl.DataError, match=r"a: 2 bytes are left over after 2 .*header_bytes"):

@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
+from PIL import Image
 
 import feedline as fl
 import writers as w
@@ -265,3 +266,31 @@ def test_show_overwrites_only_the_file_that_it_is_given(tmp_path):
     assert [show_from(tmp_path, "photos").name for _ in range(2)] == ["sheet-2.png", "sheet-3.png"]
     assert (tmp_path / "sheet.png").read_bytes() == b"mine"
     assert show_from(tmp_path, "photos", "-o", "sheet.png").read_bytes().startswith(b"\x89PNG")
+
+
+def turned_photo_in_coco(folder, height, width, box):
+    """The photo is stored as 60x100, with its left half white, and shows upright as 100x60."""
+    pixels = np.zeros((60, 100, 3), np.uint8)
+    pixels[:, :50] = 255
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    document = {
+        "images": [{"id": 1, "file_name": "a.jpg", "height": height, "width": width}],
+        "annotations": [{"id": 1, "image_id": 1, "category_id": 1, "bbox": box}],
+        "categories": [{"id": 1, "name": "white"}],
+    }
+    write(folder, {"a.json": json.dumps(document).encode()})
+    Image.fromarray(pixels).save(folder / "a.jpg", exif=exif)
+    return folder / "a.json"
+
+
+def test_boxes_are_drawn_on_their_objects_in_a_turned_photo(tmp_path):
+    upright = turned_photo_in_coco(tmp_path / "upright", 100, 60, [0, 0, 60, 50])
+    as_stored = turned_photo_in_coco(tmp_path / "stored", 60, 100, [0, 0, 50, 60])
+    assert np.array_equal(fl.open(as_stored).show().pixels, fl.open(upright).show().pixels)
+
+
+def test_check_finds_a_stated_size_that_fits_neither_way_up(tmp_path):
+    result = feedline("check", turned_photo_in_coco(tmp_path, 70, 70, [0, 0, 5, 5]), "--json")
+    (bad,) = json.loads(result.stdout)["bad"]
+    assert "a.jpg" in bad["error"] and "70x70" in bad["error"]

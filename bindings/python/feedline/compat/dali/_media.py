@@ -132,7 +132,7 @@ def _videos(format: str, sequence_length: int, options: dict[str, Any]) -> Sourc
     options["dtype"] = _dtype_name(options.get("dtype", UINT8))
     for name in {"image_type", "interp_type", "min_filter", "mag_filter"} & options.keys():
         options[name] = _name(options[name])
-    clips = open(None, format, sequence_length=sequence_length, **options)
+    clips = open(None, format, sequence_length=sequence_length, trust_paths=True, **options)
     return Source(clips.select(*outputs), list(outputs.values()), is_list=True)
 
 

@@ -27,7 +27,9 @@ _NO_LABEL = 2**40
 @reader([*_NAMES, "labels", "dir_filters", "case_sensitive_filter"])
 def file(file_filters: Any = None, **options: Any) -> Source:
     """Outputs: the file's bytes, and its label."""
-    files = readers.file(field="image", file_filters=file_filters or _FILE_FILTERS, **options)
+    files = readers.file(
+        field="image", file_filters=file_filters or _FILE_FILTERS, trust_paths=True, **options
+    )
     return Source(files, [as_is("image"), vector("label")], is_list=True)
 
 
