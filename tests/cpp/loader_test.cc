@@ -87,6 +87,22 @@ TEST(Loader, TimesOutWithoutLosingTheBatch) {
   EXPECT_FALSE(loader.timed_out());
 }
 
+TEST(Loader, SaysWhereItStandsWhileItsConsumerWaits) {
+  std::promise<void> gate;
+  Loader loader(gated(gate.get_future(), 100), {.batch_size = 50});
+  loader.set_epoch(3, 2);
+  EXPECT_FALSE(loader.next(0s));
+  std::jthread asker([&] {
+    EXPECT_EQ(loader.step(), 2);
+    EXPECT_EQ(loader.size(), 20);
+    gate.set_value();
+  });
+  loader.wait(1h);
+  asker.join();
+  const std::optional<Batch> batch = loader.next(1h);
+  EXPECT_TRUE(batch && batch->index().span<std::int64_t>()[0] == 100);
+}
+
 TEST(Loader, StopsFromAnotherThread) {
   std::promise<void> gate;
   Loader loader(gated(gate.get_future(), 100), {.batch_size = 101});

@@ -3,7 +3,6 @@
 import csv
 import io
 import resource
-import time
 
 import numpy as np
 import pandas as pd
@@ -70,6 +69,8 @@ def test_the_top_of_a_table_gives_the_clean_files_result(table, text):
         ("1,5 2\n2,5 3,5\n", {"decimal": ","}, [[1.5, 2], [2.5, 3.5]]),
         ('"1,5",2\n"2,5",3\n', {"decimal": ","}, [[1.5, 2], [2.5, 3]]),
         ("Sales\nin units\na,b\n1,2\n", {}, [[1, 2]]),
+        ("Sales,\n,\n1,2\n", {}, [[1, 2]]),
+        ("a,b\n,\n1,2\n", {}, [[NAN, NAN], [1, 2]]),
         ("sep=;\n1;2\n", {"skip_rows": 1}, [[1, 2]]),
         ("# a,b\n1,2\n3,4\n", {"header": True}, [[1, 2], [3, 4]]),
         ("NA,NA\n1,2\n", {}, [[NAN, NAN], [1, 2]]),
@@ -183,16 +184,17 @@ def test_lines_keep_their_numbers_across_the_pieces_of_a_long_file(table, ending
         assert len(dataset) == 20_000 and ": line 40000 " in dataset.source(-1)
 
 
-def test_many_columns_by_name_take_linear_time(table):
-    def cpu_seconds(count):
-        names = [f"column{i}" for i in range(count)]
-        text = ",".join(names) + "\n" + ",".join(map(str, range(count)))
-        started = time.process_time()
-        assert table(text, columns=names[::-1])[0]["data"].tolist() == list(range(count))[::-1]
-        return time.process_time() - started
-
-    # Ten times the columns would take a hundred times as long.
-    assert cpu_seconds(50_000) < 40 * cpu_seconds(5_000)
+def test_50000_columns_by_name(tmp_path):
+    """Comparing each name with all the others would pass the limit on CPU time."""
+    names = [f"measurement of column {i:05}" for i in range(50_000)]
+    (tmp_path / "a.csv").write_text(",".join(names) + "\n" + ",".join(map(str, range(50_000))))
+    code = """
+        import resource
+        names = open(sys.argv[1]).readline().strip().split(",")
+        resource.setrlimit(resource.RLIMIT_CPU, (int(time.process_time()) + 6, -1))
+        print(fl.open(sys.argv[1], columns=names[::-1])[0]["data"][[0, -1]])
+    """
+    assert run_python(code, tmp_path / "a.csv") == "[49999.     0.]"
 
 
 def read_in_little_memory(path, **options):

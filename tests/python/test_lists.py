@@ -73,7 +73,7 @@ def test_what_the_label_is(listed, text, expected):
         ("path label\na.jpg\n", "line 2: 'a.jpg' does not end in a number"),
         ("a.jpg,\na.jpg,\n", "line 1: .* an empty cell"),
         ("a.jpg\t1\t\t3\n", "line 1: .* an empty cell"),
-        ("a.jpg,1\na.jpg,NaN\n", "line 2: "),
+        ("label,path\n1,a.jpg\n1,Total\n", "line 3: 'Total' is no file"),
         ("path,class,split\na.jpg,1,train\n", "line 2: column 'split' holds 'train'.*'label'"),
         ("label,path\n1,a.jpg,2\n", "line 2: it has 3 cells"),
         ("left,right,label\na.jpg,a.jpg,1\n", "line 1: several of its columns hold files"),

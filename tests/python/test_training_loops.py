@@ -177,26 +177,28 @@ def test_a_function_may_ask_where_its_loader_stands():
     assert run_python(code) == "200"
 
 
-@pytest.mark.parametrize("step", ['column("data")', "cache()"])
-def test_ctrl_c_once_samples_turn_slow(step):
+@pytest.mark.parametrize("step", ['column("array")', "cache()"])
+def test_ctrl_c_once_samples_turn_slow(step, tmp_path):
+    np.save(tmp_path / "quick.npy", np.zeros(100_003, np.int64))
     code = f"""
         import signal
         slow = []
-        def turning_slow(sample):
-            if sample["data"] >= 20_000 and len(slow) < 400:
-                slow.append(1)
+        def read_slowly(sample):
+            if sample["array"] >= 100 and len(slow) < 100:
+                slow.append(sample)
                 if len(slow) == 1:
                     os.kill(os.getpid(), signal.SIGINT)
-                time.sleep(0.05)
+                time.sleep(0.1)
             return sample
-        dataset = fl.readers.python(range(200_000)).map(turning_slow)
-        # Runs grow while they take under 2 ms, so here every run is long.
+        os.sched_setaffinity(0, list(os.sched_getaffinity(0))[:1])
+        later = fl.readers.python(range(10_000), fields=["array"]).map(read_slowly)[100:]
+        dataset = fl.concat([fl.open(sys.argv[1], rows=True), later])
         try:
             dataset.{step}
         except KeyboardInterrupt:
             print(len(slow))
     """
-    assert int(run_python(code)) < 40
+    assert int(run_python(code, tmp_path / "quick.npy")) < 20
 
 
 @pytest.mark.parametrize(

@@ -74,7 +74,7 @@ class LayoutFinder {
   CsvLayout find() {
     if (head_[0].empty()) return {.start = head_.after(0)};
     if (has_header_ == false) return layout(0, {});
-    const auto header = [&](std::size_t row) { return layout(row + 1, head_[row]); };
+    const auto header = [&](std::size_t row) { return layout(end_of_header(row), head_[row]); };
 
     // Names that the user asks for leave no doubt, even if the title or the header holds numbers.
     const auto is_numeric = [&](std::size_t row) { return counts(row).is_numeric(); };
@@ -136,6 +136,15 @@ class LayoutFinder {
     const CellCounts below = counts(row + 1);
     if (own.filled() == 1) return row == 0 && below.numbers > 0;
     return !below.could_be_header() || below.filled() <= own.filled() || cells(row)[0].empty();
+  }
+
+  /// Where a spreadsheet's title stands in for the header, empty rows set it off from the table.
+  std::size_t end_of_header(std::size_t header) {
+    const bool is_title = cells(header).size() > 1 && filled_range(cells(header)).end == 1;
+    std::size_t row = header + 1;
+    while (is_title && row <= kMostTitleRows && !head_[row].empty() && counts(row).filled() == 0)
+      ++row;
+    return row;
   }
 
   bool is_first_row_header() {

@@ -40,8 +40,7 @@ char last_separator(std::string_view line) {
 std::optional<Labels::Number> parse_label(std::string_view word) {
   if (const auto integer = parse_number<std::int64_t>(word)) return *integer;
   // An integer too large for int64 must not turn every label into a float.
-  if (is_missing(word) || word.find_first_not_of("+-0123456789") == std::string_view::npos)
-    return std::nullopt;
+  if (word.find_first_not_of("+-0123456789") == std::string_view::npos) return std::nullopt;
   if (const auto real = parse_real(word)) return *real;
   return std::nullopt;
 }
@@ -138,6 +137,14 @@ class ListReader {
     return status && !status->is_folder;
   }
 
+  /// Looking for every file would take long, but this hints at a line that was misread.
+  bool has_odd_ending(std::string_view name) {
+    const std::string_view ending = storage::extension(name);
+    if (ending == last_ending_) return false;
+    last_ending_ = ending;
+    return !is_known_(name);
+  }
+
   bool mentions_known_file(std::string_view line) const {
     const Cells cells(line, header_delimiter(line));
     return std::ranges::any_of(cells, [&](std::string_view cell) {
@@ -185,9 +192,9 @@ class ListReader {
     const auto number = [&](std::size_t column) {
       if (const std::optional<Labels::Number> value = parse_label(cell(column))) return *value;
       fail<DataError>(
-          "column '{:.40}' holds '{:.40}', which is no number: labels are numbers, and a column "
-          "that is named 'label' is the only one",
-          columns_->names[column], cell(column));
+          "column '{:.40}' holds '{:.40}', which is no number{}", columns_->names[column],
+          cell(column),
+          columns_->labels.size() > 1 ? ": name one column 'label' to use only that" : "");
     };
     numbers_.clear();
     for (const std::size_t column : columns_->labels) numbers_.push_back(number(column));
@@ -196,6 +203,8 @@ class ListReader {
       numbers_.push_back(column && !is_missing(cell(*column)) ? number(*column) : Labels::Number());
     const std::string_view name = cell(columns_->file);
     if (name.empty()) fail<DataError>("it names no file");
+    if (has_odd_ending(name) && !exists(name))
+      fail<DataError>("'{:.200}' is no file in {}", name, catalog_.root);
     add(name, numbers_, label_count);
   }
 
@@ -204,17 +213,10 @@ class ListReader {
     entry_.parse(line);
     if (entry_.has_empty_cell || (entry_.numbers.empty() && trim(padded) != line))
       fail<DataError>("'{:.200}' has an empty cell where a label should be", padded);
-    // Looking for every file would take long, but an odd ending hints at a line that was misread.
-    const std::string_view ending = storage::extension(entry_.name);
-    const bool is_first = catalog_.names.size() == 0;
-    if (is_first || ending != last_ending_) {
-      last_ending_ = ending;
-      const bool starts_with_number =
-          is_first && entry_.numbers.empty() &&
-          parse_label(Cells(line, header_delimiter(line))[0]).has_value();
-      if ((starts_with_number || !is_known_(entry_.name)) && !exists(entry_.name))
-        refuse_missing(line, starts_with_number);
-    }
+    const bool starts_with_number = catalog_.names.size() == 0 && entry_.numbers.empty() &&
+                                    parse_label(Cells(line, header_delimiter(line))[0]);
+    if ((has_odd_ending(entry_.name) || starts_with_number) && !exists(entry_.name))
+      refuse_missing(line, starts_with_number);
 
     const bool has_label = !entry_.numbers.empty();
     if (has_label != is_labelled_.value_or(has_label)) {
@@ -275,7 +277,7 @@ class ListReader {
   std::optional<ListColumns> columns_;
   bool is_in_usual_order_ = true;
   std::optional<bool> is_labelled_;
-  std::string last_ending_;
+  std::optional<std::string> last_ending_;
 
   // Kept from line to line for their memory.
   ListEntry entry_;

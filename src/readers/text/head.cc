@@ -9,8 +9,6 @@
 namespace feedline {
 namespace {
 
-constexpr std::size_t kMostTitleRows = 10;
-
 bool is_comment(std::string_view line) { return line.starts_with("# ") || trim(line) == "#"; }
 
 std::optional<char> stated_delimiter(std::string_view line) {

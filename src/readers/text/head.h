@@ -15,6 +15,8 @@
 
 namespace feedline {
 
+inline constexpr std::size_t kMostTitleRows = 10;
+
 /// The first rows of a table or a list, read as they are asked for. Blank lines are no rows.
 class TextHead {
  public:
