@@ -15,8 +15,6 @@ def main(annotations: str) -> None:
         fl.image.random_resized_crop(512, scale=(0.5, 1.0)),
         fl.image.random_flip(),
         fl.image.normalize(mean=0.0, std=1.0),
-        boxes="boxes",
-        masks="instance_masks",
     )
     classes = dataset.metadata["classes"]
     for batch in fl.Loader(dataset, batch_size=4, shuffle=True, output="torch"):

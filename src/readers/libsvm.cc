@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "readers/formats.h"
 #include "readers/shard_files.h"
+#include "readers/text/head.h"
 #include "readers/text/lines.h"
 #include "readers/text/numbers.h"
 #include "storage/text_lines.h"
@@ -97,7 +98,7 @@ void scan_libsvm(const storage::Source& text, const storage::Index::Add& add) {
 }
 
 std::unique_ptr<Shard> open_libsvm_shard(const std::string& path, bool zero_based) {
-  auto shard = std::make_unique<LineShard>(storage::Source(path).unpacked(), "libsvm 2",
+  auto shard = std::make_unique<LineShard>(open_table(storage::Source(path)), "libsvm 2",
                                            scan_libsvm, kQueriesColumn + 1);
   if (const std::int64_t line = shard->total(kFirstZeroLineColumn, 0); line > 0 && !zero_based) {
     fail<DataError>(

@@ -1,6 +1,7 @@
 """The `csv` reader, against Python's csv module and pandas."""
 
 import csv
+import gzip
 import io
 import resource
 
@@ -64,6 +65,8 @@ def test_the_top_of_a_table_gives_the_clean_files_result(table, text):
         ("a,b,\n1,2,\n4,5,6\n", {}, [[1, 2, NAN], [4, 5, 6]]),
         ("5,1,\n6,0,\n", {}, [[5, 1], [6, 0]]),
         ("a,b,c\n5,1,\n6,0,\n", {}, [[5, 1, NAN], [6, 0, NAN]]),
+        (",5,1\n,6,0\n", {}, [[5, 1], [6, 0]]),
+        (",5,1\n,6,0\n", {"columns": [1]}, [[5], [6]]),
         ("1,5\n2,5\n", {"decimal": ","}, [[1.5], [2.5]]),
         ("x\n1\n2,5\n", {"decimal": ","}, [[1], [2.5]]),
         ("1,5 2\n2,5 3,5\n", {"decimal": ","}, [[1.5, 2], [2.5, 3.5]]),
@@ -230,3 +233,11 @@ def test_a_line_of_a_gigabyte_is_refused_by_name(tmp_path, format):
         file.truncate(1 << 30)
     printed = read_in_little_memory(tmp_path / "a.txt", format=format)
     assert "a.txt: line 1 is longer than the limit of 64 MiB" in printed
+
+
+@pytest.mark.parametrize("format", ["csv", "libsvm", "nemo_asr"])
+def test_a_compressed_file_that_holds_no_text_is_not_inflated(tmp_path, format):
+    (tmp_path / "a.gz").write_bytes(gzip.compress(bytes(16 << 20), 1))
+    fl.configure(cache_bytes="8MiB")
+    with pytest.raises(fl.DataError, match=r"a\.gz: not a table in UTF-8"):
+        fl.open(tmp_path / "a.gz", format)

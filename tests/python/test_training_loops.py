@@ -227,6 +227,10 @@ def test_jax_takes_what_fits():
 ROWS = [[7, 8, 9]] * 110 + [[1], [1, 2, 3, 4, 5], [6, 6, 6]]
 
 
+def two_of(dataset):
+    return fl.Feature(dataset.schema["ids"].dtype, (2,))
+
+
 def from_python(folder):
     return fl.readers.python([{"ids": np.int64(row)} for row in ROWS])
 
@@ -259,9 +263,19 @@ def from_recordio(folder):
     "source",
     [from_python, from_a_function, from_tfrecord, from_npy_files, from_npy_in_a_tar, from_recordio],
 )
-def test_a_padded_field_may_vary_after_the_first_samples(source, tmp_path):
-    whole = source(tmp_path)
-    dataset = fl.concat([whole[:50], whole[50:]])
+@pytest.mark.parametrize(
+    "view",
+    [
+        lambda ds: ds,
+        lambda ds: fl.concat([ds[:0].map(dict, schema={"ids": two_of(ds)}), ds[:50], ds[50:]]),
+        lambda ds: ds.map("ids", fl.array.cast("int32"), fl.array.add(0)),
+        lambda ds: ds.map("ids", fl.array.slice(step=-1), fl.array.slice(step=-1)),
+        lambda ds: ds.map(lambda sample: sample),
+    ],
+    ids=["plain", "concat", "cast", "slice", "function"],
+)
+def test_a_padded_field_may_vary_after_the_first_samples(source, view, tmp_path):
+    dataset = view(source(tmp_path))
     *_, last = fl.Loader(dataset, 109, pad={"ids": -1})
     assert last["ids"].tolist() == [row + [-1] * (5 - len(row)) for row in ROWS[109:]]
     assert last["ids_shape"].tolist() == [[3], [1], [5], [3]]

@@ -71,11 +71,12 @@ class CsvReader final : public Sharded<CsvShard> {
         decimal_(options["decimal"].string()[0]),
         may_round_(options["dtype"] == "float32") {
     find_table();
-    ColumnFinder find(names_, table_.size());
+    ColumnFinder find(names_, table_.end);
     if (!options["label"].is_null()) label_ = find(options["label"]);
     for (const Value& column : chosen_columns(options)) columns_.push_back(find(column));
     if (options["columns"].is_null()) {
-      for (std::size_t column = 0; column < table_.size(); ++column) columns_.push_back(column);
+      for (std::size_t column = table_.begin; column < table_.end; ++column)
+        columns_.push_back(column);
     }
     std::erase_if(columns_, [&](std::size_t column) { return column == label_; });
 
@@ -106,8 +107,7 @@ class CsvReader final : public Sharded<CsvShard> {
       table_.add(own_shard(position).used_columns());
     table_.end = std::min(table_.end, layout.width);
     if (table_.begin >= table_.end) table_ = {0, layout.width};
-    if (!layout.names.empty())
-      names_ = std::span(layout.names).subspan(table_.begin, table_.size());
+    if (!layout.names.empty()) names_ = std::span(layout.names).first(table_.end);
   }
 
   Value name_of(std::size_t column) const {
@@ -116,8 +116,7 @@ class CsvReader final : public Sharded<CsvShard> {
 
   void check_header(const std::vector<std::string>& own) const {
     if (own.empty()) return;
-    if (own.size() < table_.end ||
-        !std::ranges::equal(std::span(own).subspan(table_.begin, table_.size()), names_))
+    if (own.size() < table_.end || !std::ranges::equal(std::span(own).first(table_.end), names_))
       fail<DataError>("its header differs from the first file's");
   }
 
@@ -150,9 +149,7 @@ class CsvReader final : public Sharded<CsvShard> {
 
   template <class T>
   void write(const Cells& cells, Row row) const {
-    const auto value = [&](std::size_t column) {
-      return parse<T>(cells[table_.begin + column], column);
-    };
+    const auto value = [&](std::size_t column) { return parse<T>(cells[column], column); };
     if (row[0] != nullptr) {
       std::ranges::transform(
           columns_, reinterpret_cast<T*>(row[0]->allocate({std::ssize(columns_)}).data()), value);
@@ -207,7 +204,7 @@ class CsvReader final : public Sharded<CsvShard> {
   char decimal_;
   bool may_round_;
   const CsvShard* model_ = nullptr;
-  /// The cells of a row that are columns. Columns are numbered from its start.
+  /// The cells of a row that are columns. Positions still count from the row's start.
   ColumnRange table_;
   std::span<const std::string> names_;
   std::vector<std::size_t> columns_;

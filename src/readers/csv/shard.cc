@@ -1,6 +1,7 @@
 #include "readers/csv/shard.h"
 
 #include "core/text.h"
+#include "readers/text/head.h"
 
 namespace feedline {
 namespace {
@@ -46,7 +47,7 @@ storage::Index::Scan scan_of(const CsvLayout& layout) {
 }  // namespace
 
 std::unique_ptr<CsvShard> CsvShard::open(const std::string& path, const Options& options) {
-  const storage::Source text = storage::Source(path).unpacked();
+  const storage::Source text = open_table(storage::Source(path));
   return std::make_unique<CsvShard>(text, find_csv_layout(text, options));
 }
 

@@ -122,7 +122,9 @@ class ListReader {
     if (!columns_) return add_in_usual_order(line);
     cells_.split(line, columns_->delimiter);
     const std::size_t wanted = columns_->names.size();
-    if (cells_.size() == wanted) return add_by_columns();
+    // Between blanks, the cells of a name that has spaces may add up to the header's by chance.
+    const bool may_count = columns_->delimiter != kBlankRuns || !is_in_usual_order_;
+    if (may_count && cells_.size() == wanted) return add_by_columns();
     if (is_in_usual_order_) return add_in_usual_order(line);
     if (filled_range(cells_).end > wanted)
       fail<DataError>("it has {} cells, but the header has {}", cells_.size(), wanted);
@@ -168,15 +170,18 @@ class ListReader {
   }
 
   /// For a row whose names are not the usual ones, and which may be a bad line.
-  static bool could_be_header(std::string_view line, std::string_view below) {
+  bool could_be_header(std::string_view line, std::string_view below) {
     const char delimiter = header_delimiter(line);
     const Cells names(line, delimiter);
     const auto is_name = [](std::string_view name) {
       return name.empty() || (!is_missing(name) && !parse_real(name) &&
                               name.find_first_of("./\\") == std::string_view::npos);
     };
-    return names.size() > 1 && names.size() == Cells(below, delimiter).size() &&
-           (std::ranges::all_of(names, is_name) || counts_columns(names, names[0].empty() ? 1 : 0));
+    if (!std::ranges::all_of(names, is_name) && !counts_columns(names, names[0].empty() ? 1 : 0))
+      return false;
+    if (names.size() > 1 && names.size() == Cells(below, delimiter).size()) return true;
+    entry_.parse(without_padding(below));
+    return is_known_(entry_.name) && filled_range(names).size() == entry_.numbers.size() + 1;
   }
 
   void take_header(std::string_view header, std::string_view first_row) {

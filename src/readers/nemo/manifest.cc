@@ -8,6 +8,7 @@
 #include "core/bytes.h"
 #include "core/text.h"
 #include "readers/shard_files.h"
+#include "readers/text/head.h"
 
 namespace feedline {
 namespace {
@@ -104,7 +105,7 @@ void scan_manifest(const storage::Source& text, const storage::Index::Add& add) 
 }
 
 std::unique_ptr<Shard> open_manifest(const std::string& path, std::size_t /*position*/) {
-  return std::make_unique<LineShard>(storage::Source(path).local().unpacked(), "nemo 2",
+  return std::make_unique<LineShard>(open_table(storage::Source(path).local()), "nemo 2",
                                      scan_manifest, kTextsColumn + 1);
 }
 

@@ -9,6 +9,15 @@
 namespace feedline {
 namespace {
 
+constexpr std::size_t kTextProbeBytes = 64;
+
+void require_text_head(std::string_view head, std::string_view noun) {
+  if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF"))
+    fail<DataError>("it is in UTF-16: save the {} as UTF-8", noun);
+  if (head.find('\0') != std::string_view::npos || head.starts_with("version https://git-lfs"))
+    fail<DataError>("not a {} in UTF-8: it is {}", noun, media::describe_content(head));
+}
+
 bool is_comment(std::string_view line) { return line.starts_with("# ") || trim(line) == "#"; }
 
 std::optional<char> stated_delimiter(std::string_view line) {
@@ -72,11 +81,12 @@ std::optional<std::size_t> TextHead::find_header(const RowTest& is_header, const
 }
 
 void require_text(const storage::Source& source, std::string_view noun) {
-  const std::string head = source.peek(0, 64);
-  if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF"))
-    fail<DataError>("it is in UTF-16: save the {} as UTF-8", noun);
-  if (head.find('\0') != std::string::npos || head.starts_with("version https://git-lfs"))
-    fail<DataError>("not a {} in UTF-8: it is {}", noun, media::describe_content(head));
+  require_text_head(source.peek(0, kTextProbeBytes), noun);
+}
+
+storage::Source open_table(const storage::Source& file) {
+  return file.unpacked(
+      [](std::string_view head) { require_text_head(head.substr(0, kTextProbeBytes), "table"); });
 }
 
 bool counts_columns(const Cells& cells, std::size_t first) {
