@@ -46,21 +46,29 @@ void plan_gathering(const Reader& reader, std::span<const Draw> draws, ReadPlan&
   if (!reads.stretches().empty()) plan_reads(reader, draws.subspan(1), reads);
 }
 
+/// Null for the host.
+std::shared_ptr<const Schema> with_images_on(Device device, const Schema& schema) {
+  if (!gpu::is_card(device)) return nullptr;
+  auto placed = std::make_shared<Schema>();
+  for (auto [name, feature] : schema) {
+    if (feature.layout != Layout::none && !gpu::is_card(feature.device)) feature.device = device;
+    placed->append(name, feature);
+  }
+  return placed;
+}
+
 }  // namespace
 
 BatchRecipe::BatchRecipe(Dataset source, const LoaderOptions& options)
     : dataset(std::move(source)),
+      placed_schema(with_images_on(options.device, dataset.schema())),
+      schema(placed_schema ? *placed_schema : dataset.schema()),
       sends_all(gpu::is_card(options.device)),
       skips_bad_data(options.on_error == OnError::skip),
       with_index(options.with_index),
       has_batch_axis(options.batch_size || options.batch_sampler),
       fills(dataset.schema().size()),
       pool(std::make_shared<BufferPool>(0)) {
-  for (auto [name, feature] : dataset.schema()) {
-    if (sends_all && feature.layout != Layout::none && !gpu::is_card(feature.device))
-      feature.device = options.device;
-    schema.append(name, feature);
-  }
   const Device card = gpu::card_of(schema);
   require(!sends_all || !gpu::is_card(card) || card == options.device,
           "the dataset's fields are on {}, and not on {}", to_string(card),

@@ -24,7 +24,9 @@ struct BatchRecipe {
 
   Dataset dataset;
   /// The dataset's, but that pictures which go to a card belong there, to be finished there.
-  Schema schema;
+  std::shared_ptr<const Schema> placed_schema;
+  /// That one, or with nothing to place the dataset's own: a copy of a wide one is large.
+  const Schema& schema;
   /// Null unless a field goes to a card.
   std::shared_ptr<gpu::Gpu> gpu;
   bool sends_all;
