@@ -13,21 +13,13 @@
 namespace feedline {
 namespace {
 
-/// Whether an op has left an image's size alone, whatever it did to the channels.
-bool keeps_size(const Shape& before, Layout old_layout, const Shape& after, Layout new_layout) {
-  if (before.rank() < 2 || std::ranges::is_permutation(before, after)) return true;
-  return after.rank() >= 2 && size_of({.shape = before, .layout = old_layout}) ==
-                                  size_of({.shape = after, .layout = new_layout});
-}
-
 void run_alone(const Op& op, const Tensor& input, Layout layout, Random random, Slot& output,
                SideData& side) {
   if (side.trail == nullptr && !side.tracks_rate) return op.apply(input, random, output);
   if (const auto* aware = dynamic_cast<const SideDataOp*>(&op))
     return aware->apply_with(input, random, output, side);
   op.apply(input, random, output);
-  require(side.trail == nullptr ||
-              keeps_size(input.shape(), layout, output.view().shape(), output.feature().layout),
+  require(side.trail == nullptr || keeps_size(input.shape(), layout, output.view().shape()),
           "annotations cannot follow {}, which changes the image's size: leave them behind with "
           "boxes=False, masks=False and keypoints=False",
           op.describe());

@@ -19,7 +19,7 @@ class Renumbered final : public View {
  public:
   Renumbered(const Dataset& base, std::size_t field, Renumbering labels)
       : View(base), field_(field), labels_(std::move(labels)) {
-    require_on_host(base.schema(), "unite classes");
+    require_on_host({base.schema().at(field)}, "unite its classes");
   }
 
   void read(std::int64_t index, const Context& context, Row row) const override {

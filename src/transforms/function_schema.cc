@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/boxes.h"
 #include "core/classes.h"
 #include "core/features.h"
 #include "transforms/image/feature.h"
@@ -79,6 +80,8 @@ void FunctionSchema::observe(const Sample& before, const Sample& after) {
     change.form |= old.dtype() != value.dtype() || old.shape() != value.shape();
     change.rows |=
         old.shape().rank() == 0 || value.shape().rank() == 0 || old.shape()[0] != value.shape()[0];
+    change.image_size |=
+        value.shape().rank() >= 2 && !keeps_size(old.shape(), input_[name].layout, value.shape());
     if (input_[name].white != 0) change.largest = std::max(change.largest, largest_of(value));
   }
 }
@@ -88,6 +91,14 @@ std::string FunctionSchema::origin_of(const std::string& name) const {
   const auto found = changes_.find(name);
   return found == changes_.end() || found->second.twins.size() != 1 ? ""
                                                                     : *found->second.twins.begin();
+}
+
+bool FunctionSchema::is_left_behind(const std::string& name) const {
+  const std::string origin = origin_of(name);
+  if (origin.empty() || !changes_.contains(name) || changes_.at(name).values) return false;
+  const auto image = changes_.find(input_[origin].image.value_or(""));
+  return image != changes_.end() && image->second.image_size &&
+         !is_ratio(input_[origin].box_format);
 }
 
 Feature FunctionSchema::inherited(const Feature& origin, const Feature& form,

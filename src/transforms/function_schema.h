@@ -23,6 +23,8 @@ class FunctionSchema {
   Schema result() const;
   /// The input field that an output field comes from; empty if none.
   std::string origin_of(const std::string& name) const;
+  /// Whether an annotation has kept its values while its image has changed size.
+  bool is_left_behind(const std::string& name) const;
 
  private:
   /// What happened to an output field in any sample.
@@ -32,6 +34,7 @@ class FunctionSchema {
     bool values = false;
     bool form = false;
     bool rows = false;
+    bool image_size = false;
     double largest = 0;
   };
 

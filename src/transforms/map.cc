@@ -57,9 +57,11 @@ class Map final : public View {
     RowBuilder inner(inherited.size());
     for (std::size_t field = 0; field < inherited.size(); ++field) inner[field] = row[field];
     SampleAnnotations annotations(plan_, index, context, row);
-    Slot* rate = plan_.rate_output ? row[*plan_.rate_output] : nullptr;
-    if (rate != nullptr && *plan_.rate_output < inherited.size())
-      inner[*plan_.rate_output] = nullptr;
+    Slot* rate = nullptr;
+    if (const std::optional<std::size_t> field = plan_.rate_output) {
+      rate = row[*field];
+      if (*field < inherited.size()) inner[*field] = nullptr;
+    }
     if (const int fixed = schema_.at(plan_.output).value.sample_rate; fixed > 0 && rate != nullptr)
       std::exchange(rate, nullptr)->set(Tensor::scalar(fixed));
     if (row[plan_.output] == nullptr && !annotations.are_wanted() && rate == nullptr)

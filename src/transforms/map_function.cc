@@ -31,6 +31,13 @@ class FunctionMap final : public View {
   }
 
   void read(std::int64_t index, const Context& context, Row row) const override {
+    for (const std::size_t field : left_behind_) {
+      require(
+          row[field] == nullptr,
+          "field '{}' cannot follow its image through a function that changes the image's size: "
+          "move it there too, select the other fields, or declare it in schema= if it still fits",
+          schema_.at(field).name);
+    }
     Sample sample = read_input(index, context, row);
     const Stopwatch stopwatch(time_in_transforms);
     with_context([&] { return source_of(base(), index, 0, context.pass_or_epoch()); },
@@ -43,7 +50,7 @@ class FunctionMap final : public View {
     const Schema& fields = base().schema();
     std::vector<Slot> slots(fields.begin(), fields.end());
     for (std::size_t field = 0; field < row.size(); ++field) {
-      if (origins_[field]) with_extents_of(row[field], slots[*origins_[field]]);
+      if (const auto origin = origins_[field]) with_extents_of(row[field], slots[*origin]);
     }
     return read_sample(base(), index, context, slots);
   }
@@ -69,6 +76,10 @@ class FunctionMap final : public View {
       const bool is_declared =
           declared.contains(name) && declared[name].box_format != BoxFormat::none;
       if (feature.box_format != BoxFormat::none && !is_declared) kept_boxes_.append(name, origin);
+      if (inference.is_left_behind(name) && !declared.contains(name)) {
+        left_behind_.push_back(schema_.size());
+        feature.image = "";
+      }
       origins_.push_back(base().schema().find(origin));
       feature.ops_applied = is_random_ ? place_ + 1 : place_;
       schema_.append(name, feature);
@@ -94,6 +105,8 @@ class FunctionMap final : public View {
   Schema schema_;
   /// For each field, the one of the base that it comes from.
   std::vector<std::optional<std::size_t>> origins_;
+  /// Annotations that no longer fit their image.
+  std::vector<std::size_t> left_behind_;
   /// With their names in the base.
   Named<std::string> kept_boxes_;
 };

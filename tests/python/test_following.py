@@ -243,6 +243,19 @@ def test_a_function_that_changes_only_later_boxes(tmp_path):
         changed[100]
 
 
+def test_a_function_that_resizes_the_image_alone_is_refused(tmp_path):
+    def top_half(sample):
+        return sample | {"image": sample["image"][:20]}
+
+    decoded = coco(tmp_path).map("image", DECODE)
+    with pytest.raises(fl.OptionError, match=r"'boxes' cannot follow.*schema="):
+        decoded.map(top_half)[0]
+    assert len(decoded.map(top_half).select("image", "labels")[0]) == 2
+    assert np.array_equal(decoded.map(top_half, {"boxes": BOXES})[0]["boxes"], CORNERS)
+    planes = decoded.map(lambda sample: sample | {"image": sample["image"].transpose(2, 0, 1)})
+    assert np.array_equal(planes[0]["boxes"], CORNERS)
+
+
 def test_a_function_that_renames_or_filters(tmp_path):
     decoded = coco(tmp_path).map("image", DECODE)
     renamed = decoded.map(lambda s: {"x": s["image"], "b": s["boxes"], "y": s["labels"]})

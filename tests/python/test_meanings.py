@@ -1,15 +1,12 @@
 """What a field means survives every op and view. Each meaning is tested by what it makes happen."""
 
-import io
-
 import numpy as np
 import pytest
-import soundfile
 
 import feedline as fl
 from feedline import array, audio, image
 from scenes import CORNERS, coco, painted
-from sounds import manifest
+from sounds import manifest, stored
 from support import write
 from videos import write_video
 
@@ -50,9 +47,7 @@ def scenes(folder):
 
 
 def wav(rate):
-    file = io.BytesIO()
-    soundfile.write(file, np.zeros(rate // 10), rate, format="WAV")
-    return file.getvalue()
+    return stored(np.zeros(rate // 10), rate)
 
 
 def recordings(*rates):

@@ -77,16 +77,18 @@ Annotations::Annotations(const Dataset& dataset, const std::string& image,
           image, own_image, own_image);
 }
 
-void Annotations::declare(const Feature& image, Schema& schema) const {
-  if (motion_ != Motion() && options_.to.empty()) {
-    for (const std::string& name : schema.names()) {
-      Feature feature = schema[name];
-      if (!leaves(options_, annotation_of(feature)) || feature.image.value_or(image_) != image_)
-        continue;
-      feature.image = "";
-      schema.set(name, feature);
-    }
+void Annotations::declare_left_behind(Schema& schema) const {
+  for (const std::string& name : schema.names()) {
+    Feature feature = schema[name];
+    if (!leaves(options_, annotation_of(feature)) || feature.image.value_or(image_) != image_)
+      continue;
+    feature.image = "";
+    schema.set(name, feature);
   }
+}
+
+void Annotations::declare(const Feature& image, Schema& schema) const {
+  if (motion_ != Motion() && options_.to.empty()) declare_left_behind(schema);
   const auto size = image.shape.rank() >= 2 ? size_of(image) : std::nullopt;
   for (const Follower& field : fields_) {
     Feature feature = field.feature;

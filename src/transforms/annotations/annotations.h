@@ -41,6 +41,7 @@ class Annotations {
 
  private:
   bool drops_objects() const { return fields_[0].kind == Annotation::boxes && motion_.crops; }
+  void declare_left_behind(Schema& schema) const;
   const Follower* first_mask() const;
   OrientationClues clues(std::span<const Tensor> values, const AnnotatedImage& stated) const;
   Tensor moved(const Follower& field, const Tensor& value, const Trail& trail) const;

@@ -7,6 +7,8 @@
 namespace feedline {
 namespace {
 
+constexpr std::int64_t kMostChannels = 4;
+
 /// None if the channels have no axis, or fixing them would not make the field fixed.
 std::optional<std::size_t> only_open_channel_axis(const Feature& picture) {
   const auto axis = axes_of(picture.layout, picture.shape.rank()).channels;
@@ -29,7 +31,6 @@ PictureAxes axes_of(Layout layout, std::size_t rank) {
 }
 
 bool may_be_spatial(const Feature& feature, std::size_t axis) {
-  constexpr std::int64_t kMostChannels = 4;
   const std::size_t rank = feature.shape.rank();
   if (rank <= 2) return rank == 2;
   if (feature.layout == Layout::none)
@@ -69,6 +70,16 @@ Feature require_color(const Feature& input) {
               (channels == 1 || channels == 3 || channels == kVariable),
           "it needs uint8 pixels with 1 or 3 channels, not {}", to_string(input));
   return picture;
+}
+
+bool keeps_size(const Shape& before, Layout layout, const Shape& after) {
+  if (before.rank() < 2) return true;
+  const auto shows = [&](Layout assumed) {
+    const std::span size(before.begin() + axes_of(assumed, before.rank()).height, 2);
+    return !std::ranges::search(after, size).empty();
+  };
+  return shows(layout) || (layout == Layout::none && before.rank() > 2 && shows(Layout::chw) &&
+                           std::min(before[1], before[2]) > kMostChannels);
 }
 
 std::optional<image::Size> size_of(const Feature& picture) {

@@ -35,6 +35,9 @@ Feature require_interleaved(const Feature& input);
 /// The same, in uint8 and with 1 or 3 channels, as the colour ops need.
 Feature require_color(const Feature& input);
 
+/// Whether an image of the shape `before` has kept its size, wherever its channels went.
+bool keeps_size(const Shape& before, Layout layout, const Shape& after);
+
 /// None unless both sides are fixed.
 std::optional<image::Size> size_of(const Feature& picture);
 Feature with_size(Feature picture, std::optional<image::Size> size);
