@@ -14,26 +14,49 @@ namespace {
 
 using Origin = std::pair<const Reader*, std::int64_t>;
 
-Origin origin_of(const Dataset& dataset, std::int64_t index, std::size_t field) {
-  const Reader::Location found = dataset.reader()->locate(index, field, 0);
-  return {found.reader, found.reader->group(found.index)};
-}
+/// Where samples come from. Readers that were opened on the same files count as one.
+class Origins {
+ public:
+  explicit Origins(const Dataset& dataset) : dataset_(dataset) {}
+
+  std::int64_t size() const { return dataset_.size(); }
+  std::size_t fields() const { return dataset_.schema().size(); }
+
+  Origin of(std::int64_t index, std::size_t field) {
+    const Reader::Location found = dataset_.reader()->locate(index, field, 0);
+    const Reader*& first = first_alike_[found.reader];
+    if (first == nullptr) first = find_alike(*found.reader);
+    return {first, found.reader->group(found.index)};
+  }
+
+ private:
+  const Reader* find_alike(const Reader& reader) {
+    const std::string place = reader.source(0);
+    const bool has_files = place != reader.Reader::source(0);
+    return has_files ? by_files_.try_emplace({place, reader.fingerprint()}, &reader).first->second
+                     : &reader;
+  }
+
+  const Dataset& dataset_;
+  std::unordered_map<const Reader*, const Reader*> first_alike_;
+  std::map<std::pair<std::string, std::uint64_t>, const Reader*> by_files_;
+};
 
 /// One field for each reader that a sample comes from; several after a zip.
-std::vector<std::size_t> independent_fields(const Dataset& dataset) {
+std::vector<std::size_t> independent_fields(Origins& origins) {
   std::set<Origin> seen;
   std::vector<std::size_t> fields;
-  for (std::size_t field = 0; dataset.size() > 0 && field < dataset.schema().size(); ++field) {
-    if (seen.insert(origin_of(dataset, 0, field)).second) fields.push_back(field);
+  for (std::size_t field = 0; origins.size() > 0 && field < origins.fields(); ++field) {
+    if (seen.insert(origins.of(0, field)).second) fields.push_back(field);
   }
   return fields;
 }
 
 /// The usual case, which takes no memory to tell.
-bool origins_only_rise(const Dataset& dataset, std::size_t field) {
+bool origins_only_rise(Origins& origins, std::size_t field) {
   std::unordered_map<const Reader*, std::int64_t> last;
-  for (std::int64_t index = 0; index < dataset.size(); ++index) {
-    const auto [reader, group] = origin_of(dataset, index, field);
+  for (std::int64_t index = 0; index < origins.size(); ++index) {
+    const auto [reader, group] = origins.of(index, field);
     const auto [entry, is_first] = last.try_emplace(reader, group);
     if (!is_first && std::exchange(entry->second, group) >= group) return false;
   }
@@ -43,8 +66,9 @@ bool origins_only_rise(const Dataset& dataset, std::size_t field) {
 /// For each sample, the first with which it shares data, directly or through others. Empty if that
 /// is always itself.
 Indices first_sharers(const Dataset& dataset) {
-  std::vector<std::size_t> fields = independent_fields(dataset);
-  std::erase_if(fields, [&](std::size_t field) { return origins_only_rise(dataset, field); });
+  Origins origins(dataset);
+  std::vector<std::size_t> fields = independent_fields(origins);
+  std::erase_if(fields, [&](std::size_t field) { return origins_only_rise(origins, field); });
   Indices parents(fields.empty() ? 0 : dataset.size());
   std::iota(parents.begin(), parents.end(), 0);
   const auto root = [&](std::int64_t index) {
@@ -55,7 +79,7 @@ Indices first_sharers(const Dataset& dataset) {
     std::map<Origin, std::int64_t> firsts;
     for (std::int64_t index = 0; index < dataset.size(); ++index) {
       const std::int64_t first =
-          root(firsts.try_emplace(origin_of(dataset, index, field), index).first->second);
+          root(firsts.try_emplace(origins.of(index, field), index).first->second);
       const std::int64_t own = root(index);
       parents[std::max(first, own)] = std::min(first, own);
     }

@@ -153,6 +153,16 @@ def test_repeated_samples_stay_on_one_side():
         assert not set(values(train)) & set(values(test))
 
 
+def test_a_file_that_is_opened_or_listed_twice_stays_on_one_side(tmp_path):
+    files = [f"a/{i}.jpg" for i in range(30)]
+    write(tmp_path, files)
+    write(tmp_path, {"list.txt": "".join(f"{name} 0\n" for name in files * 2).encode()})
+    opened_twice = fl.concat([fl.open(tmp_path / "a"), fl.open(tmp_path / "a")])
+    for dataset in (opened_twice, fl.open(tmp_path / "list.txt")):
+        train, test = ({bytes(s["image"]) for s in part} for part in dataset.split([0.5, 0.5]))
+        assert (len(train), len(test), train & test) == (15, 15, set())
+
+
 def test_clips_and_frame_sequences_are_split_by_file(tmp_path):
     video = write_video(tmp_path / "a.mp4", 8).read_bytes()
     write(tmp_path / "videos", {f"{name}/{name}.mp4": video for name in "abcde"})

@@ -24,13 +24,14 @@ class _Lock:
         self.lock = threading.RLock()
 
 
-_locks: weakref.WeakValueDictionary[int, _Lock] = weakref.WeakValueDictionary()
+# Not a WeakValueDictionary, whose callback is Python code and can swallow a Ctrl-C.
+_locks: dict[int, weakref.ref[_Lock]] = {}
 _registering = _Lock(None)
 
 
 def _unlock_all() -> None:
     """The threads that held them do not exist in a forked child."""
-    for entry in (_registering, *_locks.values()):
+    for entry in filter(None, [_registering, *(found() for found in list(_locks.values()))]):
         entry.lock = threading.RLock()
 
 
@@ -43,7 +44,12 @@ def _lock_of(code: Any) -> _Lock:
         code = code.func
     owner = code.__self__ if isinstance(code, types.MethodType) else code
     with _registering.lock:
-        return _locks.setdefault(id(owner), _Lock(owner))
+        known = _locks.get(id(owner))
+        if entry := known and known():
+            return entry
+        entry = _Lock(owner)
+        _locks[id(owner)] = weakref.ref(entry, functools.partial(_locks.pop, id(owner)))
+        return entry
 
 
 def sample_maker(
