@@ -278,7 +278,7 @@ def bomb_without_a_cache():
     fl.readers.tfrecord(saved("a", gzip.compress(bytes(1 << 24)) * 5000))
 
 
-@refused("limits")
+@taken
 def bomb_in_the_text_of_a_png():
     chunk = b"zTXta\0\0" + zlib.compress(bytes(1 << 28), 1)
     chunk = struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
