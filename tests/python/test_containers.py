@@ -197,6 +197,14 @@ def test_records_that_overlap_are_split_by_file(saved):
     assert first and second and not first & second
 
 
+def test_a_file_that_a_list_repeats_stays_on_one_side(saved):
+    for number in range(20):
+        saved(bytes([number]), f"{number}.jpg")
+    listed = saved(b"".join(b"%d.jpg %d\n" % (i % 20, i % 20) for i in range(60)), "list.txt")
+    first, second = (set(part.column("label")) for part in fl.open(listed).split([0.5, 0.5]))
+    assert first | second == set(range(20)) and first and second and not first & second
+
+
 def test_fixed_length_with_bytes_left_over(saved):
     path = saved(b"HHaaabbb", "a")
     with pytest.raises(fl.DataError, match=r"a: 2 bytes are left over after 2 .*header_bytes"):

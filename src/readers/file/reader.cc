@@ -1,6 +1,9 @@
 #include "readers/file/reader.h"
 
+#include <algorithm>
 #include <atomic>
+#include <mutex>
+#include <unordered_map>
 
 #include "core/classes.h"
 #include "core/error.h"
@@ -28,6 +31,13 @@ class FileReader final : public Reader {
   std::string name(std::int64_t index) const override { return catalog_.names[index]; }
   std::string source(std::int64_t index) const override {
     return storage::join(catalog_.root, name(index));
+  }
+
+  std::int64_t group(std::int64_t index) const override {
+    if (catalog_.is_scanned) return index;
+    std::call_once(found_repeats_, [this] { repeats_ = find_repeats(); });
+    const auto found = repeats_.find(index);
+    return found != repeats_.end() ? found->second : index;
   }
 
   void read(std::int64_t index, const Context& /*context*/, Row row) const override {
@@ -61,6 +71,20 @@ class FileReader final : public Reader {
   }
 
  private:
+  /// For each line of a list that names an earlier line's file, the first such line.
+  std::unordered_map<std::int64_t, std::int64_t> find_repeats() const {
+    std::vector<std::pair<std::uint64_t, std::int64_t>> files(size());
+    for (std::int64_t index = 0; index < size(); ++index)
+      files[index] = {Hash().add(source(index)).value(), index};
+    std::ranges::sort(files);
+    std::unordered_map<std::int64_t, std::int64_t> repeats;
+    for (std::size_t first = 0, next = 1; next < files.size(); ++next) {
+      if (files[next].first != files[first].first) first = next;
+      if (first != next) repeats[files[next].second] = files[first].second;
+    }
+    return repeats;
+  }
+
   /// The folder that a list of absolute names has in common, which changes when the files move.
   std::string absolute_prefix() const {
     std::string folder(size() > 0 ? storage::without_query(name(0)) : "");
@@ -76,6 +100,8 @@ class FileReader final : public Reader {
 
   FileCatalog catalog_;
   Schema schema_;
+  mutable std::once_flag found_repeats_;
+  mutable std::unordered_map<std::int64_t, std::int64_t> repeats_;
   mutable std::atomic<std::uint64_t> fingerprint_ = 0;
   std::shared_ptr<storage::Client> client_ = storage::Client::current();
 };
