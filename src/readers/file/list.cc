@@ -124,11 +124,11 @@ class ListReader {
     const std::size_t wanted = columns_->names.size();
     // Between blanks, the cells of a name that has spaces may add up to the header's by chance.
     const bool may_count = columns_->delimiter != kBlankRuns || !is_in_usual_order_;
-    if (may_count && cells_.size() == wanted) return add_by_columns();
+    if (may_count && cells_.size() == wanted) return add_by_columns(*columns_);
     if (is_in_usual_order_) return add_in_usual_order(line);
     if (filled_range(cells_).end > wanted)
       fail<DataError>("it has {} cells, but the header has {}", cells_.size(), wanted);
-    add_by_columns();
+    add_by_columns(*columns_);
   }
 
  private:
@@ -190,23 +190,23 @@ class ListReader {
     if (!columns_->labels.empty()) is_labelled_ = true;
   }
 
-  void add_by_columns() {
+  void add_by_columns(const ListColumns& columns) {
     const auto cell = [&](std::size_t column) {
       return column < cells_.size() ? cells_[column] : std::string_view();
     };
     const auto number = [&](std::size_t column) {
       if (const std::optional<Labels::Number> value = parse_label(cell(column))) return *value;
       fail<DataError>(
-          "column '{:.40}' holds '{:.40}', which is no number{}", columns_->names[column],
+          "column '{:.40}' holds '{:.40}', which is no number{}", columns.names[column],
           cell(column),
-          columns_->labels.size() > 1 ? ": name one column 'label' to use only that" : "");
+          columns.labels.size() > 1 ? ": name one column 'label' to use only that" : "");
     };
     numbers_.clear();
-    for (const std::size_t column : columns_->labels) numbers_.push_back(number(column));
+    for (const std::size_t column : columns.labels) numbers_.push_back(number(column));
     const std::size_t label_count = numbers_.size();
-    for (const std::optional<std::size_t> column : columns_->extras)
+    for (const std::optional<std::size_t> column : columns.extras)
       numbers_.push_back(column && !is_missing(cell(*column)) ? number(*column) : Labels::Number());
-    const std::string_view name = cell(columns_->file);
+    const std::string_view name = cell(columns.file);
     if (name.empty()) fail<DataError>("it names no file");
     if (has_odd_ending(name) && !exists(name))
       fail<DataError>("'{:.200}' is no file in {}", name, catalog_.root);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "core/parallel.h"
 #include "core/stopwatch.h"

@@ -28,8 +28,8 @@ std::optional<char> stated_delimiter(std::string_view line) {
 
 }  // namespace
 
-TextHead::TextHead(const storage::Source& text, std::int64_t skip_rows) : text_(text) {
-  lines_.emplace(text);
+TextHead::TextHead(const storage::Source& text, std::int64_t skip_rows)
+    : text_(text), lines_(std::make_unique<storage::TextLines>(text)) {
   const auto take_first = [&] {
     start_ = after(1);
     rows_.pop_front();
@@ -58,7 +58,7 @@ TextHead::TextRow TextHead::row_from(std::string_view line) {
     if (row) return {std::string(*row), alone.line, lines_->end()};
   } catch (const DataError&) {
     // The delimiter is not known yet, so the quote may be a plain character.
-    lines_.emplace(text_, alone.end);
+    lines_ = std::make_unique<storage::TextLines>(text_, alone.end);
   }
   return alone;
 }

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -51,7 +52,7 @@ class TextHead {
   TextRow row_from(std::string_view line);
 
   storage::Source text_;
-  std::optional<storage::TextLines> lines_;
+  std::unique_ptr<storage::TextLines> lines_;
   std::string comment_;
   std::optional<char> delimiter_;
   storage::TextPosition start_;
