@@ -81,7 +81,6 @@ def plain_loop(steps=STEPS):
         {"reload_dataloaders_every_n_epochs": 1},
         {"limit_train_batches": 1},
         {"limit_train_batches": 3},
-        {"max_epochs": None, "max_steps": EPOCHS * STEPS},
         {"limit_val_batches": 1},
     ],
     ids=str,
@@ -100,6 +99,15 @@ class TestResumed:
         for stop in {1, steps, steps + 2, 2 * steps - 1}:
             resumed = fit(Recorder(estimates), f"step={stop}.ckpt", **options)
             assert resumed == plain_loop(steps)[stop:]
+
+
+@pytest.mark.parametrize("estimates", [False, True])
+def test_resumed_under_max_steps(fit, estimates):
+    """Not from `on_train_epoch_end`, after which Lightning adds a one-step epoch to any loader."""
+    options = {"max_epochs": None, "max_steps": EPOCHS * STEPS}
+    assert fit(Recorder(estimates), saving={"every_n_train_steps": 1}, **options) == plain_loop()
+    for stop in (5, 7):
+        assert fit(Recorder(estimates), f"step={stop}.ckpt", **options) == plain_loop()[stop:]
 
 
 @pytest.mark.parametrize("stop", [7, 10])
