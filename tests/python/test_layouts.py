@@ -413,7 +413,7 @@ def test_a_folder_of_audio(tmp_path):
         fl.open(tmp_path)
 
 
-def test_a_shard_that_cannot_be_inflated_is_not_lost(tmp_path):
+def test_a_shard_that_cannot_be_inflated_is_a_bad_sample(tmp_path):
     write(
         tmp_path,
         {
@@ -422,8 +422,10 @@ def test_a_shard_that_cannot_be_inflated_is_not_lost(tmp_path):
             "0.tar.xz": lzma.compress(shard("a")),
         },
     )
+    ds = fl.open(tmp_path)
+    assert len(ds) == 2
     with pytest.raises(fl.DataError, match=r"1\.tar\.xz.* xz data"):
-        list(fl.open(tmp_path))
+        ds[1]
 
 
 def test_leftovers_among_shards_are_no_shards(tmp_path):
