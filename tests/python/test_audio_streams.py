@@ -34,6 +34,7 @@ def with_long_tags(samples, codec):
     buffer = io.BytesIO()
     with soundfile.SoundFile(buffer, "w", 16000, 1, codec, format="OGG") as file:
         file.comment, file.title, file.artist = "c" * 1500, "t" * 1500, "a" * 1500
+        file.album, file.genre = "b" * 1500, "g" * 1500
         file.write(samples)
     return buffer.getvalue()
 
@@ -50,6 +51,12 @@ def test_files_that_were_joined_with_cat(kind):
         decoded(a + stored(sound(900), 8000, *kind))
     with pytest.raises(fl.DataError, match="cut short"):
         decoded(a + b[:-200])
+
+
+def test_joined_flac_files_are_not_taken_for_the_first():
+    file = stored(sound(9000), 16000, "FLAC")
+    with pytest.raises(fl.DataError, match=f"another FLAC file begins at byte {len(file)}"):
+        decoded(file + file)
 
 
 @pytest.mark.parametrize("codec", ["VORBIS", "OPUS"])

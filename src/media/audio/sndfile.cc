@@ -57,8 +57,13 @@ class Sndfile final : public SoundDecoder {
 
   std::int64_t read(std::int64_t first, std::span<float> out) override {
     const std::int64_t wanted = std::ssize(out) / info_.channels;
-    if (container() == SF_FORMAT_FLAC && header().frames && flac::decode(file_, first, out))
-      return wanted;
+    if (container() == SF_FORMAT_FLAC && header().frames) {
+      const std::optional<std::int64_t> end = flac::decode(file_, first, out);
+      if (end && first + wanted == info_.frames && file_.peek(*end, 4) == "fLaC")
+        fail<DataError>("another FLAC file begins at byte {}: split them, or encode them as one",
+                        *end);
+      if (end) return wanted;
+    }
     if (first != position_ && first < info_.frames) advance_to(first, out);
     const std::int64_t count = first == position_ ? read_on(out) : 0;
     if (is_cut_short_ && count < wanted) fail<DataError>("the file is cut short");

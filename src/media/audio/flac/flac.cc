@@ -48,6 +48,8 @@ class Decoder {
         storage_((kHighestOrder + stream.longest_block) * kLanes),
         rows_(&storage_[kHighestOrder * kLanes]) {}
 
+  std::int64_t offset() const { return offset_; }
+
   bool decode(std::int64_t first, std::span<float> out) {
     const std::int64_t end = first + (std::ssize(out) / stream_.channels);
     offset_ = find_block(first);
@@ -159,10 +161,12 @@ class Decoder {
 
 }  // namespace
 
-bool decode(const EncodedSound& file, std::int64_t first, std::span<float> out) {
+std::optional<std::int64_t> decode(const EncodedSound& file, std::int64_t first,
+                                   std::span<float> out) {
   const std::optional<StreamInfo> stream = read_stream_info(file);
-  return stream && stream->bits <= 16 && stream->longest_block > 0 &&
-         Decoder(file, *stream).decode(first, out);
+  if (!stream || stream->bits > 16 || stream->longest_block == 0) return std::nullopt;
+  Decoder decoder(file, *stream);
+  return decoder.decode(first, out) ? std::optional(decoder.offset()) : std::nullopt;
 }
 
 }  // namespace feedline::media::flac
