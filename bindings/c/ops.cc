@@ -32,6 +32,8 @@ OpPtr decode(Arguments& arguments) {
       .read("allow_truncated", options.allow_truncated)
       .read("shape", options.shape)
       .read("device", options.device)
+      .read("max_value", options.max_value)
+      .read("page", options.page)
       .finish();
   return image::decode(options);
 }

@@ -58,6 +58,11 @@ struct DecodeOptions {
   /// Declares every picture's size, so that batches are stacked.
   std::optional<Size> shape{};
   Device device{};
+  /// The value that is white in 16-bit images, such as 4095. By default it is what a file states,
+  /// or 65535; but images that state nothing and look like 12 bits are refused.
+  std::optional<int> max_value{};
+  /// Of a TIFF, from 0. Without it, one of several full pages is refused.
+  std::optional<int> page{};
 };
 /// JPEG, PNG, WebP, TIFF, JPEG 2000, GIF, BMP or PNM, found by content. A list gives a clip.
 FEEDLINE_API OpPtr decode(const DecodeOptions& options = {});

@@ -130,7 +130,7 @@ class Request {
       if (!classes.names.empty() && !given("classes")) options_.set("classes", classes.names);
     }
     configure();  // Takes in variables that were set since the last call.
-    const Dataset dataset(chosen.open(paths_, resolved(chosen)));
+    Dataset dataset(chosen.open(paths_, resolved(chosen)));
     if (!classes.is_unlabelled) return dataset;
     Strings fields = dataset.schema().names();
     std::erase(fields, "label");

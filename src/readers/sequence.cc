@@ -6,6 +6,7 @@
 #include "core/stopwatch.h"
 #include "core/text.h"
 #include "media/image/picture.h"
+#include "media/image/value_range.h"
 #include "readers/clips.h"
 #include "readers/file/filters.h"
 #include "readers/file/folders.h"
@@ -59,6 +60,10 @@ class SequenceReader final : public Reader {
                {"label", files_->schema()["label"]},
                {"frame_numbers", {DType::int64, {grid_.length}}}};
     count_clips(short_videos(options));
+    if (decodes) {
+      media::refuse_unstated_range(Dataset(files_), {},
+                                   "pass decode=False, and map image.decode(max_value=4095)");
+    }
   }
 
   std::int64_t size() const override { return starts_.back(); }

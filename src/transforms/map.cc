@@ -133,12 +133,14 @@ class Map final : public View {
 /// `ops`, with those that must first see their input replaced.
 Ops settle(const Dataset& dataset, std::string_view field, Ops ops) {
   for (auto op = ops.begin(); op != ops.end(); ++op) {
+    const auto input = [&] {
+      const Dataset own = dataset.select({std::string(field)});
+      return op == ops.begin() ? own
+                               : own.map(field, Ops(ops.begin(), op)).select({std::string(field)});
+    };
+    if (const auto* check = dynamic_cast<const InputCheck*>(op->get())) check->check_input(input());
     const auto* surveying = dynamic_cast<const SurveyingOp*>(op->get());
-    if (surveying == nullptr || surveying->is_settled()) continue;
-    const Dataset input = dataset.select({std::string(field)});
-    *op = surveying->settled_on(
-        op == ops.begin() ? input
-                          : input.map(field, Ops(ops.begin(), op)).select({std::string(field)}));
+    if (surveying != nullptr && !surveying->is_settled()) *op = surveying->settled_on(input());
   }
   return ops;
 }

@@ -285,8 +285,8 @@ def test_decode_then_resample_with_rates_that_differ():
         np.testing.assert_allclose(pickle.loads(pickle.dumps(ds)).column("data"), wanted, 0, 2e-6)
     twice = files.map("data", decode(), resample(16000), resample(8000))
     assert [len(samples) for samples in twice.column("data")] == [8000] * 3
-    with pytest.raises(fl.OptionError, match=r"rate is not known.*input_rate"):
-        files.map("data", decode(), fl.array.slice(0, 10), resample(16000))
+    cut = files.map("data", decode(), fl.array.slice(0, 441), resample(16000))
+    assert [len(samples) for samples in cut.column("data")] == [882, 441, 160]
     with pytest.raises(fl.OptionError, match="the input's rate is 16000"):
         files.map("data", decode(16000), resample(8000, input_rate=44100))
 

@@ -16,6 +16,11 @@ BAD = {
     "truncated_jpeg.jpg": "cut short",
     "ultrahdr.jpg": "cut short",
     "gradient.avif": "AVIF",
+    "i_trns.png": "above 255",
+    "multipage.tiff": "several full pages",
+    **dict.fromkeys(
+        ["16bit.cropped.tif", "16bit.MM.cropped.tif", "16bit.deflate.tif"], "max_value"
+    ),
 }
 
 
@@ -53,16 +58,18 @@ def test_every_sample_picture_in_every_mode(data):
                 fl.open(path).map("image", decode())[0]
             continue
         image = as_stored(path)
-        assert np.array_equal(apply(file, decode()), to_8_bits(image).convert("RGB")), path
+        assert np.array_equal(apply(file, decode(orient=False)), to_8_bits(image).convert("RGB")), (
+            path
+        )
 
         if image.format == "JPEG" and image.mode == "RGB":
             luma = Image.open(path)
             luma.draft("L", None)
         else:
             luma = to_8_bits(image).convert("L")
-        assert np.array_equal(apply(file, decode("gray"))[..., 0], luma), path
+        assert np.array_equal(apply(file, decode("gray", orient=False))[..., 0], luma), path
 
-        unchanged = apply(file, decode("unchanged"))
+        unchanged = apply(file, decode("unchanged", orient=False))
         expected = np.atleast_3d(image.convert("L") if image.mode == "1" else image)
         if path.name in ("gradient_16bit.png", "tiff_16bit_RGB.tiff"):
             assert unchanged.dtype == np.uint16
@@ -77,7 +84,7 @@ def test_orientation_of_the_sample_pictures(data):
     for path in pictures(data):
         if path.name not in BAD:
             expected = to_8_bits(ImageOps.exif_transpose(Image.open(path))).convert("RGB")
-            assert np.array_equal(apply(path.read_bytes(), decode(orient=True)), expected), path
+            assert np.array_equal(apply(path.read_bytes(), decode()), expected), path
 
 
 @pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "TIFF"])
@@ -89,7 +96,7 @@ def test_orientation_comes_before_the_crop(format, orientation):
     exif[0x0112] = orientation
     file = encode(picture(45, 70), format, exif=exif)
     upright = np.asarray(ImageOps.exif_transpose(Image.open(io.BytesIO(file))))
-    assert apply(file, decode()).shape == (45, 70, 3)
+    assert apply(file, decode(orient=False)).shape == (45, 70, 3)
 
     crop = [fl.image.random_crop((20, 31)), random_flip(1)]
     assert np.array_equal(

@@ -1,5 +1,6 @@
-"""Resizing against Pillow at its hardest, and files that other decoders are lenient with."""
+"""Resizing against Pillow, files that other decoders are lenient with, and ranges of values."""
 
+import io
 import struct
 import zlib
 
@@ -13,7 +14,7 @@ from torchvision.io import ImageReadMode, decode_png
 
 import feedline as fl
 from images import encode
-from support import apply, error
+from support import apply, error, write
 
 sides = st.integers(1, 120)
 
@@ -101,3 +102,80 @@ def test_what_libpng_reads(oddity):
 def test_what_libpng_refuses(file, cause):
     with pytest.raises(fl.DataError, match=cause):
         apply(file, fl.image.decode())
+
+
+TWELVE_BITS = np.arange(4096, dtype=np.uint16).reshape(64, 64)
+MAX_SAMPLE_VALUE = 281
+
+
+def gray(file, **options):
+    return apply(file, fl.image.decode("gray", **options))[..., 0]
+
+
+def with_significant_bits(pixels, bits):
+    file = encode(pixels)
+    return file[:33] + chunk(b"sBIT", bytes([bits])) + file[33:]
+
+
+def packed_tiff(pixels, bits):
+    rows = np.packbits((pixels[..., None] >> np.arange(bits)[::-1] & 1).reshape(len(pixels), -1), 1)
+    tags = {256: pixels.shape[1], 257: len(pixels), 258: bits, 262: 1, 273: 86, 279: rows.size}
+    entries = b"".join(struct.pack("<HHII", tag, 4, 1, value) for tag, value in tags.items())
+    return b"II*\0" + struct.pack("<IH", 8, len(tags)) + entries + bytes(4) + rows.tobytes()
+
+
+def test_a_stated_range_is_scaled_to_8_bits():
+    for file in (
+        encode(TWELVE_BITS, "TIFF", tiffinfo={MAX_SAMPLE_VALUE: 4095}),
+        encode(TWELVE_BITS * 16, "TIFF", tiffinfo={MAX_SAMPLE_VALUE: 255}),
+        packed_tiff(TWELVE_BITS, 12),
+        packed_tiff(TWELVE_BITS * 4, 14),
+        with_significant_bits(TWELVE_BITS, 12),
+        with_significant_bits(TWELVE_BITS * 16, 12),
+        b"P5 64 64 4095\n" + TWELVE_BITS.astype(">u2").tobytes(),
+    ):
+        assert error(gray(file), TWELVE_BITS / 4095 * 255).max() < 1
+    dark = TWELVE_BITS & 0xFF0
+    assert np.array_equal(gray(with_significant_bits(dark, 12)), dark >> 8)
+
+
+@pytest.mark.parametrize("format", ["PNG", "TIFF", "JPEG2000"])
+def test_12_bits_without_a_stated_range(tmp_path, format):
+    file = encode(TWELVE_BITS, format)
+    ds = fl.open(write(tmp_path, {"0.png": b"", "1.png": encode(TWELVE_BITS // 9), "2.png": file}))
+    with pytest.raises(fl.DataError, match=r"2\.png: .* above 4095.*max_value=4095"):
+        ds.map("image", fl.image.decode())
+    with pytest.raises(fl.DataError, match="decode=False"):
+        fl.open(tmp_path, sequence_length=2)
+    assert np.array_equal(gray(file, max_value=4095), TWELVE_BITS >> 4)
+    assert np.array_equal(gray(file, max_value=1023), np.minimum(TWELVE_BITS >> 2, 255))
+    floats = apply(file, fl.image.decode("unchanged", max_value=4095), fl.image.normalize(0, 1))
+    np.testing.assert_allclose(floats[0], TWELVE_BITS / 4095, 1e-6)
+
+
+@pytest.mark.parametrize("others", [TWELVE_BITS + 1, TWELVE_BITS.astype(np.uint8)], ids=["16", "8"])
+def test_one_dark_image_among_others_is_just_dark(others):
+    files = fl.readers.python([encode(pixels) for pixels in (TWELVE_BITS, others, others)])
+    decoded = files.map("data", fl.image.decode("gray"))[0]["data"]
+    assert np.array_equal(decoded[..., 0], TWELVE_BITS >> 8)
+
+
+def tiff_of(pages):
+    buffer = io.BytesIO()
+    first, *rest = map(Image.fromarray, pages)
+    first.save(buffer, "TIFF", save_all=True, append_images=rest)
+    return buffer.getvalue()
+
+
+def test_a_tiff_of_several_pages():
+    pages = [np.full((16, 24), level, np.uint8) for level in range(5)]
+    file = tiff_of(pages)
+    for mode in "rgb", "unchanged":
+        with pytest.raises(fl.DataError, match=r"several full pages.*page=0"):
+            apply(file, fl.image.decode(mode))
+    assert np.array_equal([gray(file, page=page) for page in range(5)], pages)
+    for lacking in file, encode(pages[0]):
+        with pytest.raises(fl.DataError, match="no page 5"):
+            gray(lacking, page=5)
+    pyramid = tiff_of([pages[3], pages[3][::2, ::2], pages[3][::4, ::4]])
+    assert np.array_equal(gray(pyramid), pages[3])

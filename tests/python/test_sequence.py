@@ -107,6 +107,12 @@ def test_no_clip_runs_across_videos_or_gaps(tmp_path, runs):
     assert len(fl.open(tmp_path, sequence_length=2, step=1, streams="folders")) == len(level) - 1
 
 
+def test_a_split_keeps_a_stream_on_one_side(root):
+    ds = fl.readers.sequence(root, sequence_length=2, step=1)
+    a, b = ({clip[0] // 64 for clip in levels(part)} for part in ds.split([0.5, 0.5]))
+    assert a | b == {0, 1, 2} and not a & b
+
+
 def test_short_streams_may_be_padded(root):
     ds = fl.readers.sequence(root, sequence_length=5, short="pad")
     assert levels(ds[2:3]) == [[64, 65, 66, 66, 66]] and ds[2]["frame_numbers"].tolist() == [

@@ -163,8 +163,8 @@ def test_rotation_and_mirroring(plain, tmp_path, turned, across, down):
     assert np.array_equal(fl.open(path, sequence_length=2, rotate=False)[0]["frames"], stored)
     for op in fl.image.random_crop((21, 13)), fl.image.random_resized_crop((20, 30)):
         ops = op, fl.image.random_crop((15, 11))
-        fused = clips.map("frames", *ops)[0]["frames"]
-        assert worst(fused, clips[:1].cache().map("frames", *ops)[0]["frames"]) < 2
+        fused = clips.map("frames", *ops).sample(0)["frames"]
+        assert worst(fused, clips[:1].cache().map("frames", *ops).sample(0)["frames"]) < 2
 
 
 def test_a_header_that_overstates_the_length(tmp_path):
@@ -358,6 +358,17 @@ def test_bad_lists(plain, tmp_path, line, message):
     write(tmp_path, {"a.mp4": plain.read_bytes(), "list.txt": line.encode()})
     with pytest.raises(fl.DataError, match=message):
         fl.readers.video(file_list=tmp_path / "list.txt")
+
+
+def test_a_split_keeps_the_excerpts_of_a_video_on_one_side(plain, tmp_path):
+    write(tmp_path, {f"{i}.mp4": plain.read_bytes() for i in range(6)})
+    lines = [
+        f"{here}{i}.mp4 {i} {at} {at + 1}\n" for at, here in enumerate(["", "./"]) for i in range(6)
+    ]
+    (tmp_path / "list.txt").write_text("".join(lines))
+    clips = fl.open(tmp_path / "list.txt", sequence_length=5)
+    a, b = (set(part.column("label").tolist()) for part in clips.split([0.5, 0.5]))
+    assert len(a) == len(b) == 3 and not a & b
 
 
 def test_filenames_and_labels(mixed):

@@ -25,6 +25,8 @@ def decode(
     truncated: bool,
     shape: _Ints | None,
     device: str,
+    max_value: int | None,
+    page: int | None,
     /,
 ) -> Op: ...
 def resize(

@@ -84,6 +84,9 @@ def decode(
     allow_truncated: bool = False,
     shape: tuple[int, int] | None = None,
     device: str = "cpu",
+    *,
+    max_value: int | None = None,
+    page: int | None = None,
 ) -> _native.Op:
     """Decodes JPEG, PNG, WebP, TIFF, JPEG 2000, GIF, BMP or PNM. A list of them gives a clip.
 
@@ -94,11 +97,23 @@ def decode(
         allow_truncated: Decode what there is of a JPEG or PNG that was cut short.
         shape: Every picture's (height, width), so that batches are stacked.
         device: "cuda" or "cuda:N" gives pixels there, and shares a loader's JPEGs with nvJPEG.
+        max_value: The value that is white in 16-bit images, such as 4095. By default it is what a
+            file states, or 65535; but images that state nothing and look like 12 bits are refused.
+        page: Of a TIFF, from 0. Without it, a file of several full pages is refused.
     """
     size = None if shape is None else _ints("shape", shape, 2)
     turns = None if orient is None else bool(orient)
+    white = optional_integer("max_value", max_value, bits=32)
+    page = optional_integer("page", page, bits=32)
     return _native.decode(
-        text("mode", mode), turns, bool(exact), bool(allow_truncated), size, str(device)
+        text("mode", mode),
+        turns,
+        bool(exact),
+        bool(allow_truncated),
+        size,
+        str(device),
+        white,
+        page,
     )
 
 

@@ -132,12 +132,14 @@ void bind_ops(nb::module_& module) {
   module.def(
       "decode",
       [](Name mode, std::optional<bool> orient, bool exact, bool allow_truncated,
-         std::optional<Pair> shape, Name device) {
-        return OpHandle{
-            image::decode({choose<image::Mode>("mode", mode, {"rgb", "gray", "unchanged"}), orient,
-                           exact, allow_truncated, size(shape), parse_device(device)})};
+         std::optional<Pair> shape, Name device, std::optional<int> max_value,
+         std::optional<int> page) {
+        return OpHandle{image::decode(
+            {choose<image::Mode>("mode", mode, {"rgb", "gray", "unchanged"}), orient, exact,
+             allow_truncated, size(shape), parse_device(device), max_value, page})};
       },
-      nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
+      nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
+      nb::arg().none(), nb::arg().none());
   bind_geometry(module);
   bind_color(module);
   bind_array(module);

@@ -52,7 +52,9 @@ class Pictures final : public View {
         decoding_{.mode = geometry.channels == 1   ? image::Mode::gray
                           : geometry.channels == 3 ? image::Mode::rgb
                                                    : image::Mode::unchanged,
-                  .orient = geometry.channels != 4},
+                  .orient = geometry.channels != 4,
+                  .max_value = UINT16_MAX,
+                  .page = 0},
         augment_(std::move(augment)),
         levels_(levels) {}
 

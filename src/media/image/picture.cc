@@ -26,19 +26,19 @@ class DecodedPicture final : public Picture {
   int orientation_;
 };
 
-Raster decode_whole(ImageFormat format, Bytes encoded, const image::DecodeOptions& options) {
+}  // namespace
+
+Raster decode_raster(ImageFormat format, Bytes encoded, const image::DecodeOptions& options) {
   switch (format) {
     case ImageFormat::png: return decode_png(encoded, options.allow_truncated);
     case ImageFormat::webp: return decode_webp(encoded);
-    case ImageFormat::tiff: return decode_tiff(encoded);
+    case ImageFormat::tiff: return decode_tiff(encoded, options.page);
     case ImageFormat::jpeg2000: return decode_jpeg2000(encoded);
     case ImageFormat::gif: return decode_gif(encoded);
     case ImageFormat::bmp: return decode_bmp(encoded);
     default: return decode_pnm(encoded);
   }
 }
-
-}  // namespace
 
 std::unique_ptr<Picture> open_picture(Bytes encoded, const image::DecodeOptions& options,
                                       const jpeg::SeekIndex* index) {
@@ -48,8 +48,11 @@ std::unique_ptr<Picture> open_picture(Bytes encoded, const image::DecodeOptions&
     fail<DataError>("not a picture that Feedline decodes: it is {}", describe_content(head));
   }
   return with_context(to_string(*format), [&] {
+    if (format != ImageFormat::tiff && options.page > 0)
+      fail<DataError>("it has no page {}", *options.page);
     if (format == ImageFormat::jpeg) return open_jpeg(encoded, options, index);
-    const Raster raster = decode_whole(*format, encoded, options);
+    Raster raster = decode_raster(*format, encoded, options);
+    if (options.max_value) raster.white = options.max_value;
     return wrap_pixels(to_mode(raster, options.mode), raster.orientation);
   });
 }

@@ -25,6 +25,9 @@ struct FoundFile {
   std::string name;
 
   std::string path() const { return storage::join(folder, name); }
+  bool has_bytes() const {
+    return storage::find_status(path()).value_or(storage::Status{}).size > 0;
+  }
   std::string_view stem() const { return std::string_view(name).substr(0, name.find('.')); }
 };
 
@@ -134,14 +137,12 @@ class Contents {
     FileGroup unknown;
     for (const FileGroup* group : groups) {
       if (is_table(group->first[0].name) && unknown.count >= group->count) continue;
-      for (const FoundFile& file : group->first) {
-        if (storage::find_status(file.path()).value_or(storage::Status{}).size == 0) continue;
-        const Probe probe = probe_file(file.path());
-        if (is_leftover(file, probe) || goes_with_media(file, probe)) break;
-        if (recognize(probe) || is_unread_data(file.name)) return file.path();
-        if (group->count > unknown.count && !is_archive(file.name)) unknown = *group;
-        break;
-      }
+      const auto file = std::ranges::find_if(group->first, &FoundFile::has_bytes);
+      if (file == group->first.end()) continue;
+      const Probe probe = probe_file(file->path());
+      if (is_leftover(*file, probe) || goes_with_media(*file, probe)) continue;
+      if (recognize(probe) || is_unread_data(file->name)) return probe.path;
+      if (group->count > unknown.count && !is_archive(file->name)) unknown = *group;
     }
     // One image among many unknown files is no dataset either.
     return main_media().count == 1 && unknown.count > 1 ? unknown.first[0].path() : "";

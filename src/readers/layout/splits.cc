@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <set>
+#include <span>
 
 #include "core/error.h"
 #include "core/text.h"

@@ -12,4 +12,14 @@ class SurveyingOp : public Op {
   virtual OpPtr settled_on(const Dataset& input) const = 0;
 };
 
+/// An op that refuses some datasets for what their first samples hold.
+class InputCheck {
+ public:
+  /// `input` has just the one field that the op will get.
+  virtual void check_input(const Dataset& input) const = 0;
+
+ protected:
+  ~InputCheck() = default;
+};
+
 }  // namespace feedline

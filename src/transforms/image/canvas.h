@@ -28,6 +28,8 @@ class Canvas {
   /// `white` is as in its Feature.
   explicit Canvas(const Tensor& input, double white = 0);
 
+  void set_white(double white) { white_ = white; }
+
   Size size() const;
 
   /// From now on, moves are added to `trail`, unless it is null.

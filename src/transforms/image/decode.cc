@@ -6,16 +6,26 @@
 #include "gpu/gpu.h"
 #include "media/image/device.h"
 #include "media/image/jpeg/seek_index.h"
+#include "media/image/value_range.h"
 #include "storage/cache.h"
+#include "transforms/array/surveying.h"
 #include "transforms/image/op.h"
 
 namespace feedline::image {
 namespace {
 
-class Decode final : public ImageOp {
+bool holds_files(const Feature& input) {
+  return input.shape.rank() == 1 && (input.dtype == DType::bytes || input.dtype == DType::uint8);
+}
+
+class Decode final : public ImageOp, public InputCheck {
  public:
   explicit Decode(const DecodeOptions& options) : options_(options) {
     if (options.shape) check_size("shape", *options.shape);
+    const int white = options.max_value.value_or(UINT16_MAX);
+    require(white >= 1 && white <= UINT16_MAX, "max_value must be between 1 and 65535, got {}",
+            white);
+    require(options.page.value_or(0) >= 0, "page must not be negative");
     if (gpu::is_card(options.device)) gpu_ = gpu::Gpu::of(options.device);
     if (gpu_ && options.mode == Mode::rgb && !options.exact && !options.allow_truncated)
       cards_share_ = configure()["gpu_jpeg_share"].number();
@@ -23,20 +33,22 @@ class Decode final : public ImageOp {
 
   std::string describe() const override {
     static constexpr std::array kModes = {"rgb", "gray", "unchanged"};
-    return fmt::format("decode(mode='{}'{}{}{}{}{})",
+    return fmt::format("decode(mode='{}'{}{}{}{}{}{}{})",
                        kModes[static_cast<std::size_t>(options_.mode)],
                        options_.orient ? fmt::format(", orient={}", show(*options_.orient)) : "",
                        options_.exact ? ", exact=True" : "",
                        options_.allow_truncated ? ", allow_truncated=True" : "",
                        options_.shape ? ", shape=" + show(*options_.shape) : "",
-                       gpu_ ? fmt::format(", device='{}'", to_string(options_.device)) : "");
+                       gpu_ ? fmt::format(", device='{}'", to_string(options_.device)) : "",
+                       options_.max_value ? fmt::format(", max_value={}", *options_.max_value) : "",
+                       options_.page ? fmt::format(", page={}", *options_.page) : "");
   }
 
   Motion motion(const Feature& /*input*/) const override { return {.orients = true}; }
   Feature output(const Feature& input) const override {
     const bool is_clip = input.dtype == DType::bytes;
-    require(input.shape.rank() == 1 && (is_clip || input.dtype == DType::uint8),
-            "it needs a file's bytes, or a list of them, not {}", to_string(input));
+    require(holds_files(input), "it needs a file's bytes, or a list of them, not {}",
+            to_string(input));
     require(!gpu::is_card(input.device), "the bytes must be on the host");
     const bool unchanged = options_.mode == Mode::unchanged;
     const Shape frame = {kVariable, kVariable,
@@ -47,8 +59,19 @@ class Decode final : public ImageOp {
                       .shape = is_clip ? frame.with_front(input.shape[0]) : frame,
                       .layout = layout_of(Layout::hwc, is_clip),
                       .device = options_.device,
-                      .white = unchanged ? 0.0 : 255.0},
+                      .white = unchanged ? options_.max_value.value_or(0) : 255.0},
                      options_.shape);
+  }
+
+  void check_input(const Dataset& input) const override {
+    const Feature& files = input.schema().at(0).value;
+    if (options_.mode == Mode::unchanged || options_.max_value || !holds_files(files) ||
+        gpu::is_card(files.device))
+      return;
+    media::refuse_unstated_range(
+        input, options_,
+        "give the value that is white, as in image.decode(max_value=4095), or keep the values with "
+        "mode='unchanged'");
   }
 
   void edit(Canvas& canvas, Random /*random*/) const override {
@@ -60,6 +83,8 @@ class Decode final : public ImageOp {
                      : std::move(picture);
         },
         options_.orient);
+    if (options_.mode == Mode::unchanged && options_.max_value)
+      canvas.set_white(*options_.max_value);
     if (options_.shape && canvas.size() != *options_.shape) {
       fail<DataError>("the picture's shape is {}, but decode() declares {}: resize or crop instead",
                       show(canvas.size()), show(*options_.shape));

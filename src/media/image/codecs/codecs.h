@@ -1,16 +1,21 @@
 #pragma once
 
 #include "media/image/codecs/raster.h"
+#include "media/signature.h"
 
 // Each codec checks the header's size against the limits before it takes memory, and throws a
-// DataError for anything that it cannot decode in full. Of several frames or pages it takes the
-// first.
+// DataError for anything that it cannot decode in full. Of an animation it takes the first
+// frame.
 
 namespace feedline::media {
 
+/// For any format but JPEG.
+Raster decode_raster(ImageFormat format, Bytes encoded, const image::DecodeOptions& options);
+
 Raster decode_png(Bytes encoded, bool allow_truncated);
 Raster decode_webp(Bytes encoded);
-Raster decode_tiff(Bytes encoded);
+/// Without a `page`, a file of several full pages is refused.
+Raster decode_tiff(Bytes encoded, std::optional<int> page);
 Raster decode_jpeg2000(Bytes encoded);
 Raster decode_gif(Bytes encoded);
 Raster decode_bmp(Bytes encoded);

@@ -128,8 +128,11 @@ Raster decode_jpeg2000(Bytes encoded) {
 
   check(opj_decode(codec.get(), stream.get(), image.get()));
   check(opj_end_decompress(codec.get(), stream.get()));
-  return image->comps[0].prec > 8 ? interleave<std::uint16_t>(*image)
-                                  : interleave<std::uint8_t>(*image);
+  const OPJ_UINT32 bits = image->comps[0].prec;
+  Raster raster = bits > 8 ? interleave<std::uint16_t>(*image) : interleave<std::uint8_t>(*image);
+  // Any other depth has been stretched to 16 bits.
+  if (bits != 16) raster.white = UINT16_MAX;
+  return raster;
 }
 
 }  // namespace feedline::media

@@ -86,6 +86,23 @@ int find_orientation(Bytes encoded) {
   return exif ? exif_orientation(encoded.subspan(exif->data())) : 1;
 }
 
+/// The standard has a writer stretch its significant bits to all 16, which many do not.
+std::optional<int> stated_white(Bytes encoded, const Raster& raster) {
+  const auto chunk = chunk_of_type(encoded, "sBIT");
+  const int bits =
+      chunk && chunk->length > 0 && chunk->data() < encoded.size() ? encoded[chunk->data()] : 0;
+  if (bits < 1 || bits >= 16) return std::nullopt;
+  const int white = (1 << bits) - 1;
+  if (raster.highest_value() > white) return UINT16_MAX;
+  // In a dark image that was stretched, the low bits are zeros or repeat the high ones.
+  const auto is_stretched = [&](std::uint16_t value) {
+    const int level = value >> (16 - bits);
+    return value == level << (16 - bits) || std::abs(value - (level * UINT16_MAX / white)) <= 1;
+  };
+  return std::ranges::all_of(raster.pixels.span<const std::uint16_t>(), is_stretched) ? UINT16_MAX
+                                                                                      : white;
+}
+
 /// What libspng gets to read: the header and the pixels. It refuses a file for faults in other
 /// chunks, which libpng passes over.
 class EssentialChunks {
@@ -163,6 +180,7 @@ Raster decode_png(Bytes encoded, bool allow_truncated) {
       unpack_bits(rows.row(y), bits, indexed ? 1 : full_scale(bits), {out.row(y), header.width});
     }
   }
+  if (bits == 16) raster.white = stated_white(encoded, raster);
   raster.orientation = find_orientation(encoded);
   return raster;
 }

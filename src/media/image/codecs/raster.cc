@@ -1,5 +1,7 @@
 #include "media/image/codecs/raster.h"
 
+#include <algorithm>
+
 #include "core/error.h"
 #include "core/settings.h"
 
@@ -8,6 +10,8 @@ namespace {
 
 using Color = Raster::Color;
 using Rgb = std::array<std::uint8_t, 3>;
+
+int color_channels(Color model) { return model == Color::cmyk ? 4 : model == Color::rgb ? 3 : 1; }
 
 std::uint8_t luma(const Rgb& rgb) {
   return ((rgb[0] * 19595) + (rgb[1] * 38470) + (rgb[2] * 7471) + 0x8000) >> 16;
@@ -24,9 +28,13 @@ void convert_each(const Raster& raster, const Tensor& result, const ToRgb& to_rg
   const auto step = static_cast<std::size_t>(raster.pixels.shape()[2]);
   const bool gray = result.shape()[2] == 1;
   std::uint8_t* out = result.span<std::uint8_t>().data();
+  // Rounded up, so that the product is value * 256 / (white + 1) exactly.
+  const std::uint64_t scale =
+      ((std::uint64_t{1} << 48) / (raster.white.value_or(UINT16_MAX) + 1)) + 1;
   for (std::size_t at = 0; at < samples.size(); at += step) {
     const Rgb rgb = to_rgb([&](int channel) -> std::uint8_t {
-      return samples[at + channel] >> (8 * (sizeof(T) - 1));
+      const T value = samples[at + channel];
+      return sizeof(T) == 1 ? value : std::min<std::uint64_t>((value * scale) >> 40, UINT8_MAX);
     });
     if (gray) {
       *out++ = luma(rgb);
@@ -55,9 +63,18 @@ void convert(const Raster& raster, const Tensor& result) {
 Raster::Raster(std::int64_t height, std::int64_t width, int channels, DType dtype, Color model)
     : color(model) {
   check_picture_size(height, width);
-  const int needed = model == Color::cmyk ? 4 : model == Color::rgb ? 3 : 1;
+  const int needed = color_channels(model);
   if (channels < needed) fail<DataError>("its colours need {} channels, not {}", needed, channels);
   pixels = Tensor::empty(dtype, {height, width, channels});
+}
+
+int Raster::highest_value() const {
+  const std::span<const std::uint16_t> samples = pixels.span<const std::uint16_t>();
+  const auto step = static_cast<std::size_t>(pixels.shape()[2]);
+  std::uint16_t highest = 0;
+  for (std::size_t at = 0; at < samples.size(); at += step)
+    highest = std::max(highest, std::ranges::max(samples.subspan(at, color_channels(color))));
+  return highest;
 }
 
 Tensor to_mode(const Raster& raster, image::Mode mode) {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
 #include "media/image/pixels.h"
 
@@ -15,13 +16,18 @@ struct Raster {
   /// Checks the size against the limits. The pixels are uninitialised.
   Raster(std::int64_t height, std::int64_t width, int channels, DType dtype, Color model);
 
+  /// Of 16-bit pixels, without their alpha.
+  int highest_value() const;
+
   Tensor pixels;
   Color color;
   std::array<std::array<std::uint8_t, 3>, 256> palette{};
   int orientation = 1;
+  /// Of 16-bit pixels: the top of their range, if the file states it.
+  std::optional<int> white{};
 };
 
-/// Converts as Pillow does: alpha is dropped, and 16 bits keep their upper 8.
+/// Converts as Pillow does: alpha is dropped, and 16 bits are scaled from their range to 8.
 Tensor to_mode(const Raster& raster, image::Mode mode);
 
 /// Gives each sample of 1, 2 or 4 bits, first in the top bits, a byte of its own, times `scale`.

@@ -20,7 +20,7 @@ using Color = Raster::Color;
 /// libtiff on bytes in memory, with its failures turned into exceptions.
 class TiffFile {
  public:
-  explicit TiffFile(Bytes encoded) : cursor_(encoded) {
+  explicit TiffFile(Bytes encoded, int page = 0) : cursor_(encoded) {
     const auto options = own<TIFFOpenOptionsFree>(TIFFOpenOptionsAlloc());
     TIFFOpenOptionsSetErrorHandlerExtR(options.get(), on_error, this);
     TIFFOpenOptionsSetWarningHandlerExtR(options.get(), on_warning, this);
@@ -28,6 +28,10 @@ class TiffFile {
         "picture", "rm", &cursor_, read, [](thandle_t, void*, tmsize_t) { return tmsize_t{-1}; },
         seek, [](thandle_t) { return 0; }, [](thandle_t user) { return cursor_of(user).size(); },
         nullptr, nullptr, options.get()));
+    for (int at = 0; tiff_ && at < page; ++at) {
+      if (TIFFReadDirectory(get()) == 0)
+        fail<DataError>("it has no page {}: its last is {}", page, at);
+    }
     // Complaints about tags do not matter once the file is open.
     if (tiff_) error_ = {};
     check(tiff_ && !lacks_a_tag_);
@@ -105,7 +109,7 @@ DType sample_type(int format, int bits) {
   if (format == SAMPLEFORMAT_INT && bits == 32) return DType::int32;
   if (format == SAMPLEFORMAT_UINT || format == SAMPLEFORMAT_VOID) {
     if (bits == 1 || bits == 2 || bits == 4 || bits == 8) return DType::uint8;
-    if (bits == 16) return DType::uint16;
+    if (bits > 8 && bits <= 16) return DType::uint16;
     if (bits == 32) return DType::uint32;
   }
   fail<DataError>("samples of format {} and {} bits are not supported", format, bits);
@@ -121,6 +125,18 @@ void read_palette(const TiffFile& tiff, int bits, Raster& raster) {
   const auto high = [](std::uint16_t level) { return static_cast<std::uint8_t>(level >> 8); };
   for (int i = 0; i < 1 << bits; ++i)
     raster.palette[i] = {high(red[i]), high(green[i]), high(blue[i])};
+}
+
+/// Gives each sample of 9 to 15 bits, first in the top bits, two bytes of `samples`.
+void unpack_wide(const std::uint8_t* packed, int bits, std::span<std::uint8_t> samples) {
+  std::uint32_t held = 0;
+  int held_bits = 0;
+  for (std::size_t at = 0; at < samples.size(); at += sizeof(std::uint16_t)) {
+    for (; held_bits < bits; held_bits += 8) held = (held << 8) | *packed++;
+    held_bits -= bits;
+    const std::uint16_t sample = (held >> held_bits) & ((1U << bits) - 1);
+    std::memcpy(&samples[at], &sample, sizeof sample);
+  }
 }
 
 /// Reads strips or tiles, which hold all channels or just one.
@@ -170,10 +186,12 @@ class BlockReader {
 
     const Pixels into = out_.cropped(rect);
     const std::ptrdiff_t piece = into.pixel_bytes() / planes_;
-    std::vector<std::uint8_t> unpacked(bits_ < 8 ? into.width * piece : 0);
+    const bool is_packed = bits_ % 8 != 0;
+    std::vector<std::uint8_t> unpacked(is_packed ? into.width * piece : 0);
     for (int y = 0; y < into.height; ++y, stored += row_bytes_) {
-      unpack_bits(stored, std::min(bits_, 8), scale_, unpacked);
-      const std::uint8_t* from = bits_ < 8 ? unpacked.data() : stored;
+      if (bits_ < 8) unpack_bits(stored, bits_, scale_, unpacked);
+      if (bits_ > 8) unpack_wide(stored, bits_, unpacked);
+      const std::uint8_t* from = is_packed ? unpacked.data() : stored;
       if (planes_ == 1) {
         std::copy_n(from, into.row_bytes(), into.row(y));
         continue;
@@ -196,6 +214,19 @@ class BlockReader {
   Tensor block_;
 };
 
+/// A maximum that the pixels exceed is a writer's mistake.
+std::optional<int> stated_white(const TiffFile& tiff, int bits, const Raster& raster) {
+  std::uint16_t whole = 0;
+  double any = 0;
+  if (TIFFGetField(tiff.get(), TIFFTAG_MAXSAMPLEVALUE, &whole) != 0) {
+    any = whole;
+  } else {
+    TIFFGetField(tiff.get(), TIFFTAG_SMAXSAMPLEVALUE, &any);
+  }
+  if (any >= 1 && any < 1 << bits && raster.highest_value() <= any) return static_cast<int>(any);
+  return bits < 16 ? std::optional((1 << bits) - 1) : std::nullopt;
+}
+
 Raster read_samples(const TiffFile& tiff, std::uint32_t height, std::uint32_t width,
                     int photometric, Color color) {
   const int bits = tiff.field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE);
@@ -203,8 +234,13 @@ Raster read_samples(const TiffFile& tiff, std::uint32_t height, std::uint32_t wi
                 sample_type(tiff.field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT), bits), color);
   if (color == Color::palette) read_palette(tiff, bits, raster);
   BlockReader(tiff, bits, raster).read_all();
+  if (raster.pixels.dtype() == DType::uint16) raster.white = stated_white(tiff, bits, raster);
 
-  if (photometric == PHOTOMETRIC_MINISWHITE && !is_float(raster.pixels.dtype())) {
+  if (photometric == PHOTOMETRIC_MINISWHITE && raster.white) {
+    const std::span<std::uint16_t> samples = raster.pixels.span<std::uint16_t>();
+    for (std::size_t at = 0; at < samples.size(); at += raster.pixels.shape()[2])
+      samples[at] = *raster.white - samples[at];
+  } else if (photometric == PHOTOMETRIC_MINISWHITE && !is_float(raster.pixels.dtype())) {
     const Pixels pixels = Pixels::of(raster.pixels);
     const std::size_t gray_bytes = item_size(pixels.dtype);
     const std::size_t step = pixels.pixel_bytes();
@@ -228,10 +264,29 @@ Raster read_converted(const TiffFile& tiff, std::uint32_t height, std::uint32_t 
   return rgb;
 }
 
+/// Whether another page is no thumbnail, mask or level of a pyramid.
+bool has_more_full_pages(Bytes encoded) {
+  constexpr int kMostPagesSeen = 32;
+  const TiffFile tiff(encoded);
+  const auto area = [&] {
+    return std::uint64_t{tiff.field<std::uint32_t>(TIFFTAG_IMAGELENGTH)} *
+           tiff.field<std::uint32_t>(TIFFTAG_IMAGEWIDTH);
+  };
+  const std::uint64_t first = area();
+  for (int page = 1; page < kMostPagesSeen && TIFFReadDirectory(tiff.get()) != 0; ++page) {
+    const bool is_extra = (tiff.field<std::uint32_t>(TIFFTAG_SUBFILETYPE) &
+                           (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) != 0;
+    if (!is_extra && area() > first / 2) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
-Raster decode_tiff(Bytes encoded) {
-  const TiffFile tiff(encoded);
+Raster decode_tiff(Bytes encoded, std::optional<int> page) {
+  const TiffFile tiff(encoded, page.value_or(0));
+  if (!page && TIFFLastDirectory(tiff.get()) == 0 && has_more_full_pages(encoded))
+    fail<DataError>("it has several full pages: choose one, as in image.decode(page=0)");
   const auto height = tiff.field<std::uint32_t>(TIFFTAG_IMAGELENGTH);
   const auto width = tiff.field<std::uint32_t>(TIFFTAG_IMAGEWIDTH);
   const int orientation = tiff.field<std::uint16_t>(TIFFTAG_ORIENTATION);
