@@ -54,6 +54,7 @@ T* either(T* pointer) {
 /// Turns the card's address into the host's, and the host's into one that faults.
 template <class T>
 T* flipped(T* pointer) {
+  if (pointer == nullptr) return nullptr;
   return reinterpret_cast<T*>(reinterpret_cast<std::uintptr_t>(pointer) ^ kOnCard);
 }
 // NOLINTEND(performance-no-int-to-ptr)
@@ -69,7 +70,8 @@ void flip_all(PaintTask& task) {
   for (PaintTask::Channel& source : task.sources) {
     source.levels = flipped(source.levels);
     for (PaintTask::Taps* taps : {&source.rows, &source.columns})
-      *taps = {flipped(taps->first), flipped(taps->weights), taps->count};
+      *taps = {flipped(taps->first), flipped(taps->weights), taps->count,
+               flipped(taps->fine_weights)};
   }
 }
 
