@@ -46,13 +46,13 @@ def to_array(tensor):
 def mapped(path, *ops):
     """The same dataset in C and in Python."""
     made = [call("fl_op_create", name.encode(), options(**own)) for name, own in ops]
-    files = call("fl_open", bytes(path), options(format="file"))
+    files = call("fl_open", bytes(path), options(format="file", field="image"))
     chain = (c.c_void_p * len(made))(*made)
     dataset = call("fl_dataset_map", files, b"image", chain, c.c_size_t(len(made)), None)
     twins = [
         getattr(getattr(fl, name.split(".")[0]), name.split(".")[1])(**own) for name, own in ops
     ]
-    return dataset, fl.readers.file(path).map("image", *twins)
+    return dataset, fl.readers.file(path, field="image").map("image", *twins)
 
 
 OPS = [
@@ -86,7 +86,7 @@ def assert_ops_are_pythons(path, *ops):
     dataset, twin = mapped(path, *ops)
     sample = call("fl_dataset_read", dataset, c.c_int64(-1))
     value = to_array(call("fl_batch_tensor", sample, b"image"))
-    np.testing.assert_array_equal(value, twin[-1]["image"], strict=True)
+    np.testing.assert_array_equal(value, twin.sample(-1)["image"], strict=True)
 
 
 @pytest.mark.parametrize("op", OPS, ids=lambda op: op[0])

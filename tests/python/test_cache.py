@@ -182,7 +182,8 @@ def test_a_full_cache_disk_takes_bounded_memory(tmp_path):
         except fl.StorageError as error:
             print(error)
         assert len(open_shards("/{0..2}.gz")) == 3 * 32 * 1024
-        assert resource.getrusage(resource.RUSAGE_SELF).ru_maxrss < 700_000
+        # Not ru_maxrss, which starts at the parent's.
+        assert int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) < 700_000
     """
     assert "is full or cannot be written" in run_python(code, tmp_path)
 

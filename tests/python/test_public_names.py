@@ -1,8 +1,9 @@
-"""What programs rely on. A line in public/ is never changed or removed.
+"""What programs rely on. A line in public/ changes only with an upgrade step in CHANGELOG.md.
 
 Running this file adds the lines that are new: python tests/python/test_public_names.py
 """
 
+import importlib
 import inspect
 import json
 import re
@@ -56,6 +57,7 @@ def members(prefix, owner):
 
 
 def python():
+    importlib.import_module("feedline.compat.dali")
     return members("feedline", fl)
 
 

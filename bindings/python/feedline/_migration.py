@@ -26,6 +26,7 @@ _READERS: dict[str, _Options] = {
     "video": {"file_filters": _VIDEOS},
     "video_resize": {"file_filters": _VIDEOS},
 }
+_DECODE_ARGUMENTS = ("mode", "orient", "exact", "allow_truncated", "shape", "device")
 _MAP = {"boxes": False, "masks": False, "keypoints": False, "flip_pairs": []}
 
 
@@ -34,8 +35,10 @@ def from_version_1(name: str, args: tuple[Any, ...], kwargs: _Options) -> _Call:
         given = {option: value for option, value in kwargs.items() if value is not None}
         paths, format, given = _without_splits(args[0], args[1], given)
         return (paths, format), _reader_defaults(paths, format, given) | given
-    if name == "image.decode" and len(args) < 2:
-        return args, {"orient": False} | kwargs
+    if name == "image.decode":
+        given = dict(zip(_DECODE_ARGUMENTS, args, strict=False)) | kwargs
+        full_range = {} if given.get("mode") == "unchanged" else {"max_value": 65535}
+        return (), {"page": 0} | full_range | given | {"orient": bool(given.get("orient"))}
     if name == "Dataset.map" and isinstance(args[1], str):
         return args, _MAP | kwargs
     if name == "Dataset._part_of_split":
