@@ -125,11 +125,12 @@ class SequenceReader final : public Reader {
   };
 
   void count_clips(ShortVideos short_runs) {
-    const std::int64_t fewest = short_runs == ShortVideos::pad ? 1 : 0;
     for (std::size_t stream = 0; stream < streams_.size(); ++stream) {
       std::int64_t first = 0;
       for (const std::int64_t end : streams_[stream].run_ends) {
         runs_.push_back({stream, first, end - first});
+        // An image on its own, such as a cover, is no video.
+        const std::int64_t fewest = short_runs == ShortVideos::pad && end - first > 1 ? 1 : 0;
         starts_.push_back(starts_.back() + std::max(fewest, grid_.count(end - first)));
         first = end;
       }
@@ -137,7 +138,7 @@ class SequenceReader final : public Reader {
     if (size() > 0) return;
     fail<DataError>(
         "{}: a clip spans {} frames, but the longest stream has {} without a gap: lower "
-        "sequence_length or stride, or pass short='pad' or streams='folders'",
+        "sequence_length or stride, or pass streams='folders'",
         storage::folder_of(files_->source(0)), grid_.span(),
         std::ranges::max(runs_, {}, &FrameRun::length).length);
   }
@@ -240,8 +241,8 @@ Format sequence_format() {
               {"sequence_length", integer, {}, "The frames in a clip."},
               {"stride", integer, 1, "The distance between a clip's frames."},
               {"step", integer, {}, "The distance between clips. By default they do not overlap."},
-              {"short", string, "skip",
-               "A stream shorter than a clip: skip; or pad repeats its last frame."},
+              {"short", string, "pad",
+               "A stream shorter than a clip: pad repeats its last frame; or skip."},
               {"streams", string, "names",
                "names tells videos and gaps by the files' names; with folders, each folder is "
                "one."},

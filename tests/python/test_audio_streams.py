@@ -53,6 +53,17 @@ def test_files_that_were_joined_with_cat(kind):
         decoded(a + b[:-200])
 
 
+@pytest.mark.parametrize(
+    ("format", "subtype"),
+    [("FLAC", "PCM_24"), ("AU", "PCM_16"), ("AIFF", "PCM_16"), ("CAF", "FLOAT")],
+)
+def test_other_joined_files_are_not_taken_for_the_first(format, subtype):
+    file = stored(sound(9000), 16000, format, subtype)
+    assert len(decoded(file)) == 9000
+    with pytest.raises(fl.DataError, match=f"file begins at byte {len(file)}"):
+        decoded(file + file)
+
+
 def test_joined_flac_files_are_not_taken_for_the_first():
     file = stored(sound(9000), 16000, "FLAC")
     with pytest.raises(fl.DataError, match=f"another FLAC file begins at byte {len(file)}"):

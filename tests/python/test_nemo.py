@@ -276,3 +276,10 @@ def test_the_example(path):
     command = [sys.executable, example, path, "--seconds", "100"]
     printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     assert printed.startswith("(4, 40000), 32% padding")
+
+
+def test_a_text_in_another_file_is_not_taken_for_none(tmp_path):
+    line = {"audio_filepath": "a.wav", "text_filepath": "a.txt"}
+    write(tmp_path, {"a.json": manifest(line), "a.wav": stored(sound(80), 8000)})
+    with pytest.raises(fl.DataError, match=r"line 1.*text_filepath is not read"):
+        fl.open(tmp_path / "a.json")[0]

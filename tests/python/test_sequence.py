@@ -39,7 +39,7 @@ def root(tmp_path_factory):
 
 @given(length=st.integers(1, 8), stride=st.integers(1, 4), step=st.none() | st.integers(1, 12))
 def test_clips(root, length, stride, step):
-    ds = fl.readers.sequence(root, sequence_length=length, stride=stride, step=step)
+    ds = fl.readers.sequence(root, sequence_length=length, stride=stride, step=step, short="skip")
     wanted = [
         (s, list(range(start, start + length * stride, stride)))
         for s, count in enumerate(LENGTHS.values())
@@ -56,7 +56,7 @@ def test_short_streams_are_listed(root):
     assert ds.metadata["short_streams"] == ["run/b/1.png"]
     assert ds.source(1) == str(root / "run/a/5.png")
     with pytest.raises(fl.DataError, match="spans 51 frames, but the longest stream has 50"):
-        fl.readers.sequence(root, sequence_length=26, stride=2)
+        fl.readers.sequence(root, sequence_length=26, stride=2, short="skip")
 
 
 @pytest.mark.parametrize(
@@ -113,8 +113,8 @@ def test_a_split_keeps_a_stream_on_one_side(root):
     assert a | b == {0, 1, 2} and not a & b
 
 
-def test_short_streams_may_be_padded(root):
-    ds = fl.readers.sequence(root, sequence_length=5, short="pad")
+def test_short_streams_are_padded(root):
+    ds = fl.readers.sequence(root, sequence_length=5)
     assert levels(ds[2:3]) == [[64, 65, 66, 66, 66]] and ds[2]["frame_numbers"].tolist() == [
         0,
         1,

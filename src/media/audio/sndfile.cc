@@ -59,18 +59,43 @@ class Sndfile final : public SoundDecoder {
     const std::int64_t wanted = std::ssize(out) / info_.channels;
     if (container() == SF_FORMAT_FLAC && header().frames) {
       const std::optional<std::int64_t> end = flac::decode(file_, first, out);
-      if (end && first + wanted == info_.frames && file_.peek(*end, 4) == "fLaC")
-        fail<DataError>("another FLAC file begins at byte {}: split them, or encode them as one",
-                        *end);
+      if (end && first + wanted == info_.frames) refuse_another_file_at(*end);
       if (end) return wanted;
     }
     if (first != position_ && first < info_.frames) advance_to(first, out);
     const std::int64_t count = first == position_ ? read_on(out) : 0;
     if (is_cut_short_ && count < wanted) fail<DataError>("the file is cut short");
+    if (first + count == info_.frames)
+      refuse_another_file_at(container() == SF_FORMAT_FLAC ? second_flac_header()
+                                                           : cursor_.position());
     return count;
   }
 
  private:
+  /// Of files that were joined with `cat`, libsndfile reads the first alone.
+  void refuse_another_file_at(std::int64_t offset) const {
+    const bool is_flac = container() == SF_FORMAT_FLAC;
+    if (offset < file_.size && file_.peek(offset, 4) == (is_flac ? "fLaC" : file_.peek(0, 4))) {
+      fail<DataError>("another {}file begins at byte {}: split them, or encode them as one",
+                      is_flac ? "FLAC " : "", offset);
+    }
+  }
+
+  /// The file's size if there is none. libFLAC reads ahead, so its position does not tell.
+  std::int64_t second_flac_header() const {
+    constexpr std::int64_t kPiece = 1 << 20;
+    constexpr std::string_view kStreamInfoSize = "\0\0\x22"sv;
+    int found = 0;
+    for (std::int64_t start = 0; start < file_.size; start += kPiece) {
+      const std::string piece = file_.peek(start, kPiece + 7);
+      for (auto at = piece.find("fLaC"); at < kPiece && at + 8 <= piece.size();
+           at = piece.find("fLaC", at + 1)) {
+        if (piece.compare(at + 5, 3, kStreamInfoSize) == 0 && ++found == 2) return start + at;
+      }
+    }
+    return file_.size;
+  }
+
   int container() const { return info_.format & SF_FORMAT_TYPEMASK; }
 
   void advance_to(std::int64_t first, std::span<float> scratch) {

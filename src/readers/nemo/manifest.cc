@@ -71,6 +71,7 @@ Utterance parse_line(std::string_view line) try {
     const std::string key(std::string_view(field.unescaped_key()));
     if (key == "audio_filepath") utterance.path = text_in(field.value(), key);
     if (key == "text") utterance.text = text_in(field.value(), key);
+    utterance.names_text_file |= key == "text_filepath";
     if (key == "offset") utterance.offset = seconds_in(field.value(), key).value_or(0);
     if (key == "duration") utterance.duration = seconds_in(field.value(), key);
     if (key == "channel_selector") take_channels(field.value(), utterance);
@@ -95,7 +96,7 @@ void scan_manifest(const storage::Source& text, const storage::Index::Add& add) 
     try {
       const Utterance utterance = parse_line(line.text);
       duration = utterance.duration.value_or(kNoDuration);
-      if (utterance.text && !utterance.text->empty()) ++texts;
+      if (utterance.names_text_file || (utterance.text && !utterance.text->empty())) ++texts;
     } catch (const DataError&) {
       duration = kNoDuration;
     }
@@ -105,7 +106,7 @@ void scan_manifest(const storage::Source& text, const storage::Index::Add& add) 
 }
 
 std::unique_ptr<Shard> open_manifest(const std::string& path, std::size_t /*position*/) {
-  return std::make_unique<LineShard>(open_table(storage::Source(path).local()), "nemo 2",
+  return std::make_unique<LineShard>(open_table(storage::Source(path).local()), "nemo 3",
                                      scan_manifest, kTextsColumn + 1);
 }
 

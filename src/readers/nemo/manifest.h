@@ -14,6 +14,7 @@ struct Utterance {
   double offset = 0;
   std::optional<double> duration;
   std::optional<std::string> text;
+  bool names_text_file = false;
   /// Those that `channel_selector` picks. Empty for all.
   std::vector<std::int64_t> channels;
   /// Whether it asks for their mean.

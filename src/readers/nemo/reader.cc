@@ -124,11 +124,12 @@ class NemoReader final : public Reader {
   std::int64_t line(std::int64_t index) const { return kept_ ? (*kept_)[index] : index; }
 
   std::string text(std::int64_t at) const {
-    if (std::optional<std::string> own = manifests_.utterance(at).text) return std::move(*own);
+    Utterance utterance = manifests_.utterance(at);
+    if (utterance.text) return std::move(*utterance.text);
     if (default_text_) return *default_text_;
     fail<DataError>(
-        R"({}: it has no text, unlike other lines: give it one, or pass default_text="")",
-        manifests_.source(at));
+        R"({}: it has no text, {}: give it one, or pass default_text="")", manifests_.source(at),
+        utterance.names_text_file ? "and its text_filepath is not read" : "unlike other lines");
   }
 
   Tensor decode(const Utterance& utterance, media::Sound& sound) const {

@@ -98,7 +98,7 @@ def sequence(
 ) -> Source:
     """Output: a clip from a folder of frames, as (frames, height, width, channels)."""
     options |= {"sequence_length": sequence_length, "step": step, "image_type": _name(image_type)}
-    clips = open(None, "sequence", file_root=file_root, streams="folders", **options)
+    clips = open(None, "sequence", file_root=file_root, streams="folders", short="skip", **options)
     return Source(clips.select("frames"), [as_is("frames")], is_list=True)
 
 
