@@ -56,7 +56,7 @@ class CodecDecoder final : public Decoder {
     }
     // Begun elsewhere than at an IDR frame, H.264 rightly misses earlier frames. Damage then still
     // shows in the frames' flags, provided that none is skipped.
-    if (is_first_) is_strict_ = !is(AV_CODEC_ID_H264) || units_->is_idr(bytes);
+    if (is_first_) is_strict_ = !is(AV_CODEC_ID_H264) || (units_ && units_->is_idr(bytes));
     is_first_ = false;
     codec_->err_recognition = AV_EF_CRCCHECK | (is_strict_ ? AV_EF_EXPLODE : 0);
     codec_->skip_frame = !wanted && can_skip() ? AVDISCARD_NONREF : AVDISCARD_DEFAULT;
