@@ -23,7 +23,9 @@ constexpr std::int64_t kLongestRun = 4096;
 template <class Done>
 bool wait_on(std::condition_variable& changed, std::unique_lock<std::mutex>& lock,
              std::optional<Clock::time_point> deadline, const Done& done) {
-  if (deadline) return changed.wait_until(lock, *deadline, done);
+  // The kernel sleeps for its timers' slack even if the deadline has passed.
+  if (deadline)
+    return done() || (Clock::now() < *deadline && changed.wait_until(lock, *deadline, done));
   changed.wait(lock, done);
   return true;
 }

@@ -135,6 +135,7 @@ Dataset pair_if_scanned(const Dataset& first, const Dataset& other) {
   if (without_common_suffix(stems_of(first, false)) ==
       without_common_suffix(stems_of(other, false)))
     return other;
+  if (first.size() != other.size() && !(left->is_whole && right->is_whole)) return other;
   // The user chose these samples or their order, and may or may not have meant them to pair so.
   require(left->is_whole && right->is_whole,
           "the files' names do not pair in this order: zip the whole folders first, or give "

@@ -58,6 +58,7 @@ def world(tmp_path_factory):
         **{f"train-{i:03}.tar": w.tar([("a.mp4", clip)]) for i in range(128)},
         "masks/1.png": mask,
         "a.flac": speech,
+        "LibriSpeech/dev-clean/1/2/1-2-0000.flac": speech,
         "train_manifest.json": manifest({"audio_filepath": "a.flac", "duration": 1}),
         "shards/0.tar": w.tar([("a.flac", speech)]),
         "weights.npy": w.npy(np.ones((2, 3), np.float32)),

@@ -34,7 +34,7 @@ NEIGHBOURS = {
 OURS = """
 import feedline as fl
 pictures = fl.open("a.{jpg,png,tif,webp}").map("image", fl.image.decode()).column("image")
-sounds = fl.open("a.ogg").map("image", fl.audio.decode(4000)).column("image")
+sounds = fl.open("a.ogg").map("audio", fl.audio.decode(4000)).column("audio")
 print([array.sum() for array in (*pictures, *sounds, fl.open("a.mp4")[0]["frames"])])
 """
 
