@@ -21,8 +21,6 @@ add_library(feedline_objects OBJECT ${sources})
 target_include_directories(feedline_objects PUBLIC include src)
 target_link_libraries(feedline_objects PUBLIC feedline_dependencies)
 unite_by_folder(feedline_objects)
-# In a large unit, the compiler inlines less of these hot loops.
-set_property(SOURCE src/readers/example.cc src/readers/tfrecord.cc PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 set_property(SOURCE src/core/settings.cc PROPERTY COMPILE_DEFINITIONS
   FEEDLINE_VERSION="${PROJECT_VERSION}")
 set_property(SOURCE src/inspect/font.cc PROPERTY COMPILE_DEFINITIONS FEEDLINE_FONT="${SHEET_FONT}")

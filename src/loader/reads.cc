@@ -26,6 +26,7 @@ void plan_reads(const Reader& reader, std::span<const Draw> draws, ReadPlan& pla
       continue;
     }
   }
+  plan.look_up_rows();
 }
 
 }  // namespace feedline

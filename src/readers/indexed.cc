@@ -19,8 +19,7 @@ std::string IndexedShard::place(std::int64_t record) const {
 }
 
 void IndexedShard::plan_reads(std::int64_t record, std::size_t /*field*/, ReadPlan& plan) const {
-  const Extent bytes = extent(record);
-  source_.plan(bytes.offset, bytes.size, plan);
+  source_.plan(row(record), plan);
 }
 
 const std::int64_t* IndexedShard::row(std::int64_t record) const {

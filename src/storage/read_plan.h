@@ -7,6 +7,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace feedline {
@@ -36,15 +37,26 @@ class ReadPlan {
   static constexpr std::size_t kEveryField = SIZE_MAX;
 
   void add(const storage::Blob& blob, std::int64_t offset, std::int64_t size) {
-    if (!stretches_.empty()) {
-      Stretch& last = stretches_.back();
-      if (last.blob == &blob && offset >= last.offset &&
-          offset <= last.offset + last.size + kNearBytes) {
-        last.size = std::max(last.size, offset + size - last.offset);
-        return;
-      }
+    look_up_rows();
+    merge_in({&blob, offset, size});
+  }
+
+  /// For a record whose offset and size in `whole` start `row`, which must outlive the plan. A
+  /// shuffled row is seldom in the processor's cache, so it is only prefetched until
+  /// `look_up_rows`.
+  void add_row(const Stretch& whole, const std::int64_t* row) {
+    if (!rows_.empty() && rows_.back().second == row) return;
+    __builtin_prefetch(row);
+    rows_.emplace_back(whole, row);
+  }
+
+  /// The planner calls it before it asks for the stretches.
+  void look_up_rows() {
+    for (const auto& [whole, row] : rows_) {
+      if (row[0] >= 0 && row[1] > 0 && row[1] <= whole.size - row[0])
+        merge_in({whole.blob, whole.offset + row[0], row[1]});
     }
-    stretches_.push_back({&blob, offset, size});
+    rows_.clear();
   }
 
   /// For a file that is opened to read one sample, within a scope of the reader's `client`.
@@ -65,12 +77,26 @@ class ReadPlan {
 
   void clear() {
     stretches_.clear();
+    rows_.clear();
     files_.clear();
     postponed_.clear();
   }
 
  private:
+  void merge_in(const Stretch& next) {
+    if (!stretches_.empty()) {
+      Stretch& last = stretches_.back();
+      if (last.blob == next.blob && next.offset >= last.offset &&
+          next.offset <= last.offset + last.size + kNearBytes) {
+        last.size = std::max(last.size, next.offset + next.size - last.offset);
+        return;
+      }
+    }
+    stretches_.push_back(next);
+  }
+
   std::vector<Stretch> stretches_;
+  std::vector<std::pair<Stretch, const std::int64_t*>> rows_;
   std::vector<WholeFile> files_;
   std::map<const void*, std::function<void()>> postponed_;
 };

@@ -187,6 +187,10 @@ Tensor Source::bytes(std::int64_t offset, std::int64_t count) const {
   return result;
 }
 
+void Source::plan(const std::int64_t* row, ReadPlan& reads) const {
+  reads.add_row({blob_.get(), begin_, size_}, row);
+}
+
 void Source::plan(std::int64_t offset, std::int64_t count, ReadPlan& reads) const {
   if (offset >= 0 && count > 0 && count <= size_ - offset)
     reads.add(*blob_, begin_ + offset, count);

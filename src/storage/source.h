@@ -51,6 +51,8 @@ class Source {
   std::string peek(std::int64_t offset, std::int64_t count) const;
   /// Notes that these bytes will be read.
   void plan(std::int64_t offset, std::int64_t count, ReadPlan& reads) const;
+  /// The same for the offset and count that start a row of an index.
+  void plan(const std::int64_t* row, ReadPlan& reads) const;
 
  private:
   void set_blob(std::shared_ptr<const Blob> blob);

@@ -23,6 +23,7 @@ std::int64_t divide_up(std::int64_t total, std::int64_t count) {
 ReadPlan::Stretch bytes_of(const Dataset& dataset, std::int64_t index) {
   ReadPlan plan;
   dataset.reader()->plan_reads(index, 0, plan);
+  plan.look_up_rows();
   return plan.stretches().front();
 }
 
