@@ -116,8 +116,12 @@ std::optional<Feature> unite(const Feature& a, const Feature& b) {
   }
   Feature united = a;
   if (!adopt(united.layout, b.layout) || !adopt(united.box_format, b.box_format) ||
-      !adopt(united.annotation, b.annotation) || !adopt(united.image, b.image)) {
+      !adopt(united.annotation, b.annotation)) {
     return std::nullopt;
+  }
+  if (!adopt(united.image, b.image)) {
+    united.image = std::max(a.image, b.image);
+    united.changed_by = "a join with a dataset in which it does not lie on that image";
   }
   for (std::size_t axis = 0; axis < a.shape.rank(); ++axis) {
     if (a.shape[axis] != b.shape[axis]) united.shape[axis] = kVariable;
@@ -144,8 +148,6 @@ std::string describe_meaning(const Feature& feature) {
   if (feature.white != 0) text += fmt::format(", from 0 to {}", feature.white);
   if (feature.box_format != BoxFormat::none)
     text += fmt::format(", {}", kBoxFormatNames[static_cast<std::size_t>(feature.box_format)]);
-  if (feature.image)
-    text += feature.image->empty() ? ", left behind" : fmt::format(", on '{}'", *feature.image);
   return text;
 }
 

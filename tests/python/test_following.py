@@ -56,6 +56,15 @@ def test_leaving_them_behind(tmp_path):
         dataset.map("image", DECODE, image.pad(1)).map("mask", image.pad(1))
 
 
+def test_joining_some_that_were_left_behind(tmp_path):
+    dataset = coco(tmp_path)
+    joined = fl.concat([dataset.map("image", DECODE, boxes=False), dataset.map("image", DECODE)])
+    assert np.array_equal(joined[0]["boxes"], CORNERS)
+    with pytest.raises(fl.OptionError, match=r"'boxes'.*after a join"):
+        joined.map("image", HALVE)
+    assert np.array_equal(joined.map("image", HALVE, boxes="boxes")[0]["boxes"], CORNERS / 2)
+
+
 def test_with_to_they_stay_with_the_source_unless_named(tmp_path):
     dataset = coco(tmp_path)
     aside = dataset.map("image", DECODE, HALVE, to="small").map("small", image.pad(1))

@@ -79,8 +79,8 @@ class FollowerSearch {
     require(!has(name), "field '{}': it is named twice", name);
     Feature feature = schema_[name];
     feature.image = target_;
-    // Naming a mask or keypoints is the user's word for their axes.
-    if (kind != Annotation::boxes) feature.changed_by.clear();
+    // Naming a field is the user's word that it fits the image.
+    feature.changed_by.clear();
     add(name, feature, kind, true);
     if (kind == Annotation::mask) require_class_values(dataset_, name);
   }
