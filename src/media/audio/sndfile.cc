@@ -30,6 +30,12 @@ class Sndfile final : public SoundDecoder {
     handle_.reset(sf_open_virtual(&io, SFM_READ, &info_, &cursor_));
     cursor_.rethrow();
     is_cut_short_ = handle_ && states_more_than_it_has();
+    // libsndfile refuses joined AIFF files, and FFmpeg would then read the first.
+    if (const std::string head = handle_ ? "" : file_.peek(0, 8);
+        head.size() == 8 && head.starts_with("FORM")) {
+      const std::int64_t form_bytes = __builtin_bswap32(load<std::uint32_t>(head, 4));
+      refuse_another_file_at(8 + form_bytes + (form_bytes % 2));
+    }
   }
 
   bool is_open() const { return handle_ != nullptr; }
@@ -66,7 +72,9 @@ class Sndfile final : public SoundDecoder {
     if (first != position_ && first < info_.frames) advance_to(first, out);
     const std::int64_t count = first == position_ ? read_on(out) : 0;
     if (is_cut_short_ && count < wanted) fail<DataError>("the file is cut short");
-    if (first + count == info_.frames) refuse_another_file_at(end_of_first_file());
+    if (first + count == info_.frames)
+      refuse_another_file_at(container() == SF_FORMAT_FLAC ? second_flac_header()
+                                                           : cursor_.position());
     return count;
   }
 
@@ -78,14 +86,6 @@ class Sndfile final : public SoundDecoder {
       fail<DataError>("another {}file begins at byte {}: split them, or encode them as one",
                       is_flac ? "FLAC " : "", offset);
     }
-  }
-
-  /// Once the last frame has been read.
-  std::int64_t end_of_first_file() const {
-    if (container() == SF_FORMAT_FLAC) return second_flac_header();
-    if (container() != SF_FORMAT_AIFF) return cursor_.position();
-    const std::int64_t form_bytes = __builtin_bswap32(load<std::uint32_t>(file_.peek(4, 4)));
-    return 8 + form_bytes + (form_bytes % 2);
   }
 
   /// The file's size if there is none. libFLAC reads ahead, so its position does not tell.
