@@ -15,19 +15,14 @@ include(cmake/modules.cmake)
 include(cmake/unity.cmake)
 include(GNUInstallDirs)
 
-# The tests link these objects directly, to reach what the shared library hides.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cc)
-add_library(feedline_objects OBJECT ${sources})
-target_include_directories(feedline_objects PUBLIC include src)
-target_link_libraries(feedline_objects PUBLIC feedline_dependencies)
-unite_by_folder(feedline_objects)
+include(cmake/layers.cmake)
 set_property(SOURCE src/core/settings.cc PROPERTY COMPILE_DEFINITIONS
   FEEDLINE_VERSION="${PROJECT_VERSION}")
 set_property(SOURCE src/inspect/font.cc PROPERTY COMPILE_DEFINITIONS FEEDLINE_FONT="${SHEET_FONT}")
 
 add_library(feedline SHARED)
 add_library(feedline::feedline ALIAS feedline)
-target_link_libraries(feedline PRIVATE feedline_objects feedline_dependencies)
+target_link_libraries(feedline PRIVATE feedline_objects)
 target_include_directories(feedline PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(feedline PUBLIC cxx_std_20)
 # Calls within the library need no detour through its table of symbols.

@@ -13,7 +13,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
 
-bool has_encoded_pictures(const Schema& schema) {
+bool has_encoded_images(const Schema& schema) {
   return schema.contains("image") && schema["image"].shape == Feature::bytes().shape;
 }
 
@@ -37,7 +37,7 @@ double peak_megabytes() {
 
 Value::Map bench(const Dataset& dataset, const BenchOptions& options) {
   std::string pipeline = options.pipeline;
-  if (pipeline.empty()) pipeline = has_encoded_pictures(dataset.schema()) ? "train" : "raw";
+  if (pipeline.empty()) pipeline = has_encoded_images(dataset.schema()) ? "train" : "raw";
   Loader loader(with_pipeline(dataset, pipeline, options.size),
                 {.batch_size = options.batch_size,
                  .shuffle = pipeline == "val" ? Shuffle::none : Shuffle::full,

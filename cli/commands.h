@@ -34,7 +34,7 @@ Value::Map index(const std::string& format, const Dataset& dataset);
 void print_index(const Value::Map& report);
 
 struct BenchOptions {
-  /// "train", "val" or "raw"; by default "train" if there are encoded pictures.
+  /// "train", "val" or "raw"; by default "train" if there are encoded images.
   std::string pipeline;
   std::int64_t batch_size = 64;
   int size = 224;

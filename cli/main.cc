@@ -76,7 +76,7 @@ void add_show_options(CLI::App& command, ShowOptions& options, std::string& outp
       ->delimiter(',');
   command.add_option_function<int>(
       "--grid-columns", [&options](int count) { options.columns = count; }, "Samples in a row");
-  command.add_option("--tile-size", options.size, "A picture's longer side")->capture_default_str();
+  command.add_option("--tile-size", options.size, "An image's longer side")->capture_default_str();
 }
 
 void add_bench_options(CLI::App& command, BenchOptions& options) {

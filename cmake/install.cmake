@@ -3,6 +3,11 @@ include(CMakePackageConfigHelpers)
 set(libraries feedline feedline_c feedline_mxnet)
 get_property(modules GLOBAL PROPERTY FEEDLINE_MODULES)
 set_target_properties(feedline_c feedline_mxnet PROPERTIES INSTALL_RPATH $ORIGIN)
+# Only the C interfaces are stable as binaries. A wheel cannot hold the links that versions need.
+if(NOT FEEDLINE_PYTHON)
+  set_target_properties(feedline PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  set_target_properties(feedline_c feedline_mxnet PROPERTIES SOVERSION 1)
+endif()
 # The second is its place in the Python package.
 set_target_properties(feedline_cli PROPERTIES
   INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR};$ORIGIN/../lib")

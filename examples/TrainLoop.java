@@ -12,7 +12,7 @@ import org.feedline.Op;
 
 public class TrainLoop {
   public static void main(String[] arguments) {
-    Dataset pictures =
+    Dataset images =
         Dataset.open(arguments[0])
             .map(
                 "image", Op.of("image.decode"),
@@ -23,7 +23,7 @@ public class TrainLoop {
                         "mean", List.of(0.485, 0.456, 0.406), "std",
                         List.of(0.229, 0.224, 0.225))));
 
-    try (Loader loader = new Loader(pictures, Map.of("batch_size", 32, "shuffle", true))) {
+    try (Loader loader = new Loader(images, Map.of("batch_size", 32, "shuffle", true))) {
       for (int epoch = 0; epoch < 2; ++epoch) {
         long samples = 0;
         double sum = 0;

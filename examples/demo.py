@@ -18,7 +18,7 @@ def main(photos: str, sheet_path: str) -> None:
     dataset = fl.open(photos).map(
         "image", fl.image.decode(), fl.image.random_resized_crop(SIDE), fl.image.random_flip()
     )
-    print(f"{len(dataset):,} pictures in {photos}")
+    print(f"{len(dataset):,} images in {photos}")
 
     with fl.Loader(dataset, ROWS * COLUMNS, shuffle=True, repeat=True, on_error="skip") as loader:
         crops: list[Image.Image] = []

@@ -14,7 +14,7 @@ static fl_status check(fl_status status) {
   exit(1);
 }
 
-static fl_dataset* open_pictures(const char* path) {
+static fl_dataset* open_images(const char* path) {
   fl_op* ops[3];
   check(fl_op_create("image.decode", NULL, &ops[0]));
   check(fl_op_create("image.random_resized_crop", OPTIONS("size", "224"), &ops[1]));
@@ -22,12 +22,12 @@ static fl_dataset* open_pictures(const char* path) {
                      OPTIONS("mean", "[0.485, 0.456, 0.406]", "std", "[0.229, 0.224, 0.225]"),
                      &ops[2]));
   fl_dataset* files;
-  fl_dataset* pictures;
+  fl_dataset* images;
   check(fl_open(path, NULL, &files));
-  check(fl_dataset_map(files, "image", ops, 3, NULL, &pictures));
+  check(fl_dataset_map(files, "image", ops, 3, NULL, &images));
   for (int i = 0; i < 3; ++i) fl_op_free(ops[i]);
   fl_dataset_free(files);
-  return pictures;
+  return images;
 }
 
 /* Takes up to `steps` batches of an epoch. */
@@ -56,23 +56,23 @@ int main(int argc, char** argv) {
     fputs("usage: train_loop PATH\n", stderr);
     return 2;
   }
-  fl_dataset* pictures = open_pictures(argv[1]);
+  fl_dataset* images = open_images(argv[1]);
   const fl_options options = OPTIONS("batch_size", "8", "shuffle", "true");
   fl_loader* loader;
   char* state;
 
-  check(fl_loader_create(pictures, options, &loader));
+  check(fl_loader_create(images, options, &loader));
   train(loader, 2);
   check(fl_loader_state(loader, &state));
   fl_loader_free(loader);
 
   printf("resuming from %s\n", state);
-  check(fl_loader_create(pictures, options, &loader));
+  check(fl_loader_create(images, options, &loader));
   check(fl_loader_load_state(loader, state));
   train(loader, INT64_MAX);
 
   fl_string_free(state);
   fl_loader_free(loader);
-  fl_dataset_free(pictures);
+  fl_dataset_free(images);
   return 0;
 }

@@ -131,7 +131,7 @@ FEEDLINE_API fl_status fl_tensor_data(const fl_tensor* tensor, void** data, int6
 FEEDLINE_API fl_status fl_tensor_string(const fl_tensor* tensor, int64_t position,
                                         const char** data, int64_t* bytes);
 /* Shares the memory, until the caller calls the result's deleter. The option "stream" is the
- * cudaStream_t, as a number, that will read a card's tensor: its memory is not reused before that
+ * cudaStream_t, as a number, that will read a GPU's tensor: its memory is not reused before that
  * stream has caught up. The default stream needs no mention. */
 FEEDLINE_API fl_status fl_tensor_to_dlpack(const fl_tensor* tensor, fl_options options,
                                            struct DLManagedTensor** managed);

@@ -21,13 +21,13 @@ if(FEEDLINE_TESTS)
   target_link_libraries(c_test PRIVATE feedline::c feedline::mxnet)
   target_include_directories(c_test SYSTEM PRIVATE ${DLPACK_INCLUDE_DIR})
 
-  # The test leaves the pictures that the example then reads.
-  set(pictures ${CMAKE_CURRENT_BINARY_DIR}/pictures)
-  file(MAKE_DIRECTORY ${pictures})
-  add_test(NAME c_test COMMAND c_test WORKING_DIRECTORY ${pictures})
-  add_test(NAME c_example COMMAND c_example ${pictures})
-  set_tests_properties(c_test PROPERTIES FIXTURES_SETUP pictures)
-  set_tests_properties(c_example PROPERTIES FIXTURES_REQUIRED pictures)
+  # The test leaves the images that the example then reads.
+  set(images ${CMAKE_CURRENT_BINARY_DIR}/images)
+  file(MAKE_DIRECTORY ${images})
+  add_test(NAME c_test COMMAND c_test WORKING_DIRECTORY ${images})
+  add_test(NAME c_example COMMAND c_example ${images})
+  set_tests_properties(c_test PROPERTIES FIXTURES_SETUP images)
+  set_tests_properties(c_example PROPERTIES FIXTURES_REQUIRED images)
   set_tests_properties(c_test c_example PROPERTIES
     ENVIRONMENT FEEDLINE_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache TIMEOUT 120)
 endif()

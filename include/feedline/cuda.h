@@ -9,12 +9,12 @@
 
 namespace feedline {
 
-/// "cpu", "cuda:N", or "cuda" for this thread's current card. If that card cannot be used, the
+/// "cpu", "cuda:N", or "cuda" for this thread's current card. If that GPU cannot be used, the
 /// Error says why.
 FEEDLINE_API Device parse_device(std::string_view name);
 FEEDLINE_API std::string to_string(Device device);
 
-/// Tensors on a card are complete when they are handed out, so any stream may read them at once.
+/// Tensors on a GPU are complete when they are handed out, so any stream may read them at once.
 namespace cuda {
 
 /// Says that work on `stream`, a cudaStream_t, uses the tensor. Its memory is then not reused until
@@ -22,8 +22,8 @@ namespace cuda {
 /// as long. The default stream, and those that block with it, need no such call.
 FEEDLINE_API void use_on(const Tensor& tensor, std::uintptr_t stream);
 
-/// A copy on a card.
-FEEDLINE_API Tensor to_card(const Tensor& tensor, Device card);
+/// A copy on a GPU.
+FEEDLINE_API Tensor to_device(const Tensor& tensor, Device card);
 /// A copy in host memory, or the tensor itself if it lies there.
 FEEDLINE_API Tensor to_host(const Tensor& tensor);
 

@@ -55,7 +55,7 @@ struct DecodeOptions {
   bool exact = false;
   /// Decodes what there is of a JPEG or PNG that was cut short.
   bool allow_truncated = false;
-  /// Declares every picture's size, so that batches are stacked.
+  /// Declares every image's size, so that batches are stacked.
   std::optional<Size> shape{};
   Device device{};
   /// The value that is white in 16-bit images, such as 4095. By default it is what a file states,
@@ -90,7 +90,7 @@ FEEDLINE_API OpPtr random_resize(const RandomResizeOptions& options);
 struct CenterCropOptions {
   Size size;
 };
-/// A picture that is too small is padded with zeros.
+/// An image that is too small is padded with zeros.
 FEEDLINE_API OpPtr center_crop(const CenterCropOptions& options);
 
 struct RandomCropOptions {

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-// Ways to look at a dataset. Both decode the pictures, sounds, videos and arrays that they find in
+// Ways to look at a dataset. Both decode the images, sounds, videos and arrays that they find in
 // fields of bytes.
 
 namespace feedline {
@@ -37,13 +37,13 @@ struct FEEDLINE_API Sheet {
 struct ShowOptions {
   /// Up to 1,024. By default up to 16, spread evenly over the dataset.
   std::optional<std::vector<std::int64_t>> indices{};
-  /// By default as many samples as fit into the width of four pictures.
+  /// By default as many samples as fit into the width of four images.
   std::optional<int> columns{};
-  /// A picture's longer side, from 32 to 2,048.
+  /// An image's longer side, from 32 to 2,048.
   int size = 224;
 };
 
-/// A contact sheet: pictures with their labels, boxes, masks and keypoints, strips of frames, and
+/// A contact sheet: images with their labels, boxes, masks and keypoints, strips of frames, and
 /// waveforms. A bad sample shows its error.
 FEEDLINE_API Sheet show(const Dataset& dataset, const ShowOptions& options = {});
 

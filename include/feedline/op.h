@@ -37,8 +37,10 @@ class FEEDLINE_API Op {
   Op& operator=(const Op&) = delete;
   virtual ~Op();
 
-  /// The op's name and every argument that affects its result. It keys `cache("disk")`.
-  virtual std::string describe() const = 0;
+  /// Returns the op's name and every argument that affects its result. It keys `cache("disk")`.
+  /// An op that an `OpDefinition` made gets this from its option table. Any other op must override
+  /// it; otherwise it throws an OptionError.
+  virtual std::string describe() const;
   /// What the op makes of a field. Throws an OptionError if it cannot take it.
   virtual Feature output(const Feature& input) const = 0;
   /// Must leave `input` unchanged, and draw from `random` alone.
@@ -46,6 +48,11 @@ class FEEDLINE_API Op {
   virtual bool is_random() const;
   /// By default, none.
   virtual Motion motion(const Feature& input) const;
+
+ private:
+  friend struct OpDefinition;
+
+  std::string description_;
 };
 
 using OpPtr = std::shared_ptr<const Op>;

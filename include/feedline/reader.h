@@ -6,20 +6,35 @@
 #include <feedline/slot.h>
 #include <feedline/value.h>
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
 
 namespace feedline {
+namespace storage {
+class Gatherer;
+}
 
-/// Which read of a run this is. Everything random is a pure function of it.
+/// Which read of a run this is, and what the caller provides for it. A reader that reads another
+/// passes it on. Everything random is a pure function of the first four members.
 struct Context {
   std::uint64_t seed = 0;
   std::int64_t epoch = 0;
   std::int64_t position = 0;
   /// How often a mix has gone through the reader. It replaces the epoch in choosing samples.
   std::optional<std::int64_t> pass{};
+
+  // A loader sets these three. The pointers may be null, and are valid during the read and on its
+  // thread only.
+
+  /// Small records that were read ahead in one system call.
+  const storage::Gatherer* gatherer = nullptr;
+  /// The time spent decoding and in ops is added to it.
+  std::chrono::steady_clock::duration* transform_time = nullptr;
+  /// The caller can read the sample again if the GPU refuses its JPEG, so the GPU may decode it.
+  bool allows_gpu_jpeg = false;
 
   std::int64_t pass_or_epoch() const { return pass.value_or(epoch); }
   Random random() const { return Random(seed).fork(epoch).fork(position); }

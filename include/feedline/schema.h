@@ -14,11 +14,11 @@
 
 namespace feedline {
 
-/// The order of a picture's or a clip's axes. Decoded pixels are HWC or THWC.
+/// The order of an image's or a clip's axes. Decoded pixels are HWC or THWC.
 enum class Layout : std::uint8_t { none, hwc, chw, thwc, tchw, cthw };
 
 /// What a box's four numbers are: a corner and the size, or two corners. They count pixels, or with
-/// `_ratio` fractions of the picture's size.
+/// `_ratio` fractions of the image's size.
 enum class BoxFormat : std::uint8_t { none, xywh, xyxy, xywh_ratio, xyxy_ratio };
 
 /// What a field marks on an image.

@@ -6,7 +6,7 @@
 #include <fcntl.h>
 
 #include "runtime.h"
-#include "storage/descriptor.h"
+#include "storage/local/descriptor.h"
 
 namespace feedline::gpu::direct_storage {
 namespace {

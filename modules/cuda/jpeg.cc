@@ -38,18 +38,18 @@ class BatchDecoder final : public JpegEngine::Decoder {
   BatchDecoder(nvjpegHandle_t handle, nvjpegJpegState_t state)
       : handle_(handle), state_(state, nvjpeg().nvjpegJpegStateDestroy) {}
 
-  bool decode(std::span<const JpegTask> pictures, cudaStream_t stream) override {
+  bool decode(std::span<const JpegTask> images, cudaStream_t stream) override {
     files_.clear();
     sizes_.clear();
     outputs_.clear();
-    for (const JpegTask& picture : pictures) {
-      files_.push_back(reinterpret_cast<const unsigned char*>(picture.encoded.data()));
-      sizes_.push_back(picture.encoded.size());
-      outputs_.push_back({{reinterpret_cast<unsigned char*>(picture.out)},
-                          {static_cast<std::size_t>(picture.row_stride)}});
+    for (const JpegTask& image : images) {
+      files_.push_back(reinterpret_cast<const unsigned char*>(image.encoded.data()));
+      sizes_.push_back(image.encoded.size());
+      outputs_.push_back({{reinterpret_cast<unsigned char*>(image.out)},
+                          {static_cast<std::size_t>(image.row_stride)}});
     }
     return succeeded(nvjpeg().nvjpegDecodeBatchedInitialize(
-               handle_, state_.get(), static_cast<int>(pictures.size()), 1, NVJPEG_OUTPUT_RGBI)) &&
+               handle_, state_.get(), static_cast<int>(images.size()), 1, NVJPEG_OUTPUT_RGBI)) &&
            succeeded(nvjpeg().nvjpegDecodeBatched(handle_, state_.get(), files_.data(),
                                                   sizes_.data(), outputs_.data(), stream));
   }
@@ -63,7 +63,7 @@ class BatchDecoder final : public JpegEngine::Decoder {
   std::vector<nvjpegImage_t> outputs_;
 };
 
-/// It lives as long as its card, and so never lets go of its handle.
+/// It lives as long as its GPU, and so never lets go of its handle.
 class Engine final : public JpegEngine {
  public:
   explicit Engine(nvjpegHandle_t handle) : handle_(handle) {}

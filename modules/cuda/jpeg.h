@@ -14,7 +14,7 @@ class JpegEngine : public Object {
   /// Decodes one batch at a time.
   class Decoder : public Object {
    public:
-    virtual bool decode(std::span<const JpegTask> pictures, cudaStream_t stream) = 0;
+    virtual bool decode(std::span<const JpegTask> images, cudaStream_t stream) = 0;
   };
 
   /// Null without the library.

@@ -35,6 +35,6 @@ cudaError_t launch_kernel(Launch<Task> launch, cudaStream_t stream) {
 
 template cudaError_t launch_kernel(Launch<CopyTask>, cudaStream_t);
 template cudaError_t launch_kernel(Launch<ArrangeTask>, cudaStream_t);
-template cudaError_t launch_kernel(Launch<PaintTask>, cudaStream_t);
+template cudaError_t launch_kernel(Launch<RenderTask>, cudaStream_t);
 
 }  // namespace feedline::gpu

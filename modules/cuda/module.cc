@@ -5,7 +5,7 @@
 #include <map>
 #include <mutex>
 
-#include "card.h"
+#include "device.h"
 #include "runtime.h"
 
 namespace feedline::gpu {
@@ -13,7 +13,7 @@ namespace {
 
 Fail fail = nullptr;
 
-/// The runtime can only switch to a card, which would start one that the thread never used.
+/// The runtime can only switch to a GPU, which would start one that the thread never used.
 struct Contexts {
   void* library = dlopen("libcuda.so.1", RTLD_NOW);
   FEEDLINE_LOAD(cuCtxGetCurrent);
@@ -45,7 +45,7 @@ class CudaDriver final : public Driver {
     return count;
   }
 
-  int current_card() override {
+  int current_device() override {
     int number = 0;
     check(cudaGetDevice(&number), "tell the current card");
     return number;
@@ -54,7 +54,7 @@ class CudaDriver final : public Driver {
   Card& card(int number) override {
     const std::scoped_lock lock(mutex_);
     std::unique_ptr<Card>& card = cards_[number];
-    if (!card) card = open_card(number);
+    if (!card) card = open_device(number);
     return *card;
   }
 
@@ -76,12 +76,12 @@ std::uintptr_t current_context() {
   return reinterpret_cast<std::uintptr_t>(context);
 }
 
-OnCard::OnCard(int number) {
+OnGpu::OnGpu(int number) {
   cudaSetDevice(number);
   cudaThreadExchangeStreamCaptureMode(&outer_mode_);
 }
 
-OnCard::~OnCard() {
+OnGpu::~OnGpu() {
   cudaThreadExchangeStreamCaptureMode(&outer_mode_);
   contexts().cuCtxSetCurrent(std::bit_cast<CUcontext>(outer_context_));
 }

@@ -16,14 +16,14 @@ void check(cudaError_t status, std::string_view doing);
 
 std::uintptr_t current_context();
 
-/// While it lives, this thread's calls go to one card, and do not disturb a graph that the program
+/// While it lives, this thread's calls go to one GPU, and do not disturb a graph that the program
 /// is capturing. If that fails, so do the calls.
-class OnCard {
+class OnGpu {
  public:
-  explicit OnCard(int number);
-  OnCard(const OnCard&) = delete;
-  OnCard& operator=(const OnCard&) = delete;
-  ~OnCard();
+  explicit OnGpu(int number);
+  OnGpu(const OnGpu&) = delete;
+  OnGpu& operator=(const OnGpu&) = delete;
+  ~OnGpu();
 
  private:
   std::uintptr_t outer_context_ = current_context();

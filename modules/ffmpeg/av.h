@@ -78,7 +78,7 @@ int max_pixels();
 /// A context that is not open yet. It has no threads of its own: the loader's are enough.
 CodecPtr new_decoder(AVCodecID codec);
 
-std::unique_ptr<Sound> open_sound(Input input);
+std::unique_ptr<AudioStream> open_audio(Input input);
 std::unique_ptr<Demuxer> open_video(Input input, std::optional<int> stream);
 std::unique_ptr<Decoder> open_decoder(std::string_view parameters,
                                       std::optional<Hardware> hardware);

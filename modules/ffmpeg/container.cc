@@ -20,7 +20,7 @@ constexpr const char* kDemuxers =
     "yuv4mpegpipe,mp3,aac,loas,ac3,eac3,dts,truehd,amr,wav,w64,aiff,au,caf,flac,ape,wv,tta,shn,"
     "nistsphere";
 
-bool is_cover_picture(const AVStream& stream) {
+bool is_cover_image(const AVStream& stream) {
   return (stream.disposition & AV_DISPOSITION_ATTACHED_PIC) != 0;
 }
 
@@ -110,7 +110,7 @@ void Container::choose(AVMediaType type, std::string_view noun, std::optional<in
   std::string listed;
   for (AVStream* stream : streams) {
     AVMediaType& own = stream->codecpar->codec_type;
-    if (is_cover_picture(*stream)) own = AVMEDIA_TYPE_ATTACHMENT;
+    if (is_cover_image(*stream)) own = AVMEDIA_TYPE_ATTACHMENT;
     const char* name = av_get_media_type_string(own);
     listed += fmt::format("{}{} is {}", listed.empty() ? "" : ", ", stream->index,
                           name != nullptr ? name : "unknown");

@@ -10,8 +10,8 @@ class Libraries final : public Module {
   std::uint64_t version() const override {
     return (std::uint64_t{avformat_version()} << 32) | avcodec_version();
   }
-  std::unique_ptr<Sound> open_sound(Input input) const override {
-    return ffmpeg::open_sound(std::move(input));
+  std::unique_ptr<AudioStream> open_audio(Input input) const override {
+    return ffmpeg::open_audio(std::move(input));
   }
   std::unique_ptr<Demuxer> open_video(Input input, std::optional<int> stream) const override {
     return ffmpeg::open_video(std::move(input), stream);

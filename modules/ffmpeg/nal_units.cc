@@ -32,12 +32,12 @@ bool bears_on_pixels(std::size_t type, std::string_view payload) {
   constexpr std::size_t kUserData = 5;
   constexpr std::size_t kRecoveryPoint = 6;
   constexpr std::size_t kFilmGrain = 19;
-  constexpr std::size_t kPictureHash = 132;
+  constexpr std::size_t kImageHash = 132;
   constexpr std::size_t kUuidBytes = 16;
   // FFmpeg makes up for the faults of old releases of x264, which names itself here.
   if (type == kUserData)
     return payload.size() > kUuidBytes && payload.substr(kUuidBytes).starts_with("x264");
-  return type == kRecoveryPoint || type == kFilmGrain || type == kPictureHash;
+  return type == kRecoveryPoint || type == kFilmGrain || type == kImageHash;
 }
 
 }  // namespace

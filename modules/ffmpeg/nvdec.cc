@@ -61,7 +61,7 @@ CodecPtr Nvdec::new_decoder(AVCodecID codec) {
   refuse(fmt::format("this FFmpeg cannot decode {} with NVDEC", avcodec_get_name(codec)));
 }
 
-/// If the card fails to start, FFmpeg asks again without it.
+/// If the GPU fails to start, FFmpeg asks again without it.
 AVPixelFormat Nvdec::choose_format(AVCodecContext* codec, const AVPixelFormat* offered) {
   while (*offered != AV_PIX_FMT_NONE && *offered != AV_PIX_FMT_CUDA) ++offered;
   static_cast<Nvdec*>(codec->opaque)->has_refused_ = *offered == AV_PIX_FMT_NONE;

@@ -15,7 +15,7 @@ class Nvdec {
 
   /// A context that is not open yet, and must not outlive this.
   CodecPtr new_decoder(AVCodecID codec);
-  /// Throws if the card has turned the stream down.
+  /// Throws if the GPU has turned the stream down.
   void check(const AVCodecContext& codec, const Log& log);
   static Planes view(const AVFrame& frame);
 

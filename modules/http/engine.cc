@@ -8,7 +8,7 @@
 #include <unordered_map>
 
 #include "exchange.h"
-#include "storage/descriptor.h"
+#include "storage/local/descriptor.h"
 
 namespace feedline::storage::http {
 namespace {

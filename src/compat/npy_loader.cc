@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "containers/array/npy.h"
 #include "core/error.h"
 #include "core/half.h"
 #include "core/strided.h"
-#include "media/array/npy.h"
 #include "storage/source.h"
 
 namespace feedline::compat {

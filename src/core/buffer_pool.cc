@@ -25,7 +25,7 @@ constexpr std::size_t kSharedIdleBytesPerCpu = std::size_t{8} << 20;
 // A buffer that is passed over while this many others come back is of a size that is rarely needed.
 constexpr std::size_t kPatience = 1000;
 
-/// Rounds up by a quarter at most, so that pictures of similar sizes share buffers.
+/// Rounds up by a quarter at most, so that images of similar sizes share buffers.
 std::size_t capacity_for(std::size_t bytes) {
   const std::size_t step = std::bit_floor(bytes) / 4;
   return (bytes + step - 1) / step * step;

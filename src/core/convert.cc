@@ -41,7 +41,7 @@ T narrow(Wide value) {
 
 Tensor Tensor::to(DType dtype) const {
   if (dtype == dtype_) return *this;
-  require(device_.kind == Device::Kind::cpu, "a tensor on a card cannot be converted");
+  require(device_.kind == Device::Kind::cpu, "a tensor on a GPU cannot be converted");
   visit_real(dtype, [](auto /*type*/) {});
   visit_real(dtype_, [](auto /*type*/) {});
 

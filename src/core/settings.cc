@@ -53,7 +53,7 @@ std::string_view version() { return FEEDLINE_VERSION; }
 const OptionTable& setting_table() {
   using enum OptionType;
   static const auto* const table = new OptionTable{
-      {"max_pixels", integer, std::int64_t{1} << 28, "A larger picture is refused."},
+      {"max_pixels", integer, std::int64_t{1} << 28, "A larger image is refused."},
       {"max_sample_bytes", byte_count, std::int64_t{4} << 30,
        "A larger file, record or array is refused."},
       {"cache", path, {}, "The cache's folder. By default, feedline in the XDG cache folder."},
@@ -116,8 +116,8 @@ std::size_t checked_sample_bytes(std::int64_t count, std::size_t item_bytes) {
   return bytes;
 }
 
-void check_picture_size(std::int64_t height, std::int64_t width) {
-  if (height <= 0 || width <= 0) fail<DataError>("the picture's size is {}x{}", width, height);
+void check_image_size(std::int64_t height, std::int64_t width) {
+  if (height <= 0 || width <= 0) fail<DataError>("the image's size is {}x{}", width, height);
   const std::int64_t limit = current(max_pixels);
   if (height > limit / width) {
     fail<DataError>("{}x{} pixels are more than max_pixels ({})", width, height, limit);

@@ -8,7 +8,7 @@ namespace feedline {
 /// The size of `count` items, or a DataError if that is past the `max_sample_bytes` setting.
 std::size_t checked_sample_bytes(std::int64_t count, std::size_t item_bytes = 1);
 
-/// Throws a DataError if the picture is empty or past the `max_pixels` setting.
-void check_picture_size(std::int64_t height, std::int64_t width);
+/// Throws a DataError if the image is empty or past the `max_pixels` setting.
+void check_image_size(std::int64_t height, std::int64_t width);
 
 }  // namespace feedline

@@ -37,7 +37,7 @@ void Slot::set(Tensor value) {
   if (row_.data() != nullptr) {
     std::ranges::copy(value.bytes(), row_.data());
   } else {
-    // What lies on a card is copied when it leaves the slot.
+    // What lies on a GPU is copied when it leaves the slot.
     const bool is_own = value.is_unique() || value.device().kind != Device::Kind::cpu;
     value_ = is_own ? std::move(value) : value.clone();
   }

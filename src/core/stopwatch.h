@@ -4,22 +4,22 @@
 
 namespace feedline {
 
-/// Adds its own lifetime to a total.
+/// Adds its own lifetime to a total, unless that is null.
 class Stopwatch {
  public:
   using Clock = std::chrono::steady_clock;
 
-  explicit Stopwatch(Clock::duration& total) : total_(total) {}
+  explicit Stopwatch(Clock::duration* total)
+      : total_(total), started_(total != nullptr ? Clock::now() : Clock::time_point()) {}
   Stopwatch(const Stopwatch&) = delete;
   Stopwatch& operator=(const Stopwatch&) = delete;
-  ~Stopwatch() { total_ += Clock::now() - started_; }
+  ~Stopwatch() {
+    if (total_ != nullptr) *total_ += Clock::now() - started_;
+  }
 
  private:
-  Clock::duration& total_;
-  Clock::time_point started_ = Clock::now();
+  Clock::duration* total_;
+  Clock::time_point started_;
 };
-
-/// The time that this thread has spent in ops and mapped functions, for a loader's statistics.
-inline thread_local Stopwatch::Clock::duration time_in_transforms{};
 
 }  // namespace feedline

@@ -18,7 +18,7 @@ class Table {
  public:
   using Allocate = std::function<Tensor(DType, const Shape&)>;
 
-  /// `schema` must outlive the table. Fields that belong on a card are kept as lists. So are the
+  /// `schema` must outlive the table. Fields that belong on a GPU are kept as lists. So are the
   /// `ragged` ones, whose samples may have any extents.
   Table(const Schema& schema, std::int64_t rows, const Allocate& allocate,
         std::vector<std::size_t> ragged = {});

@@ -22,7 +22,7 @@ Tensor allocate(DType dtype, const Shape& shape, std::size_t bytes) {
 
 void require_host(const Tensor& tensor) {
   require(tensor.device().kind == Device::Kind::cpu,
-          "the tensor is on a card: cuda::to_host copies it");
+          "the tensor is on a GPU: cuda::to_host copies it");
 }
 
 void fill(const Tensor& tensor, const void* source) {

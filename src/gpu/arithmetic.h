@@ -4,7 +4,7 @@
 
 #include "gpu/tasks.h"
 
-// Every kernel's arithmetic, for the card and for the tests on the host. A task is `steps(task)`
+// Every kernel's arithmetic, for the GPU and for the tests on the host. A task is `steps(task)`
 // calls of `run`, in any order.
 
 #ifdef __CUDACC__
@@ -39,7 +39,7 @@ constexpr std::int64_t steps(const ArrangeTask& task) {
   return elements;
 }
 
-constexpr std::int64_t steps(const PaintTask& task) {
+constexpr std::int64_t steps(const RenderTask& task) {
   return std::int64_t{task.height} * task.width;
 }
 
@@ -82,20 +82,20 @@ FEEDLINE_KERNEL int to_level(int fixed, int bits) {
 
 /// Output `i` of a filter over the levels that `level_at` gives, rounded as on the CPU.
 template <class LevelAt>
-FEEDLINE_KERNEL int blended(const PaintTask::Taps& taps, std::int64_t i, const LevelAt& level_at) {
+FEEDLINE_KERNEL int blended(const RenderTask::Taps& taps, std::int64_t i, const LevelAt& level_at) {
   const std::int64_t first_weight = i * ((taps.count + 1) & ~1);
-  int sum = 1 << (PaintTask::kWeightBits - 1);
+  int sum = 1 << (RenderTask::kWeightBits - 1);
   int fine = 0;
   for (int tap = 0; tap < taps.count; ++tap) {
     const int level = level_at(taps.first[i] + tap);
     sum += taps.weights[first_weight + tap] * level;
     if (taps.fine_weights != nullptr) fine += taps.fine_weights[first_weight + tap] * level;
   }
-  return to_level(sum + (fine >> PaintTask::kFineBits), PaintTask::kWeightBits);
+  return to_level(sum + (fine >> RenderTask::kFineBits), RenderTask::kWeightBits);
 }
 
 /// Two passes, in the CPU's order and with rounding after each, to give its very bytes.
-FEEDLINE_KERNEL int filtered(const PaintTask::Channel& source, bool columns_first, std::int64_t y,
+FEEDLINE_KERNEL int filtered(const RenderTask::Channel& source, bool columns_first, std::int64_t y,
                              std::int64_t x) {
   const auto at = [&](int row, int column) {
     return source.levels[(row * source.row_stride) + (column * source.column_stride)];
@@ -110,7 +110,7 @@ FEEDLINE_KERNEL int filtered(const PaintTask::Channel& source, bool columns_firs
   });
 }
 
-FEEDLINE_KERNEL void store(const PaintTask& task, const PaintTask::Channel& source, int level,
+FEEDLINE_KERNEL void store(const RenderTask& task, const RenderTask::Channel& source, int level,
                            std::int64_t at) {
   const float scaled = (static_cast<float>(level) * source.scale) + source.offset;
   switch (task.dtype) {
@@ -121,18 +121,18 @@ FEEDLINE_KERNEL void store(const PaintTask& task, const PaintTask::Channel& sour
   }
 }
 
-FEEDLINE_KERNEL void run(const PaintTask& task, std::int64_t step) {
+FEEDLINE_KERNEL void run(const RenderTask& task, std::int64_t step) {
   const std::int64_t y = step / task.width;
   const std::int64_t x = step % task.width;
-  std::array<int, PaintTask::kMostChannels> levels{};
+  std::array<int, RenderTask::kMostChannels> levels{};
   for (int channel = 0; channel < task.channels; ++channel)
     levels[channel] = filtered(task.sources[channel], task.columns_first, y, x);
   for (int channel = 0; channel < task.channels; ++channel) {
-    const PaintTask::Channel& source = task.sources[channel];
+    const RenderTask::Channel& source = task.sources[channel];
     const int mixed =
         (source.mix[0] * levels[0]) + (source.mix[1] * levels[1]) + (source.mix[2] * levels[2]);
     store(task, source,
-          task.mixes ? to_level(mixed + source.constant, PaintTask::kMixBits) : levels[channel],
+          task.mixes ? to_level(mixed + source.constant, RenderTask::kMixBits) : levels[channel],
           (y * task.row_step) + (x * task.column_step) + (channel * task.channel_step));
   }
 }

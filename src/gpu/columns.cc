@@ -7,11 +7,11 @@
 
 namespace feedline::gpu {
 
-Device card_of(const Schema& schema) {
+Device device_of(const Schema& schema) {
   Device card;
   for (const auto& [name, feature] : schema) {
-    if (!is_card(feature.device)) continue;
-    require(!is_card(card) || card == feature.device, "field '{}' is on {}, but others are on {}",
+    if (!is_gpu(feature.device)) continue;
+    require(!is_gpu(card) || card == feature.device, "field '{}' is on {}, but others are on {}",
             name, to_string(feature.device), to_string(card));
     card = feature.device;
   }
@@ -24,7 +24,7 @@ Columns::Columns(std::shared_ptr<Gpu> gpu, const Schema& schema, Table& table)
 void Columns::take(std::int64_t row) {
   for (std::size_t field = 0; field < schema_.size(); ++field) {
     const Feature& feature = schema_.at(field).value;
-    if (!is_card(feature.device)) continue;
+    if (!is_gpu(feature.device)) continue;
     std::vector<Tensor>& values = std::get<1>(table_.column(field));
     Tensor& value = values[row];
     if (!feature.is_fixed()) {

@@ -10,10 +10,10 @@
 
 namespace feedline::gpu {
 
-/// The card that a schema's fields lie on, or the CPU. Two cards are an OptionError.
-Device card_of(const Schema& schema);
+/// The GPU that a schema's fields lie on, or the CPU. Two cards are an OptionError.
+Device device_of(const Schema& schema);
 
-/// Moves a table's fields that belong on a card there, row by row. Many threads `take` distinct
+/// Moves a table's fields that belong on a GPU there, row by row. Many threads `take` distinct
 /// rows, and then one calls `finish`.
 class Columns {
  public:
@@ -37,7 +37,7 @@ class Columns {
   std::vector<Tensor> stacked_;
 };
 
-/// Stacks tensors of a card, each in the corner of a row that is otherwise `fill`, once `work`
+/// Stacks tensors of a GPU, each in the corner of a row that is otherwise `fill`, once `work`
 /// runs.
 Tensor pad(Work& work, const std::vector<Tensor>& rows, const Shape& largest, const Tensor& fill);
 

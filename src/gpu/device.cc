@@ -20,7 +20,7 @@ Device parse_device(std::string_view name) {
   const auto number = name.starts_with("cuda:") ? parse_number<int>(name.substr(5)) : std::nullopt;
   require(name == "cuda" || number, "unknown device '{}': give 'cpu', 'cuda' or 'cuda:N'", name);
   gpu::driver().cards();
-  const Device device{Device::Kind::cuda, number ? *number : gpu::driver().current_card()};
+  const Device device{Device::Kind::cuda, number ? *number : gpu::driver().current_device()};
   gpu::Gpu::of(device);
   return device;
 }
@@ -29,15 +29,15 @@ void cuda::use_on(const Tensor& tensor, std::uintptr_t stream) {
   gpu::Gpu::note_user(tensor, stream);
 }
 
-Tensor cuda::to_card(const Tensor& tensor, Device card) {
-  require(gpu::is_card(card) && !is_string(tensor.dtype()),
-          "only arrays can go to a card, and {} is asked to go to {}", to_string(tensor.dtype()),
+Tensor cuda::to_device(const Tensor& tensor, Device card) {
+  require(gpu::is_gpu(card) && !is_string(tensor.dtype()),
+          "only arrays can go to a GPU, and {} is asked to go to {}", to_string(tensor.dtype()),
           to_string(card));
   return gpu::settle(tensor.device() == card ? tensor : to_host(tensor), card);
 }
 
 Tensor cuda::to_host(const Tensor& tensor) {
-  if (!gpu::is_card(tensor.device())) return tensor;
+  if (!gpu::is_gpu(tensor.device())) return tensor;
   gpu::Work work(gpu::Gpu::of(tensor.device()));
   return work.download(gpu::is_deferred(tensor) ? gpu::settle(tensor, tensor.device()) : tensor);
 }

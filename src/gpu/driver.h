@@ -29,7 +29,7 @@ class Fence : public Object {
   virtual void wait() const = 0;
 };
 
-/// A table of tasks in the card's memory.
+/// A table of tasks in the GPU's memory.
 template <class Task>
 struct Launch {
   const Task* tasks;
@@ -50,13 +50,13 @@ class Stream : public Object {
  public:
   /// The cudaStream_t.
   virtual std::uintptr_t handle() const = 0;
-  /// Either side may be on the host or on the card.
+  /// Either side may be on the host or on the GPU.
   virtual void copy(const std::byte* from, std::byte* to, std::size_t bytes) = 0;
   virtual void launch(Launch<CopyTask> launch) = 0;
   virtual void launch(Launch<ArrangeTask> launch) = 0;
-  virtual void launch(Launch<PaintTask> launch) = 0;
+  virtual void launch(Launch<RenderTask> launch) = 0;
   /// False if it turns any of them down. Call `wait` before the next.
-  virtual bool decode(std::span<const JpegTask> pictures) = 0;
+  virtual bool decode(std::span<const JpegTask> images) = 0;
   virtual void wait() = 0;
 };
 
@@ -67,9 +67,9 @@ class Card : public Object {
  public:
   /// Null if there is not enough.
   virtual std::byte* allocate(Place place, std::size_t bytes) = 0;
-  /// Waits for all work on the card.
+  /// Waits for all work on the GPU.
   virtual void free(Place place, std::byte* memory) noexcept = 0;
-  /// The card's free and total bytes.
+  /// The GPU's free and total bytes.
   virtual std::array<std::size_t, 2> memory() = 0;
 
   /// Its primary CUcontext.
@@ -81,7 +81,7 @@ class Card : public Object {
 
   /// Whether a stream can decode this JPEG.
   virtual bool can_decode(std::span<const std::byte> jpeg) = 0;
-  /// Whether storage can write straight into the card.
+  /// Whether storage can write straight into the GPU.
   virtual bool has_direct_storage() = 0;
   /// False if it cannot for this file.
   virtual bool read_directly(const std::string& path, std::int64_t offset,
@@ -93,7 +93,7 @@ class Driver : public Object {
  public:
   /// At least one, or an Error that says what to do.
   virtual int cards() = 0;
-  virtual int current_card() = 0;
+  virtual int current_device() = 0;
   /// It lives as long as the process.
   virtual Card& card(int number) = 0;
 };

@@ -11,17 +11,17 @@
 
 namespace feedline::gpu {
 
-inline bool is_card(Device device) { return device.kind == Device::Kind::cuda; }
+inline bool is_gpu(Device device) { return device.kind == Device::Kind::cuda; }
 
-/// A card's pools of memory and streams. They go back to the driver when the last loader, op and
-/// tensor that uses the card has died. Thread-safe.
+/// A GPU's pools of memory and streams. They go back to the driver when the last loader, op and
+/// tensor that uses the GPU has died. Thread-safe.
 class Gpu : public std::enable_shared_from_this<Gpu> {
  public:
   enum class Use : std::uint8_t {
     pinned,
-    /// On the card, for Feedline's own streams, which are done with it when it comes back.
+    /// On the GPU, for Feedline's own streams, which are done with it when it comes back.
     scratch,
-    /// On the card, for users, whose streams may still be reading it then.
+    /// On the GPU, for users, whose streams may still be reading it then.
     output,
   };
 

@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 
-// What kernels are given. One launch runs many tasks, and all their pointers are the card's.
+// What kernels are given. One launch runs many tasks, and all their pointers are the GPU's.
 
 namespace feedline::gpu {
 
@@ -40,8 +40,8 @@ struct ArrangeTask {
   std::array<std::byte, 16> fill{};
 };
 
-/// Crops, resizes, mirrors, mixes colours, normalises and lays out one picture of bytes.
-struct PaintTask {
+/// Crops, resizes, mirrors, mixes colours, normalises and lays out one image of bytes.
+struct RenderTask {
   static constexpr int kMostChannels = 4;
   static constexpr int kWeightBits = 14;
   static constexpr int kFineBits = 8;

@@ -78,7 +78,7 @@ void Work::write(const Tensor& value, std::byte* out) {
   const std::int64_t bytes = std::ssize(value.bytes());
   if (bytes == 0) return;
   if (Gpu::is_pinned(value)) return transfer(value, out);
-  add(CopyTask{on_card(value), out, bytes});
+  add(CopyTask{on_gpu(value), out, bytes});
 }
 
 void Work::transfer(const Tensor& pinned, std::byte* out) {
@@ -87,8 +87,8 @@ void Work::transfer(const Tensor& pinned, std::byte* out) {
   transfers_.push_back({pinned.data(), out, std::ssize(pinned.bytes())});
 }
 
-const std::byte* Work::on_card(const Tensor& source) {
-  if (is_card(source.device())) {
+const std::byte* Work::on_gpu(const Tensor& source) {
+  if (is_gpu(source.device())) {
     keep(source);
     return source.data();
   }
@@ -158,7 +158,7 @@ bool is_deferred(const Tensor& tensor) {
 }
 
 Tensor settle(const Tensor& value, Device device) {
-  if (!is_card(device) || is_string(value.dtype())) return value;
+  if (!is_gpu(device) || is_string(value.dtype())) return value;
   Work work(Gpu::of(device));
   Tensor result = work.upload(value);
   work.run();

@@ -13,14 +13,14 @@
 
 namespace feedline::gpu {
 
-/// The card turned down one of a batch's JPEGs, so the CPU must decode them and say what is wrong.
+/// The GPU turned down one of a batch's JPEGs, so the CPU must decode them and say what is wrong.
 class JpegRefused : public Error {
  public:
   JpegRefused() : Error("nvJPEG cannot decode the batch") {}
 };
 
-/// What a card is to do for one batch. Many threads add to it, and then one runs it, with a few
-/// large copies and one launch for each kind of task. Nothing happens on the card before that.
+/// What a GPU is to do for one batch. Many threads add to it, and then one runs it, with a few
+/// large copies and one launch for each kind of task. Nothing happens on the GPU before that.
 class Work {
  public:
   /// Pinned memory to fill, and where `run` sends it.
@@ -44,7 +44,7 @@ class Work {
   }
   void keep(Tensor source);
   /// Where tasks find a tensor that is not deferred.
-  const std::byte* on_card(const Tensor& source);
+  const std::byte* on_gpu(const Tensor& source);
 
   /// JPEGs are decoded first. No other task may read what another writes.
   template <class Task>
@@ -53,7 +53,7 @@ class Work {
     std::get<std::vector<Task>>(tasks_).push_back(task);
   }
 
-  /// Will put `value`, which may lie anywhere or be deferred, at `out` on the card.
+  /// Will put `value`, which may lie anywhere or be deferred, at `out` on the GPU.
   void write(const Tensor& value, std::byte* out);
   /// The same, into a new tensor.
   Tensor upload(const Tensor& value);
@@ -91,7 +91,7 @@ class Work {
   Arena outputs_;
   std::vector<Tensor> kept_;
   std::vector<CopyTask> transfers_;
-  std::tuple<std::vector<JpegTask>, std::vector<PaintTask>, std::vector<CopyTask>,
+  std::tuple<std::vector<JpegTask>, std::vector<RenderTask>, std::vector<CopyTask>,
              std::vector<ArrangeTask>>
       tasks_;
 };
@@ -99,14 +99,14 @@ class Work {
 /// Adds the tasks that write a value to `out`. It owns all that it uses.
 using Enqueue = std::function<void(Work& work, std::byte* out)>;
 
-/// A tensor for a slot on a card, which has no elements yet. Only `Work::write` can read it.
+/// A tensor for a slot on a GPU, which has no elements yet. Only `Work::write` can read it.
 Tensor defer(Device device, DType dtype, const Shape& shape, Enqueue enqueue);
 bool is_deferred(const Tensor& tensor);
 
 /// What a slot on `device` holds, as a tensor of its own on that device. Text stays as it is.
 Tensor settle(const Tensor& value, Device device);
 
-/// While one lives, it tells this thread whether deferred values may leave JPEGs to the card: only
+/// While one lives, it tells this thread whether deferred values may leave JPEGs to the GPU: only
 /// a loader has batches of them, and can make one again after a JpegRefused.
 class JpegPermit {
  public:

@@ -14,8 +14,8 @@ constexpr int kStroke = 2;
 
 class Annotator {
  public:
-  Annotator(Surface& panel, const Shape& picture, std::vector<double> labels)
-      : panel_(panel), height_(picture[0]), width_(picture[1]), labels_(std::move(labels)) {}
+  Annotator(Surface& panel, const Shape& image, std::vector<double> labels)
+      : panel_(panel), height_(image[0]), width_(image[1]), labels_(std::move(labels)) {}
 
   /// One map of classes, in which 0 is the background, or a map for each object.
   bool draw_masks(const Tensor& masks) {
@@ -103,7 +103,7 @@ class Annotator {
     panel_.fill({top, left + width - kStroke, height, kStroke}, color);
   }
 
-  /// A name far wider than its box would hide the picture, so the caption alone has it.
+  /// A name far wider than its box would hide the image, so the caption alone has it.
   void tag(const media::Rect& box, std::int64_t object, const Value::List& class_names) {
     std::string name = name_of_class(class_names, whole(labels_[object]));
     if (name.empty()) name = std::to_string(whole(labels_[object]));
@@ -123,14 +123,14 @@ class Annotator {
 
 }  // namespace
 
-std::vector<bool> annotate(Surface& panel, const Shape& picture, const Schema& schema,
+std::vector<bool> annotate(Surface& panel, const Shape& image, const Schema& schema,
                            const Contents& contents, const Value::List& class_names) {
   const std::optional<std::size_t> labels = schema.find("labels");
-  Annotator annotator(panel, picture,
+  Annotator annotator(panel, image,
                       labels ? numbers_in(contents[*labels].value) : std::vector<double>());
   std::vector<bool> drawn(schema.size());
   for (std::size_t field = 0; field < schema.size(); ++field) {
-    // Both kinds of mask tell the same story, and twice over would hide the picture.
+    // Both kinds of mask tell the same story, and twice over would hide the image.
     const std::string& name = schema.at(field).name;
     if (name == "mask" && schema.contains("instance_masks")) {
       drawn[field] = true;

@@ -5,9 +5,9 @@
 
 namespace feedline::inspect {
 
-/// Draws a sample's masks, boxes and keypoints over `panel`, which shows a picture of shape
-/// `picture`. Returns for each field whether it has been drawn.
-std::vector<bool> annotate(Surface& panel, const Shape& picture, const Schema& schema,
+/// Draws a sample's masks, boxes and keypoints over `panel`, which shows an image of shape
+/// `image`. Returns for each field whether it has been drawn.
+std::vector<bool> annotate(Surface& panel, const Shape& image, const Schema& schema,
                            const Contents& contents, const Value::List& class_names);
 
 }  // namespace feedline::inspect

@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "containers/signature.h"
 #include "core/bytes.h"
 #include "inspect/annotations.h"
 #include "inspect/panels.h"
-#include "media/signature.h"
 #include "storage/path.h"
 
 namespace feedline::inspect {
@@ -23,7 +23,7 @@ constexpr Color kAlarm = {190, 30, 40};
 
 std::string extent_of(const Content& content) {
   const Shape& shape = content.shape;
-  if (content.kind == Kind::picture) return fmt::format("{}×{}", shape[1], shape[0]);
+  if (content.kind == Kind::image) return fmt::format("{}×{}", shape[1], shape[0]);
   if (content.kind == Kind::clip)
     return fmt::format("{} frames of {}×{}", shape[0], shape[2], shape[1]);
   if (content.rate > 0) {
@@ -81,7 +81,7 @@ bool is_series(const Content& content) {
 }
 
 Surface draw(const Content& content, int size) {
-  if (content.kind == Kind::picture) return draw_picture(content.value, size);
+  if (content.kind == Kind::image) return draw_image(content.value, size);
   if (content.kind == Kind::clip) return draw_strip(content.value, size);
   return draw_curve(content, size);
 }
@@ -116,7 +116,7 @@ Card make_card(const Dataset& dataset, std::int64_t index, const Contents& conte
   if (main) {
     const Content& content = contents[*main];
     Surface& panel = card.panels.emplace_back(draw(content, size));
-    if (content.kind == Kind::picture && !is_mask(schema.at(*main).name))
+    if (content.kind == Kind::image && !is_mask(schema.at(*main).name))
       drawn = annotate(panel, content.shape, schema, contents, class_names);
     drawn[*main] = true;
     about += " · " + extent_of(content);

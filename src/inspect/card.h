@@ -17,7 +17,7 @@ struct Card {
   std::vector<Paragraph> caption{};
 };
 
-/// `size` is a picture's longer side.
+/// `size` is an image's longer side.
 Card make_card(const Dataset& dataset, std::int64_t index, const Contents& contents,
                const Value::List& class_names, int size);
 Card make_error_card(std::int64_t index, const std::string& cause);

@@ -91,11 +91,11 @@ Content pixels_or_array(const Tensor& value, Layout layout) {
   if (layout == Layout::none) layout = guess_layout(shape);
   if (layout == Layout::none || shape.elements() == 0 || value.dtype() > DType::float64)
     return {Kind::array, value};
-  if (layout == Layout::chw) return {Kind::picture, run_op(array::transpose({1, 2, 0}), value)};
+  if (layout == Layout::chw) return {Kind::image, run_op(array::transpose({1, 2, 0}), value)};
   if (layout == Layout::tchw) return {Kind::clip, run_op(array::transpose({0, 2, 3, 1}), value)};
   if (layout == Layout::cthw) return {Kind::clip, run_op(array::transpose({1, 2, 3, 0}), value)};
   if (shape.rank() < (layout == Layout::hwc ? 3 : 4)) shape.push_back(1);
-  return {layout == Layout::hwc ? Kind::picture : Kind::clip, value.reshaped(shape)};
+  return {layout == Layout::hwc ? Kind::image : Kind::clip, value.reshaped(shape)};
 }
 
 Content interpret(const Tensor& value, const Schema::Entry& field, const Sample& sample) {
@@ -119,7 +119,7 @@ Content interpret(const Tensor& value, const Schema::Entry& field, const Sample&
 
 std::string_view to_string(Kind kind) {
   static constexpr auto kNames =
-      std::to_array<std::string_view>({"picture", "clip", "sound", "array", "text", "bytes"});
+      std::to_array<std::string_view>({"image", "clip", "sound", "array", "text", "bytes"});
   return kNames[static_cast<std::size_t>(kind)];
 }
 
@@ -134,8 +134,7 @@ Decoder::Decoder(Dataset dataset, Purpose purpose)
   }
   for (std::size_t field = 0; field < usual_.size(); ++field) {
     const std::string name = dataset_.schema().at(field).name;
-    if (usual_[field] == Kind::picture && !is_mask(name) &&
-        has_annotations(dataset_.schema(), name))
+    if (usual_[field] == Kind::image && !is_mask(name) && has_annotations(dataset_.schema(), name))
       dataset_ = with_image_decoded(dataset_, name, purpose_ == Purpose::check);
   }
 }
@@ -171,12 +170,12 @@ Content Decoder::decode(std::int64_t index, std::size_t field, const Sample& sam
   Kind kind = kind_of_file(first_file(value)).value_or(*expected);
   if (kind == Kind::clip && expected == Kind::sound) kind = Kind::sound;  // An M4A is an MP4.
   if (kind == Kind::array) return interpret(decode_array(value), entry, sample);
-  if (kind == Kind::picture) {
-    const Tensor pixels = decode_pictures(value, purpose_ == Purpose::check || is_mask(entry.name));
-    return {value.dtype() == DType::bytes ? Kind::clip : Kind::picture, pixels};
+  if (kind == Kind::image) {
+    const Tensor pixels = decode_images(value, purpose_ == Purpose::check || is_mask(entry.name));
+    return {value.dtype() == DType::bytes ? Kind::clip : Kind::image, pixels};
   }
   const auto decode_one = [&](std::string_view file) {
-    return kind == Kind::sound ? decode_sound(file)
+    return kind == Kind::sound ? decode_audio(file)
                                : decode_video(file, purpose_ == Purpose::check);
   };
   for (std::int64_t i = 1; value.dtype() == DType::bytes && i < value.shape().elements(); ++i)

@@ -10,14 +10,14 @@
 
 namespace feedline::inspect {
 
-enum class Kind : std::uint8_t { picture, clip, sound, array, text, bytes };
+enum class Kind : std::uint8_t { image, clip, sound, array, text, bytes };
 
 std::string_view to_string(Kind kind);
 
 /// What one field of a sample holds, decoded.
 struct Content {
   Kind kind;
-  /// A picture is HWC, and a clip THWC, of which a video file gives only a part.
+  /// An image is HWC, and a clip THWC, of which a video file gives only a part.
   Tensor value;
   /// Of the whole.
   Shape shape = value.shape();
@@ -31,7 +31,7 @@ using Contents = std::vector<Content>;
 /// Finds out what a dataset's samples hold, from its schema and their bytes. Thread-safe.
 class Decoder {
  public:
-  /// `check` decodes pictures as they are stored, and videos to their end.
+  /// `check` decodes images as they are stored, and videos to their end.
   enum class Purpose : std::uint8_t { check, show };
 
   Decoder(Dataset dataset, Purpose purpose);

@@ -3,24 +3,24 @@
 #include <feedline/array.h>
 #include <feedline/image.h>
 
+#include "containers/array/npy.h"
+#include "containers/filters.h"
+#include "containers/shard_files.h"
+#include "containers/signature.h"
 #include "core/bytes.h"
 #include "core/error.h"
-#include "media/array/npy.h"
-#include "media/audio/sound.h"
-#include "media/signature.h"
+#include "media/audio/audio_file.h"
 #include "media/video/clip.h"
-#include "readers/file/filters.h"
-#include "readers/shard_files.h"
 
 namespace feedline::inspect {
 
 std::optional<Kind> kind_of_file(std::string_view bytes) {
-  if (media::image_format(bytes)) return Kind::picture;
-  if (media::looks_like_sound(bytes)) return Kind::sound;
+  if (media::image_format(bytes)) return Kind::image;
+  if (media::looks_like_audio(bytes)) return Kind::sound;
   if (bytes.starts_with("\x93NUMPY")) return Kind::array;
-  // AVIF and HEIC pictures lie in the same kind of box as videos do.
+  // AVIF and HEIC images lie in the same kind of box as videos do.
   const std::string what = media::describe_content(bytes);
-  if (what.ends_with(" picture")) return Kind::picture;
+  if (what.ends_with(" image")) return Kind::image;
   const bool is_avi = bytes.starts_with("RIFF") && bytes.find("AVI ") == 8;
   if (what.ends_with(" video") || is_avi || bytes.starts_with("\x1A\x45\xDF\xA3"))
     return Kind::clip;
@@ -32,16 +32,16 @@ std::optional<Kind> kind_of_name(std::string_view name) {
   if (has_ending(name, {".npy"})) return Kind::array;
   const auto kind = media_kind(name);
   if (!kind) return std::nullopt;
-  return kind == MediaKind::image   ? Kind::picture
+  return kind == MediaKind::image   ? Kind::image
          : kind == MediaKind::audio ? Kind::sound
                                     : Kind::clip;
 }
 
-Tensor decode_pictures(const Tensor& files, bool as_stored) {
+Tensor decode_images(const Tensor& files, bool as_stored) {
   try {
     if (!as_stored) return run_op(image::decode(), files);
   } catch (const DataError&) {
-    return decode_pictures(files, true);
+    return decode_images(files, true);
   }
   return run_op(image::decode({.mode = image::Mode::unchanged}), files);
 }
@@ -53,8 +53,8 @@ Tensor decode_array(const Tensor& file) {
   return run_op(array::decode_npy(Feature{stored.dtype, stored.shape}), file);
 }
 
-Content decode_sound(std::string_view file) {
-  media::Sound sound(media::EncodedSound::of(as_bytes(file)));
+Content decode_audio(std::string_view file) {
+  media::AudioFile sound(media::EncodedAudio::of(as_bytes(file)));
   const Tensor samples = sound.decode({.downmix = false});
   return {Kind::sound, samples, samples.shape(), sound.rate()};
 }

@@ -10,19 +10,17 @@ constexpr int kFrameGap = 2;
 constexpr Color kCurve = {37, 99, 200};
 constexpr Color kAxis = {200, 205, 214};
 
-image::Size fitted(const Shape& picture, int side) {
-  const double scale = side / static_cast<double>(std::max(picture[0], picture[1]));
+image::Size fitted(const Shape& image, int side) {
+  const double scale = side / static_cast<double>(std::max(image[0], image[1]));
   const auto scaled = [&](std::int64_t extent) {
     return std::max(1, static_cast<int>(std::lround(scale * static_cast<double>(extent))));
   };
-  return {scaled(picture[0]), scaled(picture[1])};
+  return {scaled(image[0]), scaled(image[1])};
 }
 
 }  // namespace
 
-Surface draw_picture(const Tensor& picture, int size) {
-  return {picture, fitted(picture.shape(), size)};
-}
+Surface draw_image(const Tensor& image, int size) { return {image, fitted(image.shape(), size)}; }
 
 Surface draw_strip(const Tensor& clip, int size) {
   const std::vector<std::int64_t> frames = first_to_last(clip.shape()[0]);

@@ -3,16 +3,16 @@
 #include "inspect/contents.h"
 #include "inspect/surface.h"
 
-// Each draws one field of a sample. `size` is a picture's longer side.
+// Each draws one field of a sample. `size` is an image's longer side.
 
 namespace feedline::inspect {
 
 inline constexpr int kGap = 12;
 
-/// The width of four pictures side by side.
+/// The width of four images side by side.
 constexpr int strip_width(int size) { return (4 * size) + (3 * kGap); }
 
-Surface draw_picture(const Tensor& picture, int size);
+Surface draw_image(const Tensor& image, int size);
 Surface draw_strip(const Tensor& clip, int size);
 /// The values along the first axis: over their range, which for a sound is symmetric.
 Surface draw_curve(const Content& content, int size);

@@ -5,10 +5,10 @@
 
 #include "core/error.h"
 #include "core/parallel.h"
+#include "core/view.h"
 #include "inspect/card.h"
 #include "inspect/font.h"
 #include "inspect/panels.h"
-#include "transforms/view.h"
 
 namespace feedline {
 namespace {

@@ -23,11 +23,11 @@ constexpr auto kPalette = std::to_array<Color>({
     {150, 180, 220},
 });
 
-Tensor stretched(const Tensor& picture) {
-  if (picture.dtype() == DType::uint8) return picture;
-  const std::vector<double> levels = numbers_in(picture);
+Tensor stretched(const Tensor& image) {
+  if (image.dtype() == DType::uint8) return image;
+  const std::vector<double> levels = numbers_in(image);
   const auto [low, high] = range_of(levels);
-  Tensor bytes = Tensor::empty(DType::uint8, picture.shape());
+  Tensor bytes = Tensor::empty(DType::uint8, image.shape());
   std::ranges::transform(levels, bytes.span<std::uint8_t>().begin(), [&](double level) {
     const double share = (level - low) / (high - low);
     return static_cast<std::uint8_t>(share >= 0 && share <= 1 ? std::lround(255 * share) : 0);
@@ -42,18 +42,18 @@ Color color_of(std::int64_t number) {
 }
 
 Surface::Surface(image::Size size, Color color) {
-  check_picture_size(size.height, size.width);
+  check_image_size(size.height, size.width);
   tensor_ = Tensor::empty(DType::uint8, {size.height, size.width, 3});
   pixels_ = media::Pixels::of(tensor_);
   fill({0, 0, size.height, size.width}, color);
 }
 
-Surface::Surface(const Tensor& picture, image::Size size) : Surface(size, kPaper) {
-  // Small pictures keep their pixels apart.
-  const bool is_small = 2 * picture.shape()[0] <= size.height;
+Surface::Surface(const Tensor& image, image::Size size) : Surface(size, kPaper) {
+  // Small images keep their pixels apart.
+  const bool is_small = 2 * image.shape()[0] <= size.height;
   const auto filter = is_small ? image::Interpolation::nearest : image::Interpolation::bilinear;
   const Tensor scaled =
-      run_op(image::resize({.size = size, .interpolation = filter}), stretched(picture));
+      run_op(image::resize({.size = size, .interpolation = filter}), stretched(image));
   const std::int64_t channels = scaled.shape()[2];
   const std::uint8_t* from = scaled.span<std::uint8_t>().data();
   for (std::size_t at = 0; at < pixels_.bytes().size(); at += 3, from += channels) {

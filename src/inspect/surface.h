@@ -22,7 +22,7 @@ class Surface {
   Surface(image::Size size, Color color);
   /// A copy of HWC pixels of any type, at `size`. Other types than uint8 are stretched to its
   /// range.
-  Surface(const Tensor& picture, image::Size size);
+  Surface(const Tensor& image, image::Size size);
 
   int height() const { return pixels_.height; }
   int width() const { return pixels_.width; }

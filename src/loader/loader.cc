@@ -4,7 +4,7 @@
 
 #include "core/error.h"
 #include "loader/options.h"
-#include "loader/prefetcher.h"
+#include "loader/schedule/scheduler.h"
 #include "loader/state.h"
 
 namespace feedline {
@@ -25,17 +25,17 @@ Deadline deadline_in(std::chrono::nanoseconds time) {
 
 }  // namespace
 
-/// Knows where the run stands. Making the batches is the prefetcher's job.
+/// Knows where the run stands. Making the batches is the scheduler's job.
 class Loader::Impl {
  public:
   Impl(Dataset source, LoaderOptions given)
       : dataset(std::move(source)),
         options(complete_options(std::move(given), dataset.size())),
         workers(options.num_threads.value_or(1)),
-        prefetcher(dataset, options, workers),
+        scheduler(dataset, options, workers),
         start{options.seed} {}
 
-  const EpochPlan& plan() { return *prefetcher.plan(start); }
+  const EpochPlan& plan() { return *scheduler.plan(start); }
 
   void move_to(const Place& place) {
     start = place;
@@ -79,7 +79,7 @@ class Loader::Impl {
       require(plan().steps() > 0, "cannot repeat: epoch {} has no batch", start.epoch);
     }
 
-    const std::shared_ptr<Job> job = prefetcher.take(start, taken, deadline);
+    const std::shared_ptr<Job> job = scheduler.take(start, taken, deadline);
     if (!job) {
       timed_out = !workers.is_stopped();
       return std::nullopt;
@@ -103,13 +103,13 @@ class Loader::Impl {
   }
 
   std::string drawn_hash(const Place& place) {
-    return fmt::format("{:016x}", prefetcher.plan(place)->drawn_hash());
+    return fmt::format("{:016x}", scheduler.plan(place)->drawn_hash());
   }
 
   Dataset dataset;
   LoaderOptions options;
   Workers workers;
-  Prefetcher prefetcher;
+  Scheduler scheduler;
 
   Place start;
   std::int64_t taken = 0;  // Batches handed out since `start`.
@@ -176,8 +176,7 @@ std::optional<Batch> Loader::next(std::chrono::nanoseconds timeout) {
 bool Loader::timed_out() const { return impl_->timed_out; }
 
 void Loader::wait(std::chrono::nanoseconds timeout) {
-  if (impl_->timed_out && !impl_->workers.is_stopped())
-    impl_->prefetcher.wait(deadline_in(timeout));
+  if (impl_->timed_out && !impl_->workers.is_stopped()) impl_->scheduler.wait(deadline_in(timeout));
 }
 
 Loader::Iterator Loader::begin() {
@@ -193,7 +192,7 @@ void Loader::set_epoch(std::int64_t epoch) {
 
 void Loader::set_epoch(std::int64_t epoch, std::int64_t step) {
   check_epoch(epoch);
-  const std::shared_ptr whole = impl_->prefetcher.plan({impl_->start.seed, epoch, 0});
+  const std::shared_ptr whole = impl_->scheduler.plan({impl_->start.seed, epoch, 0});
   require(step >= 0 && step <= whole->steps(), "there is no step {}: epoch {} has {}", step, epoch,
           whole->steps());
   impl_->move_to(whole->skipping(step));
@@ -231,7 +230,7 @@ const std::vector<SkippedSample>& Loader::errors() const { return impl_->errors;
 
 LoaderStats Loader::stats() const {
   LoaderStats stats = impl_->workers.stats();
-  stats.wait_seconds += impl_->prefetcher.waited_seconds();
+  stats.wait_seconds += impl_->scheduler.waited_seconds();
   stats.batches = impl_->batches;
   stats.samples = impl_->samples;
   return stats;
@@ -241,7 +240,7 @@ void Loader::stop() { impl_->workers.stop(); }
 
 void Loader::close(std::chrono::nanoseconds patience) {
   impl_->workers.join(deadline_in(patience));
-  impl_->prefetcher.close();
+  impl_->scheduler.close();
 }
 
 }  // namespace feedline

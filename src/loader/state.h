@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string>
 
-#include "loader/epoch_plan.h"
+#include "loader/order/epoch_plan.h"
 
 namespace feedline {
 

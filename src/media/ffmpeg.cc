@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
+#include "containers/signature.h"
 #include "core/module.h"
-#include "media/signature.h"
 
 namespace feedline::media::ffmpeg {
 namespace {

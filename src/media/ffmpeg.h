@@ -46,7 +46,7 @@ struct SeekPoint {
 };
 
 /// A file's best sound track, from front to back. A frame is one sample of each channel.
-class Sound : public Object {
+class AudioStream : public Object {
  public:
   virtual int rate() const = 0;
   virtual int channels() const = 0;
@@ -154,10 +154,10 @@ class Module : public Object {
  public:
   /// Changes with FFmpeg's libraries.
   virtual std::uint64_t version() const = 0;
-  virtual std::unique_ptr<Sound> open_sound(Input input) const = 0;
+  virtual std::unique_ptr<AudioStream> open_audio(Input input) const = 0;
   /// `stream` counts all of the file's streams from 0. Without it, the best one is taken.
   virtual std::unique_ptr<Demuxer> open_video(Input input, std::optional<int> stream) const = 0;
-  /// With `hardware`, which must outlive the decoder, its planes lie on that card.
+  /// With `hardware`, which must outlive the decoder, its planes lie on that GPU.
   virtual std::unique_ptr<Decoder> open_decoder(std::string_view parameters,
                                                 std::optional<Hardware> hardware = {}) const = 0;
 };

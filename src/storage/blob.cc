@@ -9,7 +9,7 @@
 
 #include "core/error.h"
 #include "core/hash.h"
-#include "storage/lanes.h"
+#include "storage/local/handle_pool.h"
 #include "storage/remote/object.h"
 #include "storage/url.h"
 

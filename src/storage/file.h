@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-#include "storage/descriptor.h"
+#include "storage/local/descriptor.h"
 
 namespace feedline::storage {
 

@@ -9,7 +9,7 @@
 #include "core/bytes.h"
 #include "core/error.h"
 #include "core/progress.h"
-#include "storage/gatherer.h"
+#include "storage/prefetch/gatherer.h"
 
 namespace feedline::storage {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "core/hash.h"
 #include "storage/blob.h"
-#include "storage/inflate.h"
+#include "storage/compression/inflate.h"
 
 namespace feedline {
 class ReadPlan;

@@ -33,8 +33,8 @@ static void write_text(const char* path, const char* text) {
   EXPECT(file != NULL && fputs(text, file) >= 0 && fclose(file) == 0);
 }
 
-/* Picture i is i + 1 pixels wide, and all its levels are i. */
-static void write_pictures(void) {
+/* Image i is i + 1 pixels wide, and all its levels are i. */
+static void write_images(void) {
   for (int i = 0; i < 20; ++i) {
     char name[16];
     snprintf(name, sizeof name, "%02d.pgm", i);
@@ -78,18 +78,18 @@ static void test_tensors_outlive_their_batch(void) {
 
 static void test_lists(void) {
   fl_dataset* files;
-  fl_dataset* pictures;
+  fl_dataset* images;
   fl_op* decode;
   fl_loader* loader;
   fl_batch* batch;
   fl_tensor* tensor = NULL;
   OK(fl_open(NULL, OPTIONS("files", "03.pgm", "files", "07.pgm"), &files));
   OK(fl_op_create("image.decode", OPTIONS("mode", "gray"), &decode));
-  FAILS(fl_dataset_map(files, "imag", &decode, 1, NULL, &pictures), FL_OPTION_ERROR, "'image'");
-  FAILS(fl_dataset_map(files, "image", (fl_op*[]){NULL}, 1, NULL, &pictures), FL_OPTION_ERROR,
+  FAILS(fl_dataset_map(files, "imag", &decode, 1, NULL, &images), FL_OPTION_ERROR, "'image'");
+  FAILS(fl_dataset_map(files, "image", (fl_op*[]){NULL}, 1, NULL, &images), FL_OPTION_ERROR,
         "an op is NULL");
-  OK(fl_dataset_map(files, "image", &decode, 1, NULL, &pictures));
-  OK(fl_loader_create(pictures, OPTIONS("batch_size", "4"), &loader));
+  OK(fl_dataset_map(files, "image", &decode, 1, NULL, &images));
+  OK(fl_loader_create(images, OPTIONS("batch_size", "4"), &loader));
   OK(fl_loader_next(loader, -1, &batch));
 
   const char* name;
@@ -115,7 +115,7 @@ static void test_lists(void) {
   EXPECT(fl_loader_next(loader, -1, &batch) == FL_END);
   fl_loader_free(loader);
   fl_op_free(decode);
-  fl_dataset_free(pictures);
+  fl_dataset_free(images);
   fl_dataset_free(files);
 }
 
@@ -201,8 +201,8 @@ static void test_mxnet(void) {
 }
 
 int main(void) {
-  write_pictures();
-  /* Hidden, so that the folder stays one of pictures. */
+  write_images();
+  /* Hidden, so that the folder stays one of images. */
   write_text(".rows.csv", "1,2,3\n4,5,6\n7,8,9\n");
   write_text(".bad.csv", "1,2\n3,four\n");
   test_tensors_outlive_their_batch();

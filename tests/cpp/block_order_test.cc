@@ -1,4 +1,4 @@
-#include "loader/block_order.h"
+#include "loader/order/block_order.h"
 
 #include <algorithm>
 #include <numeric>

@@ -1,7 +1,7 @@
-// Real pictures of every format, cut short and with bytes changed. The sanitizers do most of the
+// Real images of every format, cut short and with bytes changed. The sanitizers do most of the
 // checking.
 
-#include "media/image/picture.h"
+#include "media/image/image.h"
 #include "support.h"
 
 namespace feedline::testing {
@@ -11,9 +11,9 @@ using Bytes = std::vector<std::uint8_t>;
 
 /// None for a DataError.
 std::optional<Tensor> try_decode(const Bytes& file) try {
-  const auto picture = media::open_picture(file, {.orient = true});
-  const image::Size size = picture->header().size;
-  return picture->region({0, 0, size.height, size.width}, 1).storage;
+  const auto image = media::open_image(file, {.orient = true});
+  const image::Size size = image->header().size;
+  return image->region({0, 0, size.height, size.width}, 1).storage;
 } catch (const DataError&) {
   return std::nullopt;
 }
@@ -26,7 +26,7 @@ class Damage : public ::testing::Test {
   }
   void TearDown() override { configure({{"max_pixels", {}}, {"max_sample_bytes", {}}}); }
 
-  static void for_each_picture(
+  static void for_each_image(
       const std::function<void(const Bytes&, const Tensor&, Random&)>& check) {
     const Dataset files = readers::file((test_data() / "images/*/*").string());
     int checked = 0;
@@ -45,7 +45,7 @@ class Damage : public ::testing::Test {
 };
 
 TEST_F(Damage, ACutFileIsAnErrorUnlessItsPixelsAreAllThere) {
-  for_each_picture([](const Bytes& file, const Tensor& sound, Random& random) {
+  for_each_image([](const Bytes& file, const Tensor& sound, Random& random) {
     for (int round = 0; round < 16; ++round) {
       const std::int64_t length =
           random.below(round % 2 == 0 ? std::ssize(file) : std::min(200L, std::ssize(file)));
@@ -55,8 +55,8 @@ TEST_F(Damage, ACutFileIsAnErrorUnlessItsPixelsAreAllThere) {
   });
 }
 
-TEST_F(Damage, AChangedHeaderIsADataErrorOrAPicture) {
-  for_each_picture([](const Bytes& file, const Tensor& /*sound*/, Random& random) {
+TEST_F(Damage, AChangedHeaderIsADataErrorOrAnImage) {
+  for_each_image([](const Bytes& file, const Tensor& /*sound*/, Random& random) {
     for (int round = 0; round < 40; ++round) {
       Bytes changed = file;
       // TIFF keeps its header at the end.

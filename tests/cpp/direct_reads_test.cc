@@ -1,4 +1,4 @@
-#include "storage/direct_reads.h"
+#include "storage/local/direct_reads.h"
 
 #include <fcntl.h>
 
@@ -6,9 +6,9 @@
 
 #include "core/buffer_pool.h"
 #include "core/bytes.h"
-#include "storage/early_reads.h"
 #include "storage/file.h"
-#include "storage/file_layer.h"
+#include "storage/local/file_layer.h"
+#include "storage/prefetch/early_reads.h"
 #include "support.h"
 
 namespace feedline::testing {

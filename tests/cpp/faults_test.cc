@@ -8,9 +8,9 @@
 #include <fstream>
 #include <mutex>
 
-#include "storage/file_layer.h"
-#include "storage/inflate.h"
-#include "storage/record_cache.h"
+#include "storage/cache/record_cache.h"
+#include "storage/compression/inflate.h"
+#include "storage/local/file_layer.h"
 #include "support.h"
 
 namespace feedline::testing {

@@ -47,7 +47,7 @@ TEST(Flac, DecodesEveryStretchItselfOnEveryTarget) {
       testing::on_every_target([&] {
         for (const std::int64_t first : {0, 1, 4096, 31'000, 49'999}) {
           std::vector<float> out((kFrames - first) * channels);
-          ASSERT_TRUE(flac::decode(EncodedSound::of(std::as_bytes(std::span(file))), first, out));
+          ASSERT_TRUE(flac::decode(EncodedAudio::of(std::as_bytes(std::span(file))), first, out));
           ASSERT_TRUE(std::equal(out.begin(), out.end(), samples.begin() + (first * channels),
                                  [](float got, float level) { return got * 32768 == level; }));
         }

@@ -12,7 +12,7 @@ namespace {
 using namespace std::chrono_literals;
 using ::testing::ElementsAre;
 
-constexpr Device kCard{Device::Kind::cuda, 0};
+constexpr Device kGpu{Device::Kind::cuda, 0};
 constexpr std::uintptr_t kUserStream = 0x1000;
 
 Dataset decoded_images(std::int64_t count) {
@@ -36,7 +36,7 @@ Batch only_batch(const Dataset& dataset) {
   const BatchSampler first_epoch{[&](std::int64_t epoch, Random /*random*/) {
     return std::vector<Indices>(epoch == 0 ? 1 : 0, {3, 1, 2, 0});
   }};
-  Loader loader(dataset, {.batch_sampler = first_epoch, .device = kCard});
+  Loader loader(dataset, {.batch_sampler = first_epoch, .device = kGpu});
   stand_in::take_calls();
   return *loader.begin();
 }
@@ -49,14 +49,14 @@ class Gpu : public ::testing::Test {
   }
 };
 
-TEST_F(Gpu, ABatchOfPicturesIsOneCopyAndOneLaunch) {
+TEST_F(Gpu, ABatchOfImagesIsOneCopyAndOneLaunch) {
   const Dataset dataset = decoded_images(4).map(
       "image", {image::resize({.size = 16}), image::normalize({.mean = {0.5}, .std = {0.25}})});
   const Batch batch = only_batch(dataset);
   EXPECT_THAT(stream_calls(), ElementsAre("copy", "paint 4", "wait"));
-  EXPECT_EQ(batch["image"].device(), kCard);
+  EXPECT_EQ(batch["image"].device(), kGpu);
   EXPECT_EQ(cuda::to_host(batch["image"].row(0)), dataset[3]["image"]);
-  EXPECT_THAT([&] { batch["image"].span<float>(); }, ThrowsWith<OptionError>("on a card"));
+  EXPECT_THAT([&] { batch["image"].span<float>(); }, ThrowsWith<OptionError>("on a GPU"));
 }
 
 TEST_F(Gpu, StackedFieldsGoStraightFromPinnedMemory) {
@@ -73,7 +73,7 @@ TEST_F(Gpu, ACachedBatchIsOneGather) {
 
 TEST_F(Gpu, MemoryIsNotReusedWhileAConsumersStreamMayReadIt) {
   for (const std::uintptr_t stream : {std::uintptr_t{0}, kUserStream}) {
-    Loader loader(counting(1000), {.batch_size = 4, .prefetch = 1, .device = kCard});
+    Loader loader(counting(1000), {.batch_size = 4, .prefetch = 1, .device = kGpu});
     stand_in::set_busy(stream, true);
     std::set<const std::byte*> seen;
     // The loader goes on with fresh memory for a while, and then waits for the stream.
@@ -96,7 +96,7 @@ TEST_F(Gpu, MemoryIsNotReusedWhileAConsumersStreamMayReadIt) {
 TEST_F(Gpu, KeptBatchesNeverChangeAndOutliveTheirLoader) {
   const Dataset dataset = decoded_images(60).map("image", {image::random_flip()});
   std::vector<Batch> kept;
-  for (const Batch& batch : Loader(dataset, {.batch_size = 7, .num_threads = 3, .device = kCard}))
+  for (const Batch& batch : Loader(dataset, {.batch_size = 7, .num_threads = 3, .device = kGpu}))
     kept.push_back(batch);
   for (std::int64_t index = 0; index < dataset.size(); ++index)
     EXPECT_EQ(cuda::to_host(kept[index / 7].list("image")[index % 7]), dataset[index]["image"]);
@@ -110,7 +110,7 @@ TEST_F(Gpu, TooLittleMemoryGivesTheSizes) {
 }
 
 TEST_F(Gpu, DevicesAreChecked) {
-  EXPECT_EQ(parse_device("cuda"), kCard);
+  EXPECT_EQ(parse_device("cuda"), kGpu);
   EXPECT_THAT([] { parse_device("cuda:2"); }, ThrowsWith<OptionError>("sees cuda:0 to cuda:1"));
   EXPECT_THAT([] { Loader(counting(4).cache(Cache::cuda), {.device = parse_device("cuda:1")}); },
               ThrowsWith<OptionError>("are on cuda:0, and not on cuda:1"));

@@ -1,7 +1,7 @@
-// The kernel that paints NVDEC's frames, against the CPU's painter.
+// The kernel that paints NVDEC's frames, against the CPU's converter.
 
 #include "gpu/work.h"
-#include "media/video/painter.h"
+#include "media/video/frame_converter.h"
 #include "support.h"
 
 namespace feedline::testing {
@@ -41,20 +41,20 @@ TEST(GpuVideo, InterleavedAndDeepPlanesGiveTheBytesOfTheCpu) {
           i < area ? levels[i] : planar.data[1 + (i % 2)][(i - area) / 2];
     gpu::Work work(gpu);
     const std::uint8_t* luma = work.send(surface) + bytes - 1;
-    media::ffmpeg::Planes on_card = planar;
-    on_card.data = {luma, luma + (area * bytes), luma + ((area + 1) * bytes)};
-    on_card.stride.fill(std::ptrdiff_t{width} * bytes);
-    on_card.step = {bytes, 2 * bytes, 2 * bytes};
+    media::ffmpeg::Planes on_gpu = planar;
+    on_gpu.data = {luma, luma + (area * bytes), luma + ((area + 1) * bytes)};
+    on_gpu.stride.fill(std::ptrdiff_t{width} * bytes);
+    on_gpu.step = {bytes, 2 * bytes, 2 * bytes};
 
     const int orientation = between(1, 8, random);
     const media::Framing framing{random_axis(orientation < 5 ? height : width, random),
                                  random_axis(orientation < 5 ? width : height, random)};
-    media::Painter painter(planar, orientation, framing);
+    media::FrameConverter converter(planar, orientation, framing);
     const Tensor expected =
         Tensor::empty(DType::uint8, {framing.rows.count, framing.columns.count, 3});
-    painter.paint(planar, false, expected.span<std::uint8_t>().data());
+    converter.paint(planar, false, expected.span<std::uint8_t>().data());
     const Tensor painted = work.output(DType::uint8, expected.shape());
-    painter.paint(on_card, false, work, painted.data());
+    converter.paint(on_gpu, false, work, painted.data());
     work.run();
     EXPECT_EQ(cuda::to_host(painted), expected);
   });

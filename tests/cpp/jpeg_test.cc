@@ -1,13 +1,13 @@
-// Regions of JPEGs against libjpeg-turbo's decode of the whole picture.
+// Regions of JPEGs against libjpeg-turbo's decode of the whole image.
 
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
 
 #include "core/bytes.h"
+#include "media/image/image.h"
 #include "media/image/jpeg/decompressor.h"
 #include "media/image/jpeg/seek_index.h"
-#include "media/image/picture.h"
 #include "storage/file.h"
 #include "support.h"
 
@@ -118,7 +118,7 @@ void expect_pixels(const media::Pixels& pixels, const Tensor& whole, const Rect&
 
 void expect_region(media::Bytes file, Mode mode, const Tensor& whole, const Rect& rect,
                    int reduction = 1, const SeekIndex* index = nullptr) {
-  expect_pixels(media::open_picture(file, {.mode = mode}, index)->region(rect, reduction).pixels,
+  expect_pixels(media::open_image(file, {.mode = mode}, index)->region(rect, reduction).pixels,
                 whole, rect);
 }
 
@@ -130,13 +130,13 @@ class OwnDecoder {
       jpeg_mem_src(&jpeg_, file.data(), file.size());
       jpeg_read_header(&jpeg_, TRUE);
     });
-    picture = jpeg_.as_baseline();
+    image = jpeg_.as_baseline();
   }
 
   /// None if the file is left to libjpeg-turbo.
   std::optional<Tensor> decode(const Rect& rect, int reduction, SeekPoints& points) const {
     Tensor out = Tensor::empty(DType::uint8, {rect.height, rect.width, 3});
-    if (!picture || !decode_baseline(*picture, rect, reduction, points, media::Pixels::of(out)))
+    if (!image || !decode_baseline(*image, rect, reduction, points, media::Pixels::of(out)))
       return std::nullopt;
     return out;
   }
@@ -149,9 +149,9 @@ class OwnDecoder {
     return error.what();
   }
 
-  SeekPoints points(int spacing) const { return {picture ? picture->mcu_count() : 1, spacing}; }
+  SeekPoints points(int spacing) const { return {image ? image->mcu_count() : 1, spacing}; }
 
-  std::optional<media::jpeg::Baseline> picture;
+  std::optional<media::jpeg::Baseline> image;
 
  private:
   media::jpeg::Decompressor jpeg_{false};
@@ -191,7 +191,7 @@ TEST(Jpeg, RegionsAreTheSameWithPointsAbsentPartialAndComplete) {
     const Tensor whole = decode_reference(file, Mode::rgb, reduction);
     const media::Pixels all = media::Pixels::of(whole);
     SeekPoints points = decoder.points(between(1, 9, random));
-    for (int turn = 0; turn < 6 && decoder.picture; ++turn) {
+    for (int turn = 0; turn < 6 && decoder.image; ++turn) {
       const Rect rect = turn == 3 ? Rect{0, 0, all.height, all.width} : random_rect(all, random);
       const Tensor region = decoder.decode(rect, reduction, points).value_or(Tensor());
       expect_pixels(media::Pixels::of(region), whole, rect);
@@ -291,24 +291,23 @@ TEST(Jpeg, ForgedPointsNeverLeadOutsideTheData) {
   EXPECT_GT(misled, 50);
 }
 
-TEST(Jpeg, TheIndexKnowsAPictureByAllItsBytes) {
+TEST(Jpeg, TheIndexKnowsAnImageByAllItsBytes) {
   const TemporaryFolder cache;
   const SeekIndex index(cache.path(), configure());
   const auto known_points = [&](const Bytes& file) {
     const OwnDecoder decoder(file);
-    SeekIndex::Entry entry =
-        decoder.picture ? index.find(file, *decoder.picture) : SeekIndex::Entry();
+    SeekIndex::Entry entry = decoder.image ? index.find(file, *decoder.image) : SeekIndex::Entry();
     return std::ranges::count_if(entry.points.bytes(),
                                  [](std::byte b) { return b != std::byte{}; });
   };
   Random random(0);
   const Bytes file = encode({.size = 400, .quality = 100}, random);
-  media::open_picture(file, {}, &index)->region({0, 0, 400, 400}, 1);
-  EXPECT_EQ(known_points(file), 0) << "whole pictures have no use for it";
-  media::open_picture(file, {}, &index)->region({100, 0, 1, 1}, 1);
+  media::open_image(file, {}, &index)->region({0, 0, 400, 400}, 1);
+  EXPECT_EQ(known_points(file), 0) << "whole images have no use for it";
+  media::open_image(file, {}, &index)->region({100, 0, 1, 1}, 1);
   const auto early = known_points(file);
   EXPECT_GT(early, 0);
-  media::open_picture(file, {}, &index)->region({399, 0, 1, 1}, 1);
+  media::open_image(file, {}, &index)->region({399, 0, 1, 1}, 1);
   EXPECT_GT(known_points(file), 2 * early);
 
   for (int i = 0; i < 50; ++i) {
@@ -335,7 +334,7 @@ TEST(Jpeg, ACutAnywhereIsNoticedByAnyCrop) {
   const Bytes file = encode({.size = 48, .quality = 50}, random);
   for (std::size_t length = 0; length < file.size(); ++length) {
     const Bytes cut(file.data(), file.data() + length);
-    EXPECT_THROW(media::open_picture(cut, {})->region({0, 0, 1, 1}, 1), DataError) << length;
+    EXPECT_THROW(media::open_image(cut, {})->region({0, 0, 1, 1}, 1), DataError) << length;
   }
 }
 
@@ -343,11 +342,11 @@ TEST(Jpeg, MissingDataBeforeTheEndMarkerIsAnError) {
   for_seeds(20, [](Random& random) {
     Bytes file = encode({.size = 64, .restart_interval = between(0, 1, random) * 5}, random);
     file.erase(file.end() - 150, file.end() - 2);
-    EXPECT_THROW(media::open_picture(file, {})->region({0, 0, 64, 64}, 1), DataError);
+    EXPECT_THROW(media::open_image(file, {})->region({0, 0, 64, 64}, 1), DataError);
   });
 }
 
-TEST(Jpeg, FlippedBitsGiveAnErrorOrAPictureButNeverACrash) {
+TEST(Jpeg, FlippedBitsGiveAnErrorOrAnImageButNeverACrash) {
   int errors = 0;
   for_seeds(1500, [&](Random& random) {
     Encoding encoding = random_encoding(random);
@@ -355,9 +354,9 @@ TEST(Jpeg, FlippedBitsGiveAnErrorOrAPictureButNeverACrash) {
     Bytes file = encode(encoding, random);
     file[random.below(std::ssize(file))] ^= 1 << random.below(8);
     try {
-      const auto picture = media::open_picture(file, {});
-      const Size size = picture->header().size;
-      EXPECT_EQ(picture->region({0, 0, size.height, size.width}, 1).pixels.width, size.width);
+      const auto image = media::open_image(file, {});
+      const Size size = image->header().size;
+      EXPECT_EQ(image->region({0, 0, size.height, size.width}, 1).pixels.width, size.width);
     } catch (const DataError&) {
       ++errors;
     }

@@ -124,7 +124,7 @@ TEST(Kernels, NormalizeAndLayOut) {
   });
 }
 
-TEST(Kernels, KeepAFlatPictureFlatAtAnyReduction) {
+TEST(Kernels, KeepAFlatImageFlatAtAnyReduction) {
   const Taps taps = media::resize_taps({0, 50'000, 3, 0, 3}, {});
   EXPECT_THAT(filter_reference(Bytes(50'000, 41), 1, taps), ::testing::Each(41));
 }

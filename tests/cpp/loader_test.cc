@@ -10,8 +10,8 @@ namespace {
 using namespace std::chrono_literals;
 using ::testing::ElementsAre;
 
-/// Pictures of many sizes, as PPM files; every seventh is damaged.
-Dataset pictures(std::int64_t size) {
+/// Images of many sizes, as PPM files; every seventh is damaged.
+Dataset images(std::int64_t size) {
   return readers::function(size, [](std::int64_t index) {
     Random random(index);
     const int height = between(1, 60, random);
@@ -36,7 +36,7 @@ Dataset gated(const std::shared_future<void>& gate, std::int64_t free) {
 TEST(Loader, GivesTheSameBytesAtAnyThreadCount) {
   using namespace image;
   const Dataset dataset =
-      pictures(90)
+      images(90)
           .map("image", {decode(), random_resize({8, 20}), random_flip()}, {.to = "padded"})
           .map("image", {decode(), random_resized_crop({.size = 24}), rand_augment(),
                          random_apply({color_jitter({.contrast = {0.5, 2}, .hue = {-0.2, 0.2}}),
@@ -66,7 +66,7 @@ TEST(Loader, GivesTheSameBytesAtAnyThreadCount) {
 }
 
 TEST(Loader, RaisesTheFirstErrorAtItsBatchAndStaysThere) {
-  Loader loader(pictures(40).map("image", {image::decode()}).take({0, 1, 2, 4, 5, 10, 3, 17}),
+  Loader loader(images(40).map("image", {image::decode()}).take({0, 1, 2, 4, 5, 10, 3, 17}),
                 {.batch_size = 4, .num_threads = 4});
   EXPECT_TRUE(loader.next());
   for (int attempt = 0; attempt < 2; ++attempt) {

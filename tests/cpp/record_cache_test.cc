@@ -1,4 +1,4 @@
-#include "storage/record_cache.h"
+#include "storage/cache/record_cache.h"
 
 #include <sys/wait.h>
 #include <unistd.h>

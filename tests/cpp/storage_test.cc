@@ -2,9 +2,9 @@
 #include <fstream>
 #include <thread>
 
-#include "storage/cache.h"
-#include "storage/held_entry.h"
-#include "storage/inflate.h"
+#include "storage/cache/cache.h"
+#include "storage/cache/held_entry.h"
+#include "storage/compression/inflate.h"
 #include "storage/listing.h"
 #include "storage/patterns.h"
 #include "support.h"

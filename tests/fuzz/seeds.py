@@ -16,7 +16,7 @@ from PIL import Image
 sys.path.append(str(Path(__file__).parents[1] / "python"))
 
 import writers as w
-from images import encode, picture
+from images import encode, make_image
 from sounds import manifest, sound, stored
 from videos import write_video
 
@@ -30,8 +30,8 @@ def run_length_bmp(bits, runs):
     return b"BM" + struct.pack("<III", 118 + len(runs), 0, 118) + info + palette + runs
 
 
-def pictures(folder):
-    image, exif = Image.fromarray(picture(5, 7)), Image.Exif()
+def images(folder):
+    image, exif = Image.fromarray(make_image(5, 7)), Image.Exif()
     exif[0x112] = 6
     for mode in ("1", "L", "P", "RGB", "RGBA"):
         yield from (encode(image.convert(mode), kind) for kind in ("BMP", "PNG", "TIFF", "GIF"))
@@ -43,7 +43,7 @@ def pictures(folder):
     yield from (b"P1 2 2 0 1 1 0", b"P2\n# a\n2 1 999 7 300\n", b"P3 1 1 9 1 2 3\n")
 
 
-def sounds(folder):
+def audio(folder):
     for channels in (1, 2):
         for subtype in ("PCM_S8", "PCM_16"):
             for level in (0, 1):
@@ -136,7 +136,7 @@ def video(folder):
 
 def main(output):
     shutil.copytree(Path(__file__).parent / "seeds", output, dirs_exist_ok=True)
-    targets = archives, arrays, coco, lists, messages, pictures, records, settings, sounds, tables
+    targets = archives, arrays, coco, lists, messages, images, records, settings, audio, tables
     for target in (*targets, video):
         (output / target.__name__).mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory() as folder:

@@ -1,4 +1,4 @@
-"""Pictures for the tests and the fuzzers, by Pillow."""
+"""Images for the tests and the fuzzers, by Pillow."""
 
 import io
 
@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 
-def picture(height=48, width=64, seed=0):
+def make_image(height=48, width=64, seed=0):
     """Smooth colours with some grain, as a photo has."""
     rng = np.random.default_rng(seed)
     coarse = Image.fromarray(rng.integers(0, 256, (5, 6, 3), dtype=np.uint8))

@@ -13,7 +13,7 @@ from torchvision.transforms import v2
 
 import feedline as fl
 from feedline import image
-from images import encode, picture, pillow
+from images import encode, make_image, pillow
 from support import write
 
 SIZE = (48, 64)
@@ -26,7 +26,7 @@ def scene(pixels=None, boxes=CORNERS, box_format="xyxy", count=1):
     for mask, (left, top, right, bottom) in zip(instances, CORNERS.astype(int), strict=True):
         mask[top:bottom, left:right] = 1
     sample = {
-        "image": picture(*SIZE) if pixels is None else pixels,
+        "image": make_image(*SIZE) if pixels is None else pixels,
         "boxes": boxes,
         "labels": np.arange(1, 5),
         "names": list("abcd"),
@@ -58,7 +58,7 @@ steps = st.one_of(
 def test_equal_torchvision(chain, box_format):
     boxes = tv_tensors.BoundingBoxes(CORNERS, format="xyxy", canvas_size=SIZE)
     boxes = v2.ConvertBoundingBoxFormat(box_format)(boxes)
-    dataset = scene(encode(picture(*SIZE), "JPEG"), boxes.numpy(), box_format)
+    dataset = scene(encode(make_image(*SIZE), "JPEG"), boxes.numpy(), box_format)
     before = dataset[0]
     ours = dataset.map("image", image.decode(), *(op for op, _ in chain), **MOVED)[0]
     mask, instances = (
@@ -159,7 +159,7 @@ def test_they_follow_only_the_maps_from_their_naming_until_they_are_left():
 
 def test_keypoints_change_sides_and_vanish():
     points = np.float32([[[5, 9, 2], [60, 9, 1], [0, 0, 0], [30, 1, 2]]])
-    dataset = fl.readers.python([{"image": picture(*SIZE), "points": points}])
+    dataset = fl.readers.python([{"image": make_image(*SIZE), "points": points}])
     ops = image.random_flip(1), image.center_crop((40, 64))
     moved = dataset.map("image", *ops, keypoints="points", flip_pairs=[(0, 1)])
     assert moved[0]["points"].tolist() == [[[3, 5, 1], [58, 5, 2], [0, 0, 0], [0, 0, 0]]]
@@ -167,7 +167,7 @@ def test_keypoints_change_sides_and_vanish():
 
 def test_twin_folders(tmp_path):
     for number in range(6):
-        pixels = picture(40 + number, 50, number)
+        pixels = make_image(40 + number, 50, number)
         write(tmp_path, {f"images/{number}.png": encode(pixels)})
         write(tmp_path, {f"masks/{number}.png": encode(pixels[..., 0])})
     masks = fl.open(tmp_path / "masks", field="mask").select("mask")
@@ -199,7 +199,7 @@ def test_ratios_and_polygons_of_coco(tmp_path):
         "categories": [{"id": 1}],
         "annotations": objects,
     }
-    write(tmp_path, {"a.png": encode(picture(*SIZE)), "a.json": json.dumps(contents).encode()})
+    write(tmp_path, {"a.png": encode(make_image(*SIZE)), "a.json": json.dumps(contents).encode()})
     dataset = fl.open(tmp_path / "a.json", ratio=True, polygon_masks=True)
     sample = dataset.map("image", image.decode(), image.center_crop((16, 32)), boxes="boxes")[0]
     np.testing.assert_allclose(sample["boxes"] * [32, 16, 32, 16], [[14, 4, 4, 4]], atol=1e-5)

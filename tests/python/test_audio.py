@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import feedline as fl
-from images import encode, picture
+from images import encode, make_image
 from sounds import read_by_ffmpeg, reference, sound, stored, without_header, written_by_ffmpeg
 from support import apply
 
@@ -205,7 +205,7 @@ def test_other_formats_go_through_ffmpeg(format, codec):
         (b"", "empty"),
         (b"<html>404</html>", "an HTML page"),
         (b"version https://git-lfs.github.com/spec/v1", "Git LFS"),
-        (encode(picture()), "a PNG picture"),
+        (encode(make_image()), "a PNG image"),
         (b"#EXTM3U\n#EXTINF:1,\nother.wav\n", "text that begins"),
         (bytes(range(200)), "begins with the bytes 00 01"),
     ],

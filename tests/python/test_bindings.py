@@ -9,7 +9,7 @@ import soundfile
 
 import feedline as fl
 import writers
-from images import encode, picture
+from images import encode, make_image
 from programs import BUILD, java, output
 from support import write
 from videos import write_video
@@ -20,7 +20,7 @@ LIBRARY.fl_last_error.restype = c.c_char_p
 
 @pytest.fixture(scope="module")
 def photos(tmp_path_factory):
-    files = {f"{i % 2}/{i}.jpg": encode(picture(30 + i, 50, i), "JPEG") for i in range(20)}
+    files = {f"{i % 2}/{i}.jpg": encode(make_image(30 + i, 50, i), "JPEG") for i in range(20)}
     return write(tmp_path_factory.mktemp("photos"), files)
 
 

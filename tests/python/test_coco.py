@@ -10,7 +10,7 @@ from pycocotools import mask as rle
 from pycocotools.coco import COCO
 
 import feedline as fl
-from images import encode, picture
+from images import encode, make_image
 from support import write
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
@@ -37,7 +37,7 @@ def document(*annotations, images=None, **more):
 
 @pytest.fixture
 def opened(tmp_path):
-    write(tmp_path, {name: encode(picture(5, 7)) for name in ("a.png", "b.png", "d/é.png")})
+    write(tmp_path, {name: encode(make_image(5, 7)) for name in ("a.png", "b.png", "d/é.png")})
 
     def open_document(contents, **options):
         text = contents if isinstance(contents, bytes) else json.dumps(contents).encode()
@@ -237,7 +237,7 @@ def test_a_cut_or_changed_file_is_read_or_refused(opened):
     change()
 
 
-def test_pictures_are_found_nearby(tmp_path):
+def test_images_are_found_nearby(tmp_path):
     path = "annotations/instances_val2017.json"
     write(tmp_path, {path: json.dumps(document()).encode(), "elsewhere/a.png": b"1"})
     with pytest.raises(FileNotFoundError, match="pass file_root"):

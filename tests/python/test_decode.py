@@ -8,7 +8,7 @@ from PIL import Image, ImageFile, ImageOps
 
 import feedline as fl
 from feedline.image import center_crop, decode, random_flip, resize
-from images import encode, picture, pillow
+from images import encode, make_image, pillow
 from support import apply, error, run_python, write
 
 BAD = {
@@ -50,7 +50,7 @@ def test_photos_equal_pillow(data):
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-def test_every_sample_picture_in_every_mode(data):
+def test_every_sample_image_in_every_mode(data):
     for path in pictures(data):
         file = path.read_bytes()
         if path.name in BAD:
@@ -80,7 +80,7 @@ def test_every_sample_picture_in_every_mode(data):
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-def test_orientation_of_the_sample_pictures(data):
+def test_orientation_of_the_sample_images(data):
     for path in pictures(data):
         if path.name not in BAD:
             expected = to_8_bits(ImageOps.exif_transpose(Image.open(path))).convert("RGB")
@@ -94,7 +94,7 @@ def test_orientation_comes_before_the_crop(format, orientation):
         orientation = 1
     exif = Image.Exif()
     exif[0x0112] = orientation
-    file = encode(picture(45, 70), format, exif=exif)
+    file = encode(make_image(45, 70), format, exif=exif)
     upright = np.asarray(ImageOps.exif_transpose(Image.open(io.BytesIO(file))))
     assert apply(file, decode(orient=False)).shape == (45, 70, 3)
 
@@ -109,30 +109,30 @@ def test_orientation_comes_before_the_crop(format, orientation):
 
 
 def sixteen_bits():
-    return picture()[..., 0].astype(np.uint16) * 251
+    return make_image()[..., 0].astype(np.uint16) * 251
 
 
 def rgba():
-    return np.dstack([picture(), picture(seed=1)[..., 0]])
+    return np.dstack([make_image(), make_image(seed=1)[..., 0]])
 
 
 @pytest.mark.parametrize(
     ("make", "format", "options"),
     [
-        (picture, "JPEG", {"progressive": True}),
-        (picture, "JPEG", {"subsampling": 1, "restart_marker_blocks": 3}),
-        (picture, "JPEG", {"keep_rgb": True}),
-        (lambda: Image.fromarray(picture()).convert("CMYK"), "JPEG", {}),
-        (picture, "JPEG2000", {}),
-        (picture, "JPEG2000", {"no_jp2": True, "tile_size": (32, 32)}),
+        (make_image, "JPEG", {"progressive": True}),
+        (make_image, "JPEG", {"subsampling": 1, "restart_marker_blocks": 3}),
+        (make_image, "JPEG", {"keep_rgb": True}),
+        (lambda: Image.fromarray(make_image()).convert("CMYK"), "JPEG", {}),
+        (make_image, "JPEG2000", {}),
+        (make_image, "JPEG2000", {"no_jp2": True, "tile_size": (32, 32)}),
         (rgba, "JPEG2000", {}),
         (sixteen_bits, "JPEG2000", {}),
-        (picture, "TIFF", {"compression": "jpeg"}),
+        (make_image, "TIFF", {"compression": "jpeg"}),
         (rgba, "TIFF", {"compression": "tiff_lzw"}),
-        (lambda: Image.fromarray(picture()).convert("CMYK"), "TIFF", {}),
-        (lambda: Image.fromarray(picture()).quantize(200), "TIFF", {"compression": "packbits"}),
-        (lambda: Image.fromarray(picture(9, 13)).quantize(4), "PNG", {"bits": 2}),
-        (lambda: Image.fromarray(picture()).quantize(50), "GIF", {"interlace": True}),
+        (lambda: Image.fromarray(make_image()).convert("CMYK"), "TIFF", {}),
+        (lambda: Image.fromarray(make_image()).quantize(200), "TIFF", {"compression": "packbits"}),
+        (lambda: Image.fromarray(make_image(9, 13)).quantize(4), "PNG", {"bits": 2}),
+        (lambda: Image.fromarray(make_image()).quantize(50), "GIF", {"interlace": True}),
         (rgba, "WEBP", {"lossless": True}),
         (sixteen_bits, "PPM", {}),
     ],
@@ -147,7 +147,7 @@ def test_other_kinds_of_file(make, format, options):
 
 
 def test_ycck_jpeg():
-    file = bytearray(encode(Image.fromarray(picture()).convert("CMYK"), "JPEG"))
+    file = bytearray(encode(Image.fromarray(make_image()).convert("CMYK"), "JPEG"))
     file[file.index(b"Adobe") + 11] = 2
     assert np.array_equal(apply(bytes(file), decode()), pillow(bytes(file)))
 
@@ -183,9 +183,9 @@ def tiff_in_tiles(pixels, tile=16):
 
 
 def test_tiled_planar_and_float_tiff():
-    deep = picture(21, 37).astype(np.uint16) * 257
+    deep = make_image(21, 37).astype(np.uint16) * 257
     assert np.array_equal(apply(tiff_in_tiles(deep), decode("unchanged")), deep)
-    assert np.array_equal(apply(tiff_in_tiles(deep), decode()), picture(21, 37))
+    assert np.array_equal(apply(tiff_in_tiles(deep), decode()), make_image(21, 37))
     depth = np.linspace(-1, 1, 12, dtype=np.float32).reshape(3, 4)
     assert np.array_equal(apply(encode(depth, "TIFF"), decode("unchanged"))[..., 0], depth)
     with pytest.raises(fl.DataError, match="mode='unchanged'"):
@@ -212,19 +212,19 @@ def test_truncated_files_on_request(data, monkeypatch):
     # Releases of libjpeg-turbo smooth an unfinished progressive picture differently.
     file = (data / "images/pillow_jpeg/truncated_jpeg.jpg").read_bytes()
     assert error(apply(file, decode(allow_truncated=True)), pillow(file)).mean() < 1
-    file = encode(picture())
+    file = encode(make_image())
     part = apply(file[: len(file) // 2], decode(allow_truncated=True))
-    assert np.array_equal(part[:10], picture()[:10]) and not part[-10:].any()
+    assert np.array_equal(part[:10], make_image()[:10]) and not part[-10:].any()
 
 
 def test_a_thumbnails_end_marker_does_not_hide_a_cut():
-    file = encode(picture(200, 200), "JPEG", comment=encode(picture(8, 8), "JPEG"))
+    file = encode(make_image(200, 200), "JPEG", comment=encode(make_image(8, 8), "JPEG"))
     with pytest.raises(fl.DataError, match="cut short"):
         apply(file[:-20], decode(), center_crop(8))
 
 
 def test_stray_bytes_are_no_damage():
-    file = encode(picture(), "JPEG")
+    file = encode(make_image(), "JPEG")
     tables = file.index(b"\xff\xc4")
     for odd in (
         file + b"trailer",
@@ -243,7 +243,7 @@ def test_stray_bytes_are_no_damage():
         (bytes(100), "bytes 00 00"),
     ],
 )
-def test_what_is_no_picture_is_named(tmp_path, contents, cause):
+def test_what_is_no_image_is_named(tmp_path, contents, cause):
     dataset = fl.open(write(tmp_path, {"a.jpg": contents})).map("image", decode())
     with pytest.raises(fl.DataError, match=rf"a\.jpg: .*{cause}"):
         dataset[0]
@@ -251,7 +251,7 @@ def test_what_is_no_picture_is_named(tmp_path, contents, cause):
 
 @pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "TIFF", "JPEG2000", "GIF", "BMP", "PPM"])
 def test_max_pixels(format):
-    file = encode(picture(40, 50), format)
+    file = encode(make_image(40, 50), format)
     fl.configure(max_pixels=2000)
     assert apply(file, decode()).shape == (40, 50, 3)
     fl.configure(max_pixels=1999)
@@ -259,7 +259,7 @@ def test_max_pixels(format):
         apply(file, decode(), center_crop(2))
 
 
-def test_a_huge_picture_is_refused_from_its_header():
+def test_a_huge_image_is_refused_from_its_header():
     chunk = b"IHDR" + struct.pack(">IIBBBBB", 100_000, 100_000, 8, 2, 0, 0, 0)
     file = (
         b"\x89PNG\r\n\x1a\n" + struct.pack(">I", 13) + chunk + struct.pack(">I", zlib.crc32(chunk))
@@ -302,14 +302,14 @@ def test_the_schema_follows_the_options():
     with pytest.raises(fl.DataError, match=r"\(48, 64\), but decode\(\) declares \(4, 4\)"):
         masks.map("data", decode(shape=(4, 4)))[0]
 
-    mixed = fl.readers.python([encode(sixteen_bits()), encode(picture())]).map(
+    mixed = fl.readers.python([encode(sixteen_bits()), encode(make_image())]).map(
         "data", decode("unchanged")
     )
     assert [array.dtype for array in mixed.column("data")] == [np.uint16, np.uint8]
 
 
 def test_a_list_of_frames_is_a_clip():
-    frames = [picture(seed=seed) for seed in range(3)]
+    frames = [make_image(seed=seed) for seed in range(3)]
     assert np.array_equal(apply([encode(frame) for frame in frames], decode()), frames)
     with pytest.raises(fl.DataError, match="frame 1: its size"):
-        apply([encode(picture()), encode(picture(8, 8))], decode())
+        apply([encode(make_image()), encode(make_image(8, 8))], decode())

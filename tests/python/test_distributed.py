@@ -122,7 +122,7 @@ def test_blocks_mix_a_sorted_dataset_and_resume_on_as_many_ranks():
 
 @pytest.fixture
 def photos(tmp_path):
-    """Dark and bright pictures, of which 25 are held out."""
+    """Dark and bright images, of which 25 are held out."""
     rng = np.random.default_rng(0)
     noise = {
         f"{i % 2}/{i}.png": rng.integers(0, 100, (20, 20, 3)) + i % 2 * 150 for i in range(125)

@@ -12,7 +12,7 @@ import pytest
 
 import feedline as fl
 import writers as w
-from images import encode, picture
+from images import encode, make_image
 from programs import ROOT, java, output
 from sounds import manifest, sound, stored
 from support import write
@@ -37,7 +37,7 @@ def blocks(language):
 def world(tmp_path_factory):
     """Every path that the manual names."""
     folder = tmp_path_factory.mktemp("manual")
-    photo, mask = encode(picture(260, 300), "JPEG"), encode(np.ones((260, 300), np.uint8))
+    photo, mask = encode(make_image(260, 300), "JPEG"), encode(np.ones((260, 300), np.uint8))
     thing = {"image_id": 1, "category_id": 1, "bbox": [1, 1, 200, 200]}
     annotations = {
         "images": [{"id": i, "file_name": "1.jpg", "height": 260, "width": 300} for i in range(16)],
@@ -111,8 +111,8 @@ def test_python(place, torch, request):
         "array": np.zeros((2, 3), np.float32), "model": lambda images: images.flatten(1),
         "loader": fl.Loader(decoded, 4, output="torch"),
     }  # fmt: skip
-    needs_card = "cuda" in code and not torch.cuda.is_available()
-    with pytest.raises(fl.Error, match="no device") if needs_card else contextlib.suppress(Enough):
+    needs_gpu = "cuda" in code and not torch.cuda.is_available()
+    with pytest.raises(fl.Error, match="no device") if needs_gpu else contextlib.suppress(Enough):
         exec(code, given)
     for dataset in given.values():
         assert not isinstance(dataset, fl.Dataset) or dataset[0]

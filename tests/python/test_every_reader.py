@@ -261,7 +261,7 @@ def test_a_stream_that_outgrows_the_cache_is_refused(tmp_path):
         fl.readers.fixed_length(tmp_path / "a", record_bytes=8, encoding="GZIP")
 
 
-def test_pictures_win_over_the_files_beside_them(tmp_path):
+def test_images_win_over_the_files_beside_them(tmp_path):
     (tmp_path / "cat").mkdir()
     for name, contents in {"cat/a.jpg": b"x", "all.tar": tar_of([1, 2]), "a.csv": b"1,2\n"}.items():
         (tmp_path / name).write_bytes(contents)

@@ -10,7 +10,7 @@ from torchvision.transforms.v2 import functional as F
 
 import feedline as fl
 from feedline import image as ops
-from images import encode, picture
+from images import encode, make_image
 from support import error
 
 sizes = st.tuples(st.integers(1, 60), st.integers(1, 60))
@@ -26,7 +26,7 @@ steps = st.one_of(
 @settings(max_examples=300)
 @given(st.lists(steps, min_size=1, max_size=5), st.sampled_from([0, 1, 2]))
 def test_fusing_changes_nothing_but_rounding(chain, subsampling):
-    files = fl.readers.python([encode(picture(), "JPEG", subsampling=subsampling)])
+    files = fl.readers.python([encode(make_image(), "JPEG", subsampling=subsampling)])
     chain = [ops.decode(exact=True), *chain]
     apart = files
     for op in chain:
@@ -94,7 +94,7 @@ def test_training_pipeline_on_photos(data, size):
 
 
 def test_exact_forbids_the_reduced_decode():
-    files = fl.readers.python([encode(picture(400, 400), "JPEG")])
+    files = fl.readers.python([encode(make_image(400, 400), "JPEG")])
     whole = files.map("data", ops.decode()).cache().map("data", ops.resize(30))[0]["data"]
     assert np.array_equal(
         files.map("data", ops.decode(exact=True), ops.resize(30))[0]["data"], whole

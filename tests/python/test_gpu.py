@@ -1,4 +1,4 @@
-"""Batches on a card. Without one, test_no_gpu.py runs these on the stand-in."""
+"""Batches on a GPU. Without one, test_no_gpu.py runs these on the stand-in."""
 
 import ctypes
 import io
@@ -11,7 +11,7 @@ from PIL import Image
 
 import feedline as fl
 from feedline import image
-from images import encode, picture
+from images import encode, make_image
 from support import counting, error, write
 
 try:
@@ -25,7 +25,7 @@ def torch():
     import torch
 
     if not torch.cuda.is_available():
-        pytest.skip("torch has no card")
+        pytest.skip("torch has no GPU")
     return torch
 
 
@@ -38,9 +38,9 @@ def on_host(value):
     return value.numpy()
 
 
-def assert_same_batches(on_card, reference, device="cuda", **options):
+def assert_same_batches(on_gpu, reference, device="cuda", **options):
     options = {"batch_size": 5, "shuffle": True, **options}
-    ours = list(fl.Loader(on_card, device=device, **options))
+    ours = list(fl.Loader(on_gpu, device=device, **options))
     for batch, expected in zip(ours, fl.Loader(reference, **options), strict=True):
         assert list(batch) == list(expected)
         assert np.array_equal(batch.index, expected.index)
@@ -50,7 +50,9 @@ def assert_same_batches(on_card, reference, device="cuda", **options):
 
 
 def photos(count=13, format="JPEG", **options):
-    files = [encode(picture(40 + 7 * n, 150 - 5 * n, n), format, **options) for n in range(count)]
+    files = [
+        encode(make_image(40 + 7 * n, 150 - 5 * n, n), format, **options) for n in range(count)
+    ]
     return fl.readers.python(files, fields=["image"])
 
 
@@ -85,7 +87,7 @@ def test_clips_of_any_channels(layout, channels):
     assert_same_batches(fl.readers.python(clips).cache("cuda").map("data", *ops), dataset, "cpu")
 
 
-def test_two_views_of_a_picture():
+def test_two_views_of_an_image():
     def views(dataset):
         return dataset.map("image", image.random_crop(20), to="view")
 
@@ -119,12 +121,12 @@ def test_a_cached_dataset(shape):
     assert_same_batches(cached.map("data", *ops), dataset.map("data", *ops), "cpu")
 
 
-def test_what_cannot_be_done_on_a_card_is_refused():
+def test_what_cannot_be_done_on_a_gpu_is_refused():
     with pytest.raises(ValueError, match="fixed shape"):
         photos().cache("cuda")
     cached = counting(3).cache("cuda")
     for step in (cached.cache, lambda: cached.map(dict)):
-        with pytest.raises(ValueError, match="'value' is on a card"):
+        with pytest.raises(ValueError, match="'value' is on a GPU"):
             step()
     with pytest.raises(TypeError, match=r"numpy\(\)"):
         np.asarray(cached[0]["value"])
@@ -132,7 +134,7 @@ def test_what_cannot_be_done_on_a_card_is_refused():
         fl.Loader(cached, device="cuda:99")
 
 
-def test_dlpack_names_the_card():
+def test_dlpack_names_the_gpu():
     (batch,) = fl.Loader(counting(3), 3, device="cuda")
     assert batch["value"].__dlpack_device__() == (2, 0)
     pointer_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
@@ -144,10 +146,10 @@ def test_dlpack_names_the_card():
 
 
 @pytest.mark.parametrize("share", [0, 0.5, 1])
-def test_jpegs_are_shared_with_the_card(share):
+def test_jpegs_are_shared_with_the_gpu(share):
     fl.configure(gpu_jpeg_share=share)
-    grey = encode(picture()[..., 0], "JPEG")
-    cmyk = encode(Image.fromarray(picture()).convert("CMYK"), "JPEG")
+    grey = encode(make_image()[..., 0], "JPEG")
+    cmyk = encode(Image.fromarray(make_image()).convert("CMYK"), "JPEG")
     files = fl.concat(
         [photos(subsampling=n) for n in range(3)]
         + [photos(3, progressive=True), photos(3, "PNG")]
@@ -168,7 +170,7 @@ def test_jpegs_are_shared_with_the_card(share):
 @pytest.mark.filterwarnings("ignore::feedline.DataWarning")
 def test_a_bad_jpeg_is_named_or_skipped(tmp_path):
     fl.configure(gpu_jpeg_share=1)
-    sound = encode(picture(), "JPEG")
+    sound = encode(make_image(), "JPEG")
     files = {
         "0.jpg": sound,
         "1.jpg": sound[:-600],
@@ -282,7 +284,7 @@ def test_numpy_files(tmp_path, dtype, order):
             "out_of_bounds_policy": "pad",
             "fill_value": 0 if dtype == ">c8" else 1,
         }
-        on_card = fl.open(tmp_path, device="cuda", **options)
-        assert_same_batches(on_card, fl.open(tmp_path, **options), "cpu")
+        on_gpu = fl.open(tmp_path, device="cuda", **options)
+        assert_same_batches(on_gpu, fl.open(tmp_path, **options), "cpu")
     rows = fl.open(tmp_path, rows=True, device="cuda")
     assert np.array_equal(on_host(rows.column("array")), np.concatenate(arrays))

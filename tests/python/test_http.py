@@ -15,7 +15,7 @@ import pytest
 
 import feedline as fl
 import writers as w
-from images import encode, picture
+from images import encode, make_image
 from proxy import FAULTS, Proxy
 from remote_support import contents, epoch_of, write_tars
 from servers import HOST, free_ports
@@ -65,7 +65,7 @@ def test_arrays_and_coco(tmp_path, url):
     for i in range(3):
         np.save(tmp_path / f"{i}.npy", np.full((300, 400), i))
         np.savez_compressed(tmp_path / f"{i}.npz", a=[i], b=np.arange(i, i + 5))
-    write(tmp_path, {"val/a.png": encode(picture())})
+    write(tmp_path, {"val/a.png": encode(make_image())})
     images = [{"id": 1, "file_name": "a.png", "height": 48, "width": 64}]
     write(tmp_path, {"annotations/x_val.json": json.dumps({"images": images}).encode()})
     for name in "{0..2}.npy", "{0..2}.npz", "annotations/x_val.json":

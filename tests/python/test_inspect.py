@@ -15,7 +15,7 @@ from PIL import Image
 
 import feedline as fl
 import writers as w
-from images import encode, picture, pillow
+from images import encode, make_image, pillow
 from sounds import manifest, sound, stored
 from support import error, write
 
@@ -46,11 +46,11 @@ def drawn(height, width, size=64, **fields):
 
 @pytest.fixture
 def photos(tmp_path):
-    jpeg = encode(picture(200, 90), "JPEG")
+    jpeg = encode(make_image(200, 90), "JPEG")
     files = {
         "cat/1.jpg": jpeg,
         "cat/2.jpg": jpeg[:-500],
-        "cat/3.png": encode(picture(30, 300)),
+        "cat/3.png": encode(make_image(30, 300)),
         "dog/4.jpg": b"<html>gone</html>",
         "dog/5\x1b.jpg": b"",
         "dog/6.jpg": jpeg[:-900] + b"\xff\xd3" + jpeg[-898:],
@@ -60,7 +60,7 @@ def photos(tmp_path):
     return write(tmp_path / "photos", files)
 
 
-def test_check_lists_bad_pictures_classes_and_sizes(photos):
+def test_check_lists_bad_images_classes_and_sizes(photos):
     report = check(photos)
     assert report == check(photos, "--threads", 1)
     assert list(causes(report)) == [1, 3, 4, 5]
@@ -93,7 +93,7 @@ def test_check_speech(tmp_path):
 
 
 def test_check_looks_into_containers(tmp_path):
-    good = {"png": encode(picture()), "npy": w.npy(np.zeros(3)), "wav": stored(sound(99), 8000)}
+    good = {"png": encode(make_image()), "npy": w.npy(np.zeros(3)), "wav": stored(sound(99), 8000)}
     members = [
         (f"{i}.{ending}", file[:-9] if ending == broken else file)
         for i, broken in enumerate([None, "npy", "wav", None])
@@ -167,8 +167,8 @@ def test_which_samples_are_shown():
         ds.show([160])
 
 
-def test_pictures_in_every_form():
-    pixels = picture(48, 64)
+def test_images_in_every_form():
+    pixels = make_image(48, 64)
     pixels[0, :2] = [[0], [255]]
     assert np.array_equal(drawn(48, 64, x=encode(pixels)), pixels)
     assert np.array_equal(drawn(48, 64, x=pixels), pixels)
@@ -254,7 +254,7 @@ def show_from(folder, *arguments):
     ],
 )
 def test_show_never_writes_into_the_dataset(tmp_path, folder, path):
-    image = encode(picture())
+    image = encode(make_image())
     files = {"shards/a.tar": w.tar([("0.png", image)]), "photos/cat/0.png": image}
     before = set(write(tmp_path, {**files, "list.txt": b"photos/cat/0.png 0\n"}).rglob("*"))
     assert show_from(tmp_path / folder, path).read_bytes().startswith(b"\x89PNG")
@@ -262,7 +262,7 @@ def test_show_never_writes_into_the_dataset(tmp_path, folder, path):
 
 
 def test_show_overwrites_only_the_file_that_it_is_given(tmp_path):
-    write(tmp_path, {"photos/0.png": encode(picture()), "sheet.png": b"mine"})
+    write(tmp_path, {"photos/0.png": encode(make_image()), "sheet.png": b"mine"})
     assert [show_from(tmp_path, "photos").name for _ in range(2)] == ["sheet-2.png", "sheet-3.png"]
     assert (tmp_path / "sheet.png").read_bytes() == b"mine"
     assert show_from(tmp_path, "photos", "-o", "sheet.png").read_bytes().startswith(b"\x89PNG")

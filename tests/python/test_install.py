@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from images import encode, picture
+from images import encode, make_image
 from programs import BUILD, ROOT, output
 from sounds import sound, stored
 from support import write
@@ -49,7 +49,7 @@ def prefix(tmp_path_factory):
 @pytest.fixture(scope="module")
 def media(tmp_path_factory):
     kinds = {"jpg": "JPEG", "png": "PNG", "tif": "TIFF", "webp": "WEBP"}
-    files = {f"a.{ending}": encode(picture(), kind) for ending, kind in kinds.items()}
+    files = {f"a.{ending}": encode(make_image(), kind) for ending, kind in kinds.items()}
     folder = write(tmp_path_factory.mktemp("media"), files)
     write(folder, {"a.ogg": stored(sound(4000), 8000, "OGG")})
     return write_video(folder / "a.mp4").parent
@@ -57,7 +57,7 @@ def media(tmp_path_factory):
 
 @pytest.fixture
 def photos(tmp_path):
-    return write(tmp_path / "photos", {f"{i}.jpg": encode(picture(), "JPEG") for i in range(20)})
+    return write(tmp_path / "photos", {f"{i}.jpg": encode(make_image(), "JPEG") for i in range(20)})
 
 
 def check_examples(folder, photos):

@@ -5,11 +5,12 @@ import pytest
 
 import feedline as fl
 import writers
-from images import encode, picture
+from images import encode, make_image
 from support import run_python, write
 
 PHOTOS = [
-    encode(picture(240, 320, seed), "JPEG", quality=95, subsampling=seed % 3) for seed in range(12)
+    encode(make_image(240, 320, seed), "JPEG", quality=95, subsampling=seed % 3)
+    for seed in range(12)
 ]
 PHOTO_BYTES = sum(map(len, PHOTOS))
 
@@ -82,12 +83,12 @@ def test_other_processes_and_forks_use_the_same_entries(folder, cache_folder):
     assert {file: file.stat().st_mtime_ns for file in cache_folder.iterdir()} == files
 
 
-def test_a_damaged_index_or_a_replaced_picture_changes_nothing(folder, cache_folder):
+def test_a_damaged_index_or_a_replaced_image_changes_nothing(folder, cache_folder):
     epochs(fl.open(folder))
     rng = np.random.default_rng(0)
     for file in cache_folder.iterdir():
         contents = np.fromfile(file, np.uint8)
         contents[rng.random(len(contents)) < 0.003] ^= 4
         contents.tofile(file)
-    write(folder, {"00.jpg": encode(picture(240, 320, 99), "JPEG", quality=95, subsampling=0)})
+    write(folder, {"00.jpg": encode(make_image(240, 320, 99), "JPEG", quality=95, subsampling=0)})
     assert np.array_equal(epochs(fl.open(folder)), without_index(fl.open(folder)))

@@ -1,4 +1,4 @@
-"""The order of the layers, as docs/architecture.md states it."""
+"""The order of the layers, as cmake/layers.cmake states it."""
 
 import re
 
@@ -6,14 +6,14 @@ import pytest
 
 from programs import ROOT
 
-LAYERS = re.findall(r"^\| `src/(\w+)`", (ROOT / "docs/architecture.md").read_text(), re.M)
+LAYERS = re.search(r"set\(layers (.*)\)", (ROOT / "cmake/layers.cmake").read_text())[1].split()
 # Headers alone, which need nothing from the library that it does not export.
 LENT_TO_FACES = {"core/boxes.h", "core/choose.h"}
 LENT_TO_MODULES = {
     "gpu/arithmetic.h",
     "gpu/driver.h",
     "media/ffmpeg.h",
-    "storage/descriptor.h",
+    "storage/local/descriptor.h",
     "storage/remote/http.h",
 }
 

@@ -11,13 +11,13 @@ import pytest
 
 import feedline as fl
 import writers
-from images import encode, picture
+from images import encode, make_image
 from sounds import sound, stored
 from support import write
 from videos import write_video
 
-PNG = encode(picture(8, 8))
-JPEG = encode(picture(8, 8), "JPEG")
+PNG = encode(make_image(8, 8))
+JPEG = encode(make_image(8, 8), "JPEG")
 PARQUET = b"PAR1\x15\x04\x15\x10" + bytes(40) + b"PAR1"
 
 

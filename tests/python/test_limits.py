@@ -20,7 +20,7 @@ import pytest
 
 import feedline as fl
 import writers as w
-from images import encode, picture
+from images import encode, make_image
 from support import apply
 
 SPARE_BYTES = 400 << 20
@@ -65,7 +65,7 @@ def patched(file, marker, skip, new):
 
 def png(height, width):
     head = b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 0, 0, 0, 0)
-    return patched(encode(picture()), b"IHDR", 0, head + struct.pack(">I", zlib.crc32(head)))
+    return patched(encode(make_image()), b"IHDR", 0, head + struct.pack(">I", zlib.crc32(head)))
 
 
 def npy_header(shape):
@@ -97,17 +97,17 @@ def pixels_of_png():
 
 @refused("max_pixels")
 def pixels_of_jpeg():
-    decode(patched(encode(picture(), "JPEG"), b"\xff\xc0", 5, struct.pack(">HH", HEIGHT, WIDTH)))
+    decode(patched(encode(make_image(), "JPEG"), b"\xff\xc0", 5, struct.pack(">HH", HEIGHT, WIDTH)))
 
 
 @refused("max_pixels")
 def pixels_of_bmp():
-    decode(patched(encode(picture(), "BMP"), b"BM", 18, struct.pack("<II", WIDTH, HEIGHT)))
+    decode(patched(encode(make_image(), "BMP"), b"BM", 18, struct.pack("<II", WIDTH, HEIGHT)))
 
 
 @refused("max_pixels")
 def pixels_of_gif():
-    decode(patched(encode(picture(), "GIF"), b"GIF", 6, struct.pack("<HH", WIDTH, HEIGHT)))
+    decode(patched(encode(make_image(), "GIF"), b"GIF", 6, struct.pack("<HH", WIDTH, HEIGHT)))
 
 
 @refused("max_pixels")
@@ -117,14 +117,14 @@ def pixels_of_pnm():
 
 @refused("max_pixels")
 def pixels_of_tiff():
-    file = patched(encode(picture(), "TIFF"), b"\0\1\4\0", 8, struct.pack("<I", WIDTH))
+    file = patched(encode(make_image(), "TIFF"), b"\0\1\4\0", 8, struct.pack("<I", WIDTH))
     decode(patched(file, b"\1\1\4\0", 8, struct.pack("<I", HEIGHT)))
 
 
 @refused("max_pixels")
 def pixels_of_jpeg_2000():
     sizes = struct.pack(">IIQII", WIDTH, HEIGHT, 0, WIDTH, HEIGHT)
-    decode(patched(encode(picture(), "JPEG2000", no_jp2=True), b"\xff\x51", 6, sizes))
+    decode(patched(encode(make_image(), "JPEG2000", no_jp2=True), b"\xff\x51", 6, sizes))
 
 
 @refused("max_pixels")
@@ -141,17 +141,17 @@ def pixels_of_a_mask():
 
 @refused("max_pixels")
 def pixels_of_a_resize():
-    fl.readers.python([picture()]).map("data", fl.image.resize((HEIGHT, WIDTH)))[0]
+    fl.readers.python([make_image()]).map("data", fl.image.resize((HEIGHT, WIDTH)))[0]
 
 
 @refused("16777217")
-def side_of_a_picture():
+def side_of_an_image():
     decode(b"P5 %d 1 255 " % (2**24 + 1))
 
 
 @refused("500 scans")
 def scans_of_a_jpeg():
-    file = encode(picture(8, 8)[..., 0], "JPEG", progressive=True)
+    file = encode(make_image(8, 8)[..., 0], "JPEG", progressive=True)
     first = file.index(b"\xff\xda")
     # A scan that gives all bits of its coefficients may be repeated.
     scan = patched(file[first : file.index(b"\xff\xc4", first)], b"\xff\xda", 9, b"\0")
@@ -282,7 +282,7 @@ def bomb_without_a_cache():
 def bomb_in_the_text_of_a_png():
     chunk = b"zTXta\0\0" + zlib.compress(bytes(1 << 28), 1)
     chunk = struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
-    file = encode(picture())
+    file = encode(make_image())
     decode(file[:33] + chunk * 40 + file[33:])
 
 

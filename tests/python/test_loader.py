@@ -10,7 +10,7 @@ import pytest
 import torch
 
 import feedline as fl
-from images import encode, picture
+from images import encode, make_image
 from support import counting, valid_rows, write
 
 
@@ -212,7 +212,9 @@ def test_padding():
 
 @pytest.fixture
 def spoiled(tmp_path):
-    files = {f"{i:02}.png": b"" if i in (5, 6, 13) else encode(picture(4, 4, i)) for i in range(16)}
+    files = {
+        f"{i:02}.png": b"" if i in (5, 6, 13) else encode(make_image(4, 4, i)) for i in range(16)
+    }
     return fl.open(write(tmp_path, files)).map("image", fl.image.decode(shape=(4, 4)))
 
 
@@ -231,7 +233,7 @@ def test_skipping(spoiled):
     ].message
     assert valid_rows(again) == [i for i in range(16) if i not in (5, 6, 13)]
     for batch, _ in progress:
-        assert np.array_equal(batch["image"], [picture(4, 4, i) for i in batch.index])
+        assert np.array_equal(batch["image"], [make_image(4, 4, i) for i in batch.index])
 
 
 @pytest.mark.filterwarnings("ignore::feedline.DataWarning")

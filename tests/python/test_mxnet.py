@@ -48,7 +48,7 @@ def sideways_photo():
     return encode(waves(6, 9), "JPEG", quality=100, subsampling=0, exif=exif)
 
 
-def marked_picture():
+def marked_image():
     pixels = np.zeros((40, 60, 3), np.uint8)
     pixels[10:30, 12:30], pixels[4:12, 42:54] = RED, GREEN
     return encode(pixels)
@@ -87,7 +87,7 @@ def folder(tmp_path_factory):
         **records("alpha", [(0, encode(waves(6, 7, 4)))]),
         **records("boxes", zip(boxes, pictures, strict=True)),
         **records(
-            "marked", [([2, 5, 0, 0.2, 0.25, 0.5, 0.75, 1, 0.7, 0.1, 0.9, 0.3], marked_picture())]
+            "marked", [([2, 5, 0, 0.2, 0.25, 0.5, 0.75, 1, 0.7, 0.1, 0.9, 0.3], marked_image())]
         ),
         **records("plain", [(0, b"P6\n5 4\n255\n" + bytes([160, 100, 60]) * 20)] * 100),
     }
@@ -146,7 +146,7 @@ REFUSED = {
     "boxes too narrow": boxes(label_pad_width=8),
 }
 # These differ only in the index.
-PICTURES = {
+IMAGES = {
     "dots": dots(),
     "dots indexed": dots(path_imgidx="dots.idx", batch_size=5),
     **{f"dots part {k}": dots(1, batch_size=1, num_parts=3, part_index=k) for k in range(3)},
@@ -200,7 +200,7 @@ NAMES = [
 
 @pytest.fixture(scope="module")
 def original(folder):
-    cases = SAME | REFUSED | PICTURES | OTHERS | {name: name for name in NAMES}
+    cases = SAME | REFUSED | IMAGES | OTHERS | {name: name for name in NAMES}
     return originals.original_results("mxnet", cases, folder)
 
 
@@ -238,9 +238,9 @@ def test_refuses_what_mxnet_refuses(name, original):
     assert observe(LIBRARY, *REFUSED[name]) == original[name] == "error"
 
 
-@pytest.mark.parametrize("name", PICTURES)
-def test_pictures_are_mxnets_but_have_their_ids(name, original):
-    ours, theirs = observe(LIBRARY, *PICTURES[name]), original[name]
+@pytest.mark.parametrize("name", IMAGES)
+def test_images_are_mxnets_but_have_their_ids(name, original):
+    ours, theirs = observe(LIBRARY, *IMAGES[name]), original[name]
     # OpenCV warps in steps of 1/32 pixel.
     is_warped = name in ("rotated", "scaled", "stretched")
     assert_same_arrays(ours, theirs, name, levels=0 if "dots" in name else 4 if is_warped else 1)
@@ -270,7 +270,7 @@ def test_without_rounding_only_the_filler_differs(original):
 
 
 @pytest.mark.parametrize("name", ["boxes fitted", "boxes shrunk"])
-def test_fitted_pictures_lie_top_left(name, original):
+def test_fitted_images_lie_top_left(name, original):
     ((data, label, *_),) = batches(observe(LIBRARY, *OTHERS[name]))
     ((their_data, their_label, *_),) = batches(original[name])
     assert label == their_label
@@ -436,7 +436,7 @@ def test_lighting_noise_follows_imagenets_first_component():
 
 
 @pytest.mark.parametrize("emit", ["center", "overlap"])
-def test_boxes_follow_the_picture(emit):
+def test_boxes_follow_the_image(emit):
     drawn = samples(
         boxes(150, path_imgrec="marked.rec", data_shape=(3, 60, 60), batch_size=1, fill_value=0,
               rand_mirror_prob=0.5, rand_pad_prob=0.5, max_pad_scale=2, rand_crop_prob=0.8,

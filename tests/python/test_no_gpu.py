@@ -1,4 +1,4 @@
-"""What can be shown of the GPU paths without a card."""
+"""What can be shown of the GPU paths without a GPU."""
 
 import os
 import shutil
@@ -12,9 +12,9 @@ import feedline as fl
 from support import run_python
 
 STAND_IN = Path(__file__).parents[2] / "build/test/tests/cpp/libfeedline_cuda.so"
-NEEDS_NO_CARD = "not torch and not slow_stream and not nvdec"
+NEEDS_NO_GPU = "not torch and not slow_stream and not nvdec"
 
-ASK_FOR_A_CARD = """
+ASK_FOR_A_GPU = """
     data = fl.readers.python([1])
     for ask in (
         lambda: fl.Loader(data, device="cuda"),
@@ -39,7 +39,7 @@ def module(tmp_path, monkeypatch):
 def test_the_gpu_tests_pass_on_the_stand_in(module):
     shutil.copy(STAND_IN, module)
     tests = Path(__file__).with_name("test_gpu.py")
-    command = [sys.executable, "-m", "pytest", "-q", tests, "-k", NEEDS_NO_CARD]
+    command = [sys.executable, "-m", "pytest", "-q", tests, "-k", NEEDS_NO_GPU]
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 0 and " passed" in result.stdout, result.stdout + result.stderr
 
@@ -60,15 +60,15 @@ def test_without_nvdec_frames_are_neither_skipped_nor_decoded_on_the_host(module
     )
 
 
-def test_without_a_card_the_error_says_what_to_do(monkeypatch):
+def test_without_a_gpu_the_error_says_what_to_do(monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
-    errors = run_python(ASK_FOR_A_CARD).splitlines()
+    errors = run_python(ASK_FOR_A_GPU).splitlines()
     assert len(errors) == 3 and all(e.startswith("no device can be used") for e in errors)
 
 
 def test_without_the_module_too(module):
     module.unlink(missing_ok=True)
-    assert run_python(ASK_FOR_A_CARD).count("built without CUDA") == 3
+    assert run_python(ASK_FOR_A_GPU).count("built without CUDA") == 3
 
 
 def test_an_unknown_device():

@@ -9,17 +9,19 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from images import encode, picture
+from images import encode, make_image
 from programs import BUILD, ROOT, run
 from support import write
 
 
 @pytest.fixture(scope="module")
 def stripes(tmp_path_factory):
-    """Two classes: pictures with upright stripes, and with level ones."""
+    """Two classes: images with upright stripes, and with level ones."""
     files = {}
     for i in range(60):
-        pixels = picture(48, 48, i) // 2 + (np.arange(48) // 3 % 2 * 100).astype(np.uint8)[:, None]
+        pixels = (
+            make_image(48, 48, i) // 2 + (np.arange(48) // 3 % 2 * 100).astype(np.uint8)[:, None]
+        )
         files[f"upright/{i}.jpg"] = encode(pixels, "JPEG")
         files[f"level/{i}.jpg"] = encode(pixels.swapaxes(0, 1), "JPEG")
     return write(tmp_path_factory.mktemp("stripes"), files)
@@ -56,7 +58,7 @@ def test_bench(stripes):
 def test_exit_statuses(tmp_path):
     write(tmp_path, {"a.jpg": b""})
     bad = run("feedline", "bench", tmp_path)
-    assert bad.returncode == 1 and "a.jpg: not a picture" in bad.stderr
+    assert bad.returncode == 1 and "a.jpg: not an image" in bad.stderr
     for wrong in (
         ["info"],
         ["info", tmp_path / "x"],

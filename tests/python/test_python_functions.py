@@ -12,7 +12,7 @@ import torch
 from PIL import Image
 
 import feedline as fl
-from images import picture
+from images import make_image
 from support import counting, valid_rows
 
 
@@ -47,10 +47,10 @@ def test_the_schema_is_inferred():
 
 
 def test_torch_style_datasets():
-    pairs = [(Image.fromarray(picture()), torch.tensor(3))]
+    pairs = [(Image.fromarray(make_image()), torch.tensor(3))]
     assert list(fl.readers.python(pairs).schema) == ["0", "1"]
     sample = fl.readers.python(pairs, fields=["image", "label"])[0]
-    assert np.array_equal(sample["image"], picture()) and sample["label"] == 3
+    assert np.array_equal(sample["image"], make_image()) and sample["label"] == 3
     assert fl.readers.python([collections.namedtuple("Point", "x y")(1, 2)])[0] == {"x": 1, "y": 2}
     assert fl.open(np.eye(2))[1]["data"].tolist() == [0, 1]
 

@@ -11,7 +11,7 @@ import pytest
 
 import feedline as fl
 import writers as w
-from images import encode, picture
+from images import encode, make_image
 from support import valid_rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::feedline.DataWarning")
@@ -93,7 +93,7 @@ def test_declared_features_and_defaults(saved):
 
 
 def test_sequence_examples_and_raw_records(saved):
-    frames = [encode(picture(4, 4, seed)) for seed in range(3)]
+    frames = [encode(make_image(4, 4, seed)) for seed in range(3)]
     records = [
         w.example(
             {"id": [n]}, {"xy": [[0.5, 1.0]] * n, "t": [[9]] * n, "f": [[f] for f in frames[:n]]}
@@ -205,17 +205,18 @@ def test_real_lmdbs(data):
 
 
 def test_caffe_raw_pixels(tmp_path):
-    planes = picture(2, 4).transpose(2, 0, 1)
+    planes = make_image(2, 4).transpose(2, 0, 1)
     size = w.field(1, 3) + w.field(2, 2) + w.field(3, 4) + w.field(5, -2)
     path = w.database(tmp_path / "bytes", [size + w.field(4, planes.tobytes())])
     assert (
-        np.array_equal(fl.open(path)[0]["image"], picture(2, 4)) and fl.open(path)[0]["label"] == -2
+        np.array_equal(fl.open(path)[0]["image"], make_image(2, 4))
+        and fl.open(path)[0]["label"] == -2
     )
-    assert np.array_equal(fl.open(path, bgr=True)[0]["image"], picture(2, 4)[..., ::-1])
+    assert np.array_equal(fl.open(path, bgr=True)[0]["image"], make_image(2, 4)[..., ::-1])
     floats = w.database(
         tmp_path / "floats", [size + b"".join(w.field(6, float(x)) for x in planes.flat)]
     )
-    assert np.array_equal(fl.open(floats, label_available=False)[0]["image"], picture(2, 4))
+    assert np.array_equal(fl.open(floats, label_available=False)[0]["image"], make_image(2, 4))
 
 
 def integers(*values, type=2):

@@ -14,7 +14,7 @@ import pytest
 
 import feedline as fl
 import writers as w
-from images import encode, picture
+from images import encode, make_image
 from proxy import FAULTS, Proxy
 from remote_support import contents, write_tars
 from servers import ACCESS_KEY, SECRET_KEY
@@ -81,7 +81,7 @@ def test_speech_frames_and_videos_keep_their_own_endpoint(kind, tmp_path, publis
     if kind == "nemo_asr":
         name, options = write_speech(tmp_path, 5), {}
     elif kind == "sequence":
-        write(tmp_path, {f"a/{i}.png": encode(picture(seed=i)) for i in range(9)})
+        write(tmp_path, {f"a/{i}.png": encode(make_image(seed=i)) for i in range(9)})
     else:
         write_video(tmp_path / "a/b.mp4")
     remote = fl.open(f"{publish()}/{name}", kind, **options)

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import feedline as fl
-from images import encode, picture, pillow
+from images import encode, make_image, pillow
 from support import error, valid_rows, write
 
 pytestmark = pytest.mark.filterwarnings("ignore::feedline.DataWarning")
@@ -135,7 +135,7 @@ def test_real_frames_equal_pillow(data):
 
 
 def test_image_types_and_ops(tmp_path):
-    pictures = [picture(seed=i) for i in range(3)]
+    pictures = [make_image(seed=i) for i in range(3)]
     write(tmp_path, {f"{i}.png": encode(pixels) for i, pixels in enumerate(pictures)})
 
     def clips(**options):
@@ -159,7 +159,7 @@ def test_image_types_and_ops(tmp_path):
 
 @pytest.mark.parametrize(
     ("file", "cause"),
-    [(b"", "it is empty"), (encode(picture()), r"\(48, 64\), but .* \(4, 6\)")],
+    [(b"", "it is empty"), (encode(make_image()), r"\(48, 64\), but .* \(4, 6\)")],
     ids="ab",
 )
 def test_a_bad_frame_is_named(tmp_path, file, cause):

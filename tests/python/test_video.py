@@ -17,7 +17,7 @@ from PIL import Image
 
 import feedline as fl
 import writers
-from images import encode, picture
+from images import encode, make_image
 from support import apply, draws, run_python, write
 from videos import packet_places, straight, write_video
 
@@ -509,7 +509,7 @@ def test_bad_files_are_one_bad_sample_each(plain, tmp_path):
     bad = {
         "it is empty": b"",
         "Git LFS pointer": b"version https://git-lfs.github.com/spec/v1\n",
-        "a JPEG picture": encode(picture(), "JPEG"),
+        "a JPEG image": encode(make_image(), "JPEG"),
         "moov atom not found": plain.read_bytes()[:3000],
         "no video: stream 0 is audio": silence(tmp_path / "0.mp4"),
     }

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import feedline as fl
-from images import encode, picture
+from images import encode, make_image
 from support import counting, valid_rows, values, write
 
 
@@ -87,7 +87,7 @@ def test_concat_matches_fields_by_name_and_widens_shapes():
         fl.concat([first, fl.readers.python([{"a": [0.5], "b": ""}])])
 
 
-def test_zip_keeps_pictures_and_masks_together(tmp_path):
+def test_zip_keeps_images_and_masks_together(tmp_path):
     stems = ["a", "a-1", "a.b", "b"]
     write(
         tmp_path, [f"images/{stem}.jpg" for stem in stems] + [f"masks/{stem}.PNG" for stem in stems]
@@ -98,7 +98,7 @@ def test_zip_keeps_pictures_and_masks_together(tmp_path):
     (batch,) = fl.Loader(pairs, 4, shuffle=True)
     assert [bytes(b)[7:-4] for b in batch["image"]] == [bytes(b)[6:-4] for b in batch["mask"]]
     assert "a-1.jpg" in pairs.source(0) and "a-1.PNG" in pairs.source(0)
-    with pytest.raises(fl.DataError, match=r"masks/a-1\.PNG: not a picture"):
+    with pytest.raises(fl.DataError, match=r"masks/a-1\.PNG: not an image"):
         pairs.map("mask", fl.image.decode())[0]
 
     with pytest.raises(fl.DataError, match=r"b\.jpg: the other dataset has no file"):
@@ -144,7 +144,7 @@ def test_cached_samples_are_equal_and_private(where):
 @pytest.mark.parametrize("where", ["memory", "disk"])
 @pytest.mark.filterwarnings("ignore::feedline.DataWarning")
 def test_a_cache_leaves_bad_samples_to_the_loader(tmp_path, where):
-    dataset = fl.open(write(tmp_path, {"a.png": encode(picture()), "b.png": b""})).map(
+    dataset = fl.open(write(tmp_path, {"a.png": encode(make_image()), "b.png": b""})).map(
         "image", fl.image.decode()
     )
     assert valid_rows(fl.Loader(dataset.cache(where), 2, on_error="skip")) == [0]
@@ -160,18 +160,18 @@ def test_the_disk_cache_is_reused_but_never_stale(tmp_path, cache_folder):
             .cache("disk")[0]["image"]
         )
 
-    write(tmp_path, {"a.png": encode(picture(8, 8))})
+    write(tmp_path, {"a.png": encode(make_image(8, 8))})
     read()
     (entry,) = cache_folder.iterdir()
     inode = entry.stat().st_ino
-    assert np.array_equal(read(), picture(8, 8)) and entry.stat().st_ino == inode
-    entry.write_bytes(entry.read_bytes().replace(picture(8, 8).tobytes(), bytes(192)))
-    assert np.array_equal(read(), picture(8, 8))
+    assert np.array_equal(read(), make_image(8, 8)) and entry.stat().st_ino == inode
+    entry.write_bytes(entry.read_bytes().replace(make_image(8, 8).tobytes(), bytes(192)))
+    assert np.array_equal(read(), make_image(8, 8))
     assert read(6).shape == (6, 6, 3)
-    write(tmp_path, {"a.png": encode(picture(8, 8, seed=1))})
-    assert np.array_equal(read(), picture(8, 8, seed=1))
+    write(tmp_path, {"a.png": encode(make_image(8, 8, seed=1))})
+    assert np.array_equal(read(), make_image(8, 8, seed=1))
     fl.configure(cache="/dev/null/nowhere")
-    assert np.array_equal(read(), picture(8, 8, seed=1))
+    assert np.array_equal(read(), make_image(8, 8, seed=1))
 
 
 def add_noise(sample, rng):
@@ -179,7 +179,7 @@ def add_noise(sample, rng):
 
 
 def test_datasets_pickle_as_their_recipe(tmp_path):
-    write(tmp_path, {f"{i % 2}/{i}.png": encode(picture(seed=i)) for i in range(8)})
+    write(tmp_path, {f"{i % 2}/{i}.png": encode(make_image(seed=i)) for i in range(8)})
     size = [9, 11]
     augment = fl.random_apply([fl.image.color_jitter(0.5), fl.image.gaussian_blur(3)], p=0.7)
     photos = fl.open(tmp_path).map("image", fl.image.decode()).cache()

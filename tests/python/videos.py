@@ -6,7 +6,7 @@ from typing import NamedTuple
 import av
 import numpy as np
 
-from images import picture
+from images import make_image
 
 
 class Straight(NamedTuple):
@@ -16,7 +16,7 @@ class Straight(NamedTuple):
 
 def moving(count, height=48, width=64):
     """Frames that all differ by far more than any tolerance."""
-    scene = picture(height, width)
+    scene = make_image(height, width)
     return [
         np.roll(scene, (3 * i, 7 * i), (0, 1)) // 2 + np.uint8(37 * i % 120) for i in range(count)
     ]

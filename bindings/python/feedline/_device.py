@@ -14,7 +14,7 @@ _DLPACK_CUDA = 2
 
 
 class DeviceArray:
-    """An array on a card, for `torch.from_dlpack` and its like, which take it without a copy.
+    """An array on a GPU, for `torch.from_dlpack` and its like, which take it without a copy.
 
     Its memory is not reused until every stream that it was imported on has caught up.
     """
@@ -63,4 +63,4 @@ class DeviceArray:
 
 
 def upload(array: NDArray[Any], device: str) -> DeviceArray:
-    return DeviceArray(_native.to_card(np.asarray(array, order="C"), device))
+    return DeviceArray(_native.to_device(np.asarray(array, order="C"), device))

@@ -63,7 +63,7 @@ class Loader:
         pad: `{field: value}` stacks a variable field, and adds `<field>_shape`.
         with_index: Also store `batch.index` and `batch.valid` as fields.
         output: "numpy", "torch", "jax" or "dlpack". None of them copies.
-        device: Where batches lie: "cpu", "cuda" or "cuda:N". NumPy cannot hold a card's memory, so
+        device: Where batches lie: "cpu", "cuda" or "cuda:N". NumPy cannot hold a GPU's memory, so
             without another `output` the arrays there are `fl.DeviceArray`s.
         num_threads: By default, the CPUs that this process may use.
         prefetch: Batches made ahead, as far as they fit in 1 GiB.

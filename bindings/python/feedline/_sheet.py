@@ -29,7 +29,7 @@ class Sheet:
 
     @property
     def pixels(self) -> NDArray[np.uint8]:
-        """The picture, as (H, W, 3)."""
+        """The image, as (H, W, 3)."""
         return self._native.pixels()
 
     @property

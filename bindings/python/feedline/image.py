@@ -95,7 +95,7 @@ def decode(
         orient: A photo is turned upright by its EXIF orientation, unless this is False.
         exact: Never decode a large JPEG at a reduced size on the way to a resize.
         allow_truncated: Decode what there is of a JPEG or PNG that was cut short.
-        shape: Every picture's (height, width), so that batches are stacked.
+        shape: Every image's (height, width), so that batches are stacked.
         device: "cuda" or "cuda:N" gives pixels there, and shares a loader's JPEGs with nvJPEG.
         max_value: The value that is white in 16-bit images, such as 4095. By default it is what a
             file states, or 65535; but images that state nothing and look like 12 bits are refused.
@@ -142,7 +142,7 @@ def random_resize(
 
 @op
 def center_crop(size: _Ints) -> _native.Op:
-    """Cuts out the middle. A picture that is too small is padded with zeros."""
+    """Cuts out the middle. An image that is too small is padded with zeros."""
     return _native.center_crop(_ints("size", size, 2))
 
 

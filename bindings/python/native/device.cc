@@ -20,8 +20,8 @@ void bind_device(nb::module_& module) {
       .def("to_host", [](const Tensor& self) {
         return to_python(without_gil([&] { return cuda::to_host(self); }));
       });
-  module.def("to_card", [](nb::handle array, nb::handle device) {
-    return cuda::to_card(to_tensor(array), parse_device(to_text(device)));
+  module.def("to_device", [](nb::handle array, nb::handle device) {
+    return cuda::to_device(to_tensor(array), parse_device(to_text(device)));
   });
 }
 

@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "compat/mxnet/pictures.h"
+#include "compat/mxnet/augmenter.h"
 #include "core/permutation.h"
 #include "media/image/adjust.h"
-#include "transforms/image/op.h"
-#include "transforms/image/pad.h"
+#include "ops/image/op.h"
+#include "ops/image/pad.h"
 
 // ImageDetRecordIter.
 
@@ -19,7 +19,7 @@ using image::Size;
 /// A row's channels, height, width and label length.
 constexpr std::int64_t kRowHeader = 4;
 
-/// In fractions of the picture.
+/// In fractions of the image.
 struct Box {
   float left;
   float top;
@@ -103,10 +103,10 @@ struct CropSampler {
     trials = static_cast<int>(std::clamp(own("max_crop_trials"), 0.0F, 1e4F));
   }
 
-  Box draw(Size picture, Random& random) const {
+  Box draw(Size image, Random& random) const {
     const double side = std::max(random.uniform(scale.low, scale.high), 1e-6);
     const double ratio =
-        std::clamp(random.uniform(aspect.low, aspect.high) * picture.height / picture.width,
+        std::clamp(random.uniform(aspect.low, aspect.high) * image.height / image.width,
                    side * side, 1 / (side * side));
     const double width = std::min(1.0, side * std::sqrt(ratio));
     const double height = std::min(1.0, side / std::sqrt(ratio));
@@ -114,11 +114,11 @@ struct CropSampler {
     const double top = random.uniform(0, 1 - height);
     // On whole pixels, so that the boxes follow exactly.
     const auto edge = [](double at, int length) { return static_cast<float>(at / length); };
-    const double x = std::min<double>(std::floor(left * picture.width), picture.width - 1);
-    const double y = std::min<double>(std::floor(top * picture.height), picture.height - 1);
-    return {edge(x, picture.width), edge(y, picture.height),
-            edge(x + std::max(1.0, std::floor(width * picture.width)), picture.width),
-            edge(y + std::max(1.0, std::floor(height * picture.height)), picture.height)};
+    const double x = std::min<double>(std::floor(left * image.width), image.width - 1);
+    const double y = std::min<double>(std::floor(top * image.height), image.height - 1);
+    return {edge(x, image.width), edge(y, image.height),
+            edge(x + std::max(1.0, std::floor(width * image.width)), image.width),
+            edge(y + std::max(1.0, std::floor(height * image.height)), image.height)};
   }
 
   bool admits(const Box& crop, const Box& object) const {
@@ -156,29 +156,29 @@ class DetectionAugmenter {
     }
   }
 
-  void operator()(Canvas& canvas, std::vector<float>& label, Random& random) const {
+  void operator()(ImagePlan& plan, std::vector<float>& label, Random& random) const {
     const int label_width = parameters_.integer("label_width");
     if (label_width > 0 && std::ssize(label) != label_width)
       fail<DataError>("it has {} labels, but label_width is {}", label.size(), label_width);
     Objects objects(label);
-    geometry_.resize_shorter_side(canvas, random);
-    change_colors(canvas, random);
-    if (random.chance(parameters_.number("rand_mirror_prob"))) mirror(canvas, objects);
-    if (random.chance(parameters_.number("rand_pad_prob"))) pad(canvas, objects, random);
-    if (random.chance(parameters_.number("rand_crop_prob"))) crop(canvas, objects, random);
-    geometry_.resizer.resize(canvas, final_size(canvas.size()), random);
+    geometry_.resize_shorter_side(plan, random);
+    change_colors(plan, random);
+    if (random.chance(parameters_.number("rand_mirror_prob"))) mirror(plan, objects);
+    if (random.chance(parameters_.number("rand_pad_prob"))) pad(plan, objects, random);
+    if (random.chance(parameters_.number("rand_crop_prob"))) crop(plan, objects, random);
+    geometry_.resizer.resize(plan, final_size(plan.size()), random);
 
     label = objects.to_label();
     label.insert(label.begin(),
-                 {static_cast<float>(geometry_.channels), static_cast<float>(canvas.size().height),
-                  static_cast<float>(canvas.size().width), static_cast<float>(label.size())});
+                 {static_cast<float>(geometry_.channels), static_cast<float>(plan.size().height),
+                  static_cast<float>(plan.size().width), static_cast<float>(label.size())});
     label.resize(kRowHeader + longest_label_, parameters_.number("label_pad_value"));
   }
 
  private:
   enum class Fit : std::uint8_t { force, fit, shrink };
 
-  void change_colors(Canvas& canvas, Random& random) const {
+  void change_colors(ImagePlan& plan, Random& random) const {
     const auto draw = [&](const char* most, const char* chance) {
       const double amount = parameters_.number(most) * random.uniform(-1, 1);
       return random.chance(parameters_.number(chance)) ? std::clamp(amount, -1e3, 1e3) : 0;
@@ -189,27 +189,27 @@ class DetectionAugmenter {
     const auto light =
         static_cast<int>(draw("max_random_illumination", "random_illumination_prob"));
     const double gain = draw("max_random_contrast", "random_contrast_prob");
-    if (hue != 0 || light != 0 || saturation != 0) shift_hls(canvas, hue, light, saturation);
+    if (hue != 0 || light != 0 || saturation != 0) shift_hls(plan, hue, light, saturation);
     if (gain == 0) return;
-    canvas.edit_colors([&](const media::Pixels& pixels) {
+    plan.edit_colors([&](const media::Pixels& pixels) {
       media::adjust_brightness(pixels, std::max(0.0, 1 + gain));
     });
   }
 
-  static void mirror(Canvas& canvas, Objects& objects) {
-    canvas.flip_horizontally();
+  static void mirror(ImagePlan& plan, Objects& objects) {
+    plan.flip_horizontally();
     for (auto& [box, stored] : objects.all)
       box = {1 - box.right, box.top, 1 - box.left, box.bottom};
   }
 
-  void pad(Canvas& canvas, Objects& objects, Random& random) const {
+  void pad(ImagePlan& plan, Objects& objects, Random& random) const {
     const double growth = random.uniform(0, parameters_.number("max_pad_scale") - 1);
-    const Size size = canvas.size();
+    const Size size = plan.size();
     const int across = checked_extent(static_cast<std::int64_t>(growth * size.width) + 1) - 1;
     const int down = checked_extent(static_cast<std::int64_t>(growth * size.height) + 1) - 1;
     const auto left = static_cast<int>(random.below(across + 1));
     const auto top = static_cast<int>(random.below(down + 1));
-    image::pad_canvas(canvas, {left, top, across - left, down - top}, geometry_.fill);
+    image::pad_image(plan, {left, top, across - left, down - top}, geometry_.fill);
     const auto width = static_cast<float>(size.width);
     const auto height = static_cast<float>(size.height);
     const Box view{-left / width, -top / height, 1 + ((across - left) / width),
@@ -217,10 +217,10 @@ class DetectionAugmenter {
     for (auto& object : objects.all) object.box = object.box.seen_in(view);
   }
 
-  void crop(Canvas& canvas, Objects& objects, Random& random) const {
+  void crop(ImagePlan& plan, Objects& objects, Random& random) const {
     std::vector<CropSampler> samplers = samplers_;
     shuffle(std::span(samplers), random);
-    const Size size = canvas.size();
+    const Size size = plan.size();
     for (const CropSampler& sampler : samplers) {
       for (int trial = 0; trial < sampler.trials; ++trial) {
         const Box view = sampler.draw(size, random);
@@ -230,8 +230,8 @@ class DetectionAugmenter {
         };
         const int top = pixel(view.top, size.height);
         const int left = pixel(view.left, size.width);
-        return canvas.crop({top, left, std::min(pixel(view.bottom, size.height), size.height) - top,
-                            std::min(pixel(view.right, size.width), size.width) - left});
+        return plan.crop({top, left, std::min(pixel(view.bottom, size.height), size.height) - top,
+                          std::min(pixel(view.right, size.width), size.width) - left});
       }
     }
   }
@@ -293,14 +293,14 @@ Samples open_detections(const Parameters& parameters) {
 
 Iterator detection_iterator() {
   return {
-      "ImageDetRecordIter", "Pictures and their boxes from RecordIO, augmented together.",
+      "ImageDetRecordIter", "Images and their boxes from RecordIO, augmented together.",
       joined(
           {{{"path_imgrec", kString, "./data/imgrec.rec", "A .rec file, a folder, or a list."},
             {"aug_seq", kString, "det_aug_default", "No other is supported."},
             {"label_width", kInteger, "-1", "If positive, the length of every label."},
             {"label_pad_width", kInteger, "0", "Pad labels to this; by default to the longest."},
             {"label_pad_value", kFloat, "-1", "What they are padded with."}},
-           picture_parameters(),
+           geometry_parameters(),
            {{"max_random_hue", kInteger, "0", "Shift hue, of 180, by up to this."},
             {"random_hue_prob", kFloat, "0", "The chance of that."},
             {"max_random_saturation", kInteger, "0", "Shift saturation, of 255, by up to this."},
@@ -310,7 +310,7 @@ Iterator detection_iterator() {
             {"max_random_contrast", kFloat, "0", "Scale the levels by up to 1 +/- this."},
             {"random_contrast_prob", kFloat, "0", "The chance of that."},
             {"rand_mirror_prob", kFloat, "0", "The chance of a flip left to right."},
-            {"rand_pad_prob", kFloat, "0", "The chance of a place on a larger canvas."},
+            {"rand_pad_prob", kFloat, "0", "The chance of a place on a larger plan."},
             {"max_pad_scale", kFloat, "1", "How many times as large that may be."},
             {"fill_value", kInteger, "127", "Its level."},
             {"rand_crop_prob", kFloat, "0", "The chance of a crop."},

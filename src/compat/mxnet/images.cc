@@ -2,12 +2,12 @@
 #include <cmath>
 #include <numbers>
 
-#include "compat/mxnet/pictures.h"
+#include "compat/mxnet/augmenter.h"
 #include "core/permutation.h"
 #include "media/image/adjust.h"
 #include "media/image/warp.h"
-#include "transforms/image/op.h"
-#include "transforms/image/pad.h"
+#include "ops/image/op.h"
+#include "ops/image/pad.h"
 
 // ImageRecordIter and ImageRecordUInt8Iter.
 
@@ -55,7 +55,7 @@ class Warp {
             "inter_method 4 is not supported with rotation, shear, scale or aspect");
   }
 
-  void apply(const Geometry& geometry, Canvas& canvas, Random& random) const {
+  void apply(const Geometry& geometry, ImagePlan& plan, Random& random) const {
     if (is_idle()) return;
     const double degrees = degrees_.empty() ? random.below((2 * most_degrees_) + 1) - most_degrees_
                                             : degrees_[random.below(std::ssize(degrees_))];
@@ -73,7 +73,7 @@ class Warp {
                       .xy = -((first * sine) + (shear * cosine * second)) / determinant,
                       .yx = sine * second / determinant,
                       .yy = ((first * cosine) - (shear * sine * second)) / determinant};
-    const Size from = canvas.size();
+    const Size from = plan.size();
     const double height = std::clamp<double>(scale * from.height, side_.low, side_.high);
     const double width = std::clamp<double>(scale * from.width, side_.low, side_.high);
     // OpenCV has pixels' centres at whole numbers, so the middles that meet lie half a pixel off.
@@ -82,7 +82,7 @@ class Warp {
     const Size size(checked_extent(static_cast<std::int64_t>(height)),
                     checked_extent(static_cast<std::int64_t>(width)));
     const image::Interpolation interpolation = geometry.resizer.for_warp(from, size, random);
-    canvas.redraw(size, [&](const media::Pixels& source, const media::Pixels& out) {
+    plan.redraw(size, [&](const media::Pixels& source, const media::Pixels& out) {
       media::warp(source, map, interpolation, geometry.fill, out);
     });
   }
@@ -101,7 +101,7 @@ class Warp {
   Range side_;
 };
 
-/// Brings a picture to data_shape.
+/// Brings an image to data_shape.
 class Crop {
  public:
   explicit Crop(const Parameters& parameters)
@@ -118,20 +118,20 @@ class Crop {
     aspect_ = aspect_range(parameters);
   }
 
-  void apply(const Geometry& geometry, Canvas& canvas, Random& random) const {
+  void apply(const Geometry& geometry, ImagePlan& plan, Random& random) const {
     const Size wanted = geometry.size;
-    if (const std::optional<Size> patch = draw_patch(canvas.size(), random)) {
-      cut(canvas, *patch, true, random);
+    if (const std::optional<Size> patch = draw_patch(plan.size(), random)) {
+      cut(plan, *patch, true, random);
     } else if (largest_ != -1) {
-      if (std::min(canvas.size().height, canvas.size().width) < largest_)
-        fail<DataError>("the picture, {}, is smaller than max_crop_size", show(canvas.size()));
+      if (std::min(plan.size().height, plan.size().width) < largest_)
+        fail<DataError>("the image, {}, is smaller than max_crop_size", show(plan.size()));
       const auto side = static_cast<int>(smallest_ + random.below(largest_ - smallest_ + 1));
-      cut(canvas, side, anywhere_, random);
+      cut(plan, side, anywhere_, random);
     } else {
-      enlarge_to_cover(geometry, canvas, random);
-      cut(canvas, wanted, anywhere_, random);
+      enlarge_to_cover(geometry, plan, random);
+      cut(plan, wanted, anywhere_, random);
     }
-    geometry.resizer.resize(canvas, wanted, random);
+    geometry.resizer.resize(plan, wanted, random);
   }
 
  private:
@@ -148,28 +148,28 @@ class Crop {
     return std::nullopt;
   }
 
-  static void enlarge_to_cover(const Geometry& geometry, Canvas& canvas, Random& random) {
+  static void enlarge_to_cover(const Geometry& geometry, ImagePlan& plan, Random& random) {
     // In single precision, which decides how the other side is rounded.
     const auto other_side = [](float wanted, float short_side, float other) {
       return checked_extent(static_cast<std::int64_t>(wanted / short_side * other));
     };
     const Size wanted = geometry.size;
-    if (const Size size = canvas.size(); size.height < wanted.height) {
+    if (const Size size = plan.size(); size.height < wanted.height) {
       geometry.resizer.resize(
-          canvas, {wanted.height, other_side(wanted.height, size.height, size.width)}, random);
+          plan, {wanted.height, other_side(wanted.height, size.height, size.width)}, random);
     }
-    if (const Size size = canvas.size(); size.width < wanted.width) {
+    if (const Size size = plan.size(); size.width < wanted.width) {
       geometry.resizer.resize(
-          canvas, {other_side(wanted.width, size.width, size.height), wanted.width}, random);
+          plan, {other_side(wanted.width, size.width, size.height), wanted.width}, random);
     }
   }
 
-  static void cut(Canvas& canvas, Size size, bool anywhere, Random& random) {
+  static void cut(ImagePlan& plan, Size size, bool anywhere, Random& random) {
     const auto offset = [&](int spare) {
       return anywhere ? static_cast<int>(random.below(spare + 1)) : spare / 2;
     };
-    canvas.crop({offset(canvas.size().height - size.height),
-                 offset(canvas.size().width - size.width), size.height, size.width});
+    plan.crop({offset(plan.size().height - size.height), offset(plan.size().width - size.width),
+               size.height, size.width});
   }
 
   bool anywhere_;
@@ -197,8 +197,8 @@ class Colors {
             "channels");
   }
 
-  void apply(Canvas& canvas, Random& random) const {
-    if (!jitters_.empty()) jitter(canvas, random);
+  void apply(ImagePlan& plan, Random& random) const {
+    if (!jitters_.empty()) jitter(plan, random);
     if (shifts_hls()) {
       // The sum of two draws makes the extremes rare.
       const auto shift = [&](int most) {
@@ -206,9 +206,9 @@ class Colors {
         return static_cast<int>(most * (wide + random.uniform(-0.2, 0.2)));
       };
       const std::array shifts = {shift(hue_), shift(lightness_), shift(saturation_)};
-      shift_hls(canvas, shifts[0], shifts[1], shifts[2]);
+      shift_hls(plan, shifts[0], shifts[1], shifts[2]);
     }
-    if (lighting_ > 0) add_lighting(canvas, random);
+    if (lighting_ > 0) add_lighting(plan, random);
   }
 
  private:
@@ -219,11 +219,11 @@ class Colors {
 
   bool shifts_hls() const { return hue_ + lightness_ + saturation_ > 0; }
 
-  void jitter(Canvas& canvas, Random& random) const {
+  void jitter(ImagePlan& plan, Random& random) const {
     std::vector<Jitter> jitters = jitters_;
     shuffle(std::span(jitters), random);
     // MXNet's grey gives red the weight of blue, and blue that of red.
-    canvas.edit_colors([&](const media::Pixels& pixels) {
+    plan.edit_colors([&](const media::Pixels& pixels) {
       swap_red_and_blue(pixels.bytes());
       for (const auto& [adjust, most] : jitters)
         adjust(pixels, std::max(0.0, 1 + random.uniform(-most, most)));
@@ -236,7 +236,7 @@ class Colors {
   }
 
   /// Along the principal components of ImageNet's colours, as AlexNet was trained.
-  void add_lighting(Canvas& canvas, Random& random) const {
+  void add_lighting(ImagePlan& plan, Random& random) const {
     struct Component {
       double eigenvalue;
       std::array<double, 3> direction;
@@ -250,7 +250,7 @@ class Colors {
       const double length = random.normal() * lighting_ * component.eigenvalue;
       for (std::size_t i = 0; i < shift.size(); ++i) shift[i] += length * component.direction[i];
     }
-    canvas.edit_colors([&](const media::Pixels& pixels) {
+    plan.edit_colors([&](const media::Pixels& pixels) {
       const std::span<std::uint8_t> levels = pixels.bytes();
       for (std::size_t at = 0; at < levels.size(); ++at)
         levels[at] = static_cast<std::uint8_t>(std::clamp(levels[at] + shift[at % 3], 0.0, 255.0));
@@ -279,16 +279,16 @@ class Augmenter {
     parameters.choice("aug_seq", {"aug_default"});
   }
 
-  void operator()(Canvas& canvas, std::vector<float>& label, Random& random) const {
+  void operator()(ImagePlan& plan, std::vector<float>& label, Random& random) const {
     if (std::ssize(label) != label_width)
       fail<DataError>("it has {} labels, but label_width is {}", label.size(), label_width);
-    geometry_.resize_shorter_side(canvas, random);
-    warp_.apply(geometry_, canvas, random);
-    image::pad_canvas(canvas, {pad_, pad_, pad_, pad_}, geometry_.fill);
-    crop_.apply(geometry_, canvas, random);
+    geometry_.resize_shorter_side(plan, random);
+    warp_.apply(geometry_, plan, random);
+    image::pad_image(plan, {pad_, pad_, pad_, pad_}, geometry_.fill);
+    crop_.apply(geometry_, plan, random);
     // No step on colours cares, and here the flip costs nothing.
-    if (random.chance(mirror_chance_)) canvas.flip_horizontally();
-    colors_.apply(canvas, random);
+    if (random.chance(mirror_chance_)) plan.flip_horizontally();
+    colors_.apply(plan, random);
   }
 
   int label_width;
@@ -318,7 +318,7 @@ ParameterTable image_parameters() {
         {"label_width", kInteger, "1", "The labels of each record."},
         {"device_id", kInteger, "0", "Has no effect."},
         {"seed_aug", kInteger, "None", "Of the augmentation, in place of seed."}},
-       picture_parameters(),
+       geometry_parameters(),
        {{"max_rotate_angle", kInteger, "0", "Rotate by up to so many degrees either way."},
         {"rotate", kInteger, "-1", "If positive, rotate by so many degrees."},
         {"rotate_list", kFloats, "[]", "Rotate by one of these."},
@@ -354,16 +354,16 @@ ParameterTable image_parameters() {
 }  // namespace
 
 Iterator image_iterator() {
-  return {"ImageRecordIter", "Pictures from RecordIO, augmented and normalised.",
-          image_parameters(), [](const Parameters& parameters) {
+  return {"ImageRecordIter", "Images from RecordIO, augmented and normalised.", image_parameters(),
+          [](const Parameters& parameters) {
             return open_as(chosen_dtype(parameters, {DType::float32, DType::uint8, DType::int8}),
                            parameters);
           }};
 }
 
 Iterator uint8_image_iterator() {
-  return {"ImageRecordUInt8Iter", "Pictures from RecordIO, augmented, as uint8.",
-          image_parameters(), [](const Parameters& parameters) {
+  return {"ImageRecordUInt8Iter", "Images from RecordIO, augmented, as uint8.", image_parameters(),
+          [](const Parameters& parameters) {
             return open_as(chosen_dtype(parameters, {DType::uint8}), parameters);
           }};
 }

@@ -3,7 +3,7 @@
 
 #include "compat/mxnet/iterators.h"
 #include "storage/blob.h"
-#include "storage/read_plan.h"
+#include "storage/prefetch/read_plan.h"
 
 namespace feedline::compat::mxnet {
 namespace {

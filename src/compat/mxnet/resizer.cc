@@ -81,18 +81,18 @@ Resizer::Method Resizer::pick(Size from, Size to, Random& random) const {
   return to.height < from.height && to.width < from.width ? Method::area : Method::bilinear;
 }
 
-void Resizer::resize(Canvas& canvas, Size size, Random& random) const {
-  const Size from = canvas.size();
+void Resizer::resize(ImagePlan& plan, Size size, Random& random) const {
+  const Size from = plan.size();
   if (from == size) return;
   const Method method = pick(from, size, random);
-  if (method == Method::bilinear) return canvas.resize(size, {Interpolation::bilinear, false});
-  if (method == Method::bicubic) return canvas.resize(size, {Interpolation::bicubic, false});
+  if (method == Method::bilinear) return plan.resize(size, {Interpolation::bilinear, false});
+  if (method == Method::bicubic) return plan.resize(size, {Interpolation::bicubic, false});
   const bool shrinks = size.height <= from.height && size.width <= from.width;
   const Kernel kernel = method == Method::nearest   ? nearest
                         : method == Method::lanczos ? lanczos
                         : shrinks                   ? box
                                                     : two_pixel_box;
-  canvas.redraw(size, [&](const media::Pixels& source, const media::Pixels& out) {
+  plan.redraw(size, [&](const media::Pixels& source, const media::Pixels& out) {
     const media::Taps rows = taps_of(kernel, from.height, size.height);
     const media::Taps columns = taps_of(kernel, from.width, size.width);
     media::resample(source.cropped({0, 0, rows.source_length, columns.source_length}), rows,

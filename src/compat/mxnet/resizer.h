@@ -1,7 +1,7 @@
 #pragma once
 
 #include "compat/mxnet/parameters.h"
-#include "transforms/image/canvas.h"
+#include "media/image/plan.h"
 
 namespace feedline::compat::mxnet {
 
@@ -10,7 +10,7 @@ class Resizer {
  public:
   explicit Resizer(const Parameters& parameters);
 
-  void resize(Canvas& canvas, image::Size size, Random& random) const;
+  void resize(ImagePlan& plan, image::Size size, Random& random) const;
 
   /// A warp has no Lanczos filter.
   bool can_warp() const { return method_ != Method::lanczos; }

@@ -6,7 +6,7 @@
 #include "compat/mxnet/iterators.h"
 #include "core/error.h"
 #include "core/row.h"
-#include "transforms/view.h"
+#include "core/view.h"
 
 // CSVIter, LibSVMIter and MNISTIter.
 
@@ -141,9 +141,8 @@ Samples open_mnist(const Parameters& parameters) {
   };
   const Dataset images = open("image", 2);
   const Dataset labels = labels_for(images, open("label", 0), parameters.string("label"));
-  const Shape picture = images.schema().at(0).value.shape;
-  const Shape shape =
-      parameters.boolean("flat") ? Shape{picture.elements()} : picture.with_front(1);
+  const Shape image = images.schema().at(0).value.shape;
+  const Shape shape = parameters.boolean("flat") ? Shape{image.elements()} : image.with_front(1);
   const Dataset all = zip({converted(images, {"data", {DType::float32, shape}}, scaled_by(0x1p-8F)),
                            converted(labels, {"label", {DType::float32}}, scaled_by(1)),
                            zeros(images, "id", {DType::int64})});
@@ -179,11 +178,11 @@ Iterator libsvm_iterator() {
 
 Iterator mnist_iterator() {
   return {"MNISTIter", "MNIST's files, with the pixels divided by 256.",
-          joined({{{"image", kString, "./train-images-idx3-ubyte", "The pictures."},
+          joined({{{"image", kString, "./train-images-idx3-ubyte", "The images."},
                    {"label", kString, "./train-labels-idx1-ubyte", "The labels."},
                    {"batch_size", kInteger, "128", "A short last batch is dropped."},
                    {"shuffle", kBoolean, "1", "Shuffle once."},
-                   {"flat", kBoolean, "0", "Give each picture as a vector."},
+                   {"flat", kBoolean, "0", "Give each image as a vector."},
                    {"seed", kInteger, "0", "Of the order."},
                    {"silent", kBoolean, "0", "Has no effect."}},
                   part_parameters(),

@@ -9,11 +9,11 @@
 namespace feedline::media {
 
 /// A position in a sound file, for the callbacks of C libraries, through which nothing may throw.
-class SoundCursor {
+class AudioCursor {
  public:
-  explicit SoundCursor(const EncodedSound& file) : file_(file) {}
+  explicit AudioCursor(const EncodedAudio& file) : file_(file) {}
 
-  static SoundCursor& of(void* pointer) { return *static_cast<SoundCursor*>(pointer); }
+  static AudioCursor& of(void* pointer) { return *static_cast<AudioCursor*>(pointer); }
 
   std::int64_t size() const { return file_.size; }
   std::int64_t position() const { return position_; }
@@ -42,7 +42,7 @@ class SoundCursor {
   }
 
  private:
-  const EncodedSound& file_;
+  const EncodedAudio& file_;
   std::int64_t position_ = 0;
   std::exception_ptr error_;
 };

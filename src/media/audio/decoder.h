@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "containers/array/stored.h"
 #include "core/hash.h"
-#include "media/array/stored.h"
 
 namespace feedline::storage {
 class File;
@@ -23,25 +23,25 @@ struct ByteRange {
 };
 
 /// A sound file, of which only the parts that are needed are read.
-struct EncodedSound {
+struct EncodedAudio {
   std::int64_t size;
   ReadBytes read;
   /// Changes with the file, and keys its index in the cache. Empty for bytes in memory.
   std::function<Hash()> identity{};
 
   /// `bytes` must outlive the result.
-  static EncodedSound of(std::span<const std::byte> bytes);
+  static EncodedAudio of(std::span<const std::byte> bytes);
   /// `file` must outlive the result.
-  static EncodedSound of(const storage::File& file);
+  static EncodedAudio of(const storage::File& file);
 
   /// Up to `count` bytes; fewer at the end.
   std::string peek(std::int64_t offset, std::int64_t count) const;
   /// Those ranges, one after another.
-  EncodedSound spliced(std::vector<ByteRange> ranges) const;
+  EncodedAudio spliced(std::vector<ByteRange> ranges) const;
 };
 
 /// An open sound file, for one thread. A frame is one sample of each channel.
-class SoundDecoder {
+class AudioDecoder {
  public:
   struct Header {
     int rate = 0;
@@ -50,10 +50,10 @@ class SoundDecoder {
     std::optional<std::int64_t> frames{};
   };
 
-  SoundDecoder() = default;
-  SoundDecoder(const SoundDecoder&) = delete;
-  SoundDecoder& operator=(const SoundDecoder&) = delete;
-  virtual ~SoundDecoder() = default;
+  AudioDecoder() = default;
+  AudioDecoder(const AudioDecoder&) = delete;
+  AudioDecoder& operator=(const AudioDecoder&) = delete;
+  virtual ~AudioDecoder() = default;
 
   virtual Header header() const = 0;
   /// Fills `out` with the frames from `first` on, and returns their number, which is smaller only
@@ -62,11 +62,11 @@ class SoundDecoder {
 };
 
 // What `file` reads must outlive the decoder. These are null for a format that they lack.
-std::unique_ptr<SoundDecoder> open_with_sndfile(const EncodedSound& file);
-std::unique_ptr<SoundDecoder> open_mp3(const EncodedSound& file);
-std::unique_ptr<SoundDecoder> open_ogg(const EncodedSound& file);
-std::unique_ptr<SoundDecoder> open_wav(const EncodedSound& file, std::string_view head);
+std::unique_ptr<AudioDecoder> open_with_sndfile(const EncodedAudio& file);
+std::unique_ptr<AudioDecoder> open_mp3(const EncodedAudio& file);
+std::unique_ptr<AudioDecoder> open_ogg(const EncodedAudio& file);
+std::unique_ptr<AudioDecoder> open_wav(const EncodedAudio& file, std::string_view head);
 /// Throws instead.
-std::unique_ptr<SoundDecoder> open_with_ffmpeg(const EncodedSound& file);
+std::unique_ptr<AudioDecoder> open_with_ffmpeg(const EncodedAudio& file);
 
 }  // namespace feedline::media

@@ -5,13 +5,13 @@
 
 namespace feedline::media {
 
-EncodedSound EncodedSound::of(std::span<const std::byte> bytes) {
+EncodedAudio EncodedAudio::of(std::span<const std::byte> bytes) {
   return {std::ssize(bytes), [bytes](std::int64_t offset, std::span<std::byte> out) {
             std::ranges::copy(bytes.subspan(offset, out.size()), out.begin());
           }};
 }
 
-EncodedSound EncodedSound::of(const storage::File& file) {
+EncodedAudio EncodedAudio::of(const storage::File& file) {
   return {file.size(), std::bind_front(&storage::File::read, &file), [&file] {
             return Hash()
                 .add(file.path())
@@ -20,18 +20,18 @@ EncodedSound EncodedSound::of(const storage::File& file) {
           }};
 }
 
-std::string EncodedSound::peek(std::int64_t offset, std::int64_t count) const {
+std::string EncodedAudio::peek(std::int64_t offset, std::int64_t count) const {
   std::string bytes(std::clamp<std::int64_t>(size - offset, 0, count), '\0');
   if (!bytes.empty()) read(offset, std::as_writable_bytes(std::span(bytes)));
   return bytes;
 }
 
-EncodedSound EncodedSound::spliced(std::vector<ByteRange> ranges) const {
+EncodedAudio EncodedAudio::spliced(std::vector<ByteRange> ranges) const {
   std::vector<std::int64_t> ends;
   std::int64_t total = 0;
   ends.reserve(ranges.size());
   for (const ByteRange& range : ranges) ends.push_back(total += range.end - range.begin);
-  EncodedSound result{
+  EncodedAudio result{
       total, [read = read, ranges, ends](std::int64_t offset, std::span<std::byte> out) {
         for (auto i = std::ranges::upper_bound(ends, offset) - ends.begin(); !out.empty(); ++i) {
           const std::int64_t left = ends[i] - offset;

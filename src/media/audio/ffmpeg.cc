@@ -8,9 +8,9 @@
 namespace feedline::media {
 namespace {
 
-class Track final : public SoundDecoder {
+class Track final : public AudioDecoder {
  public:
-  explicit Track(EncodedSound file) : file_(std::move(file)), sound_(open()) {}
+  explicit Track(EncodedAudio file) : file_(std::move(file)), sound_(open()) {}
 
   Header header() const override { return {sound_->rate(), sound_->channels()}; }
 
@@ -23,8 +23,8 @@ class Track final : public SoundDecoder {
   }
 
  private:
-  std::unique_ptr<ffmpeg::Sound> open() const {
-    return ffmpeg::module().open_sound({file_.size, file_.read});
+  std::unique_ptr<ffmpeg::AudioStream> open() const {
+    return ffmpeg::module().open_audio({file_.size, file_.read});
   }
 
   void seek_near(std::int64_t first) {
@@ -42,14 +42,14 @@ class Track final : public SoundDecoder {
     }
   }
 
-  EncodedSound file_;
-  std::unique_ptr<ffmpeg::Sound> sound_;
+  EncodedAudio file_;
+  std::unique_ptr<ffmpeg::AudioStream> sound_;
   std::int64_t position_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<SoundDecoder> open_with_ffmpeg(const EncodedSound& file) {
+std::unique_ptr<AudioDecoder> open_with_ffmpeg(const EncodedAudio& file) {
   return std::make_unique<Track>(file);
 }
 

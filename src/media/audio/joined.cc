@@ -8,7 +8,7 @@
 namespace feedline::media {
 namespace {
 
-class JoinedRecordings final : public SoundDecoder {
+class JoinedRecordings final : public AudioDecoder {
  public:
   explicit JoinedRecordings(Recordings recordings)
       : recordings_(std::move(recordings)),
@@ -66,22 +66,22 @@ class JoinedRecordings final : public SoundDecoder {
 
   Recordings recordings_;
   std::vector<std::int64_t> ends_;
-  std::unique_ptr<SoundDecoder> current_;
+  std::unique_ptr<AudioDecoder> current_;
   std::size_t current_number_ = 0;
   Header header_;
 };
 
 }  // namespace
 
-std::unique_ptr<SoundDecoder> join(Recordings recordings) {
+std::unique_ptr<AudioDecoder> join(Recordings recordings) {
   if (recordings.lengths.empty() && recordings.lost.empty() && recordings.damage_at_end.empty())
     return recordings.open(0);
   return std::make_unique<JoinedRecordings>(std::move(recordings));
 }
 
-std::int64_t count_frames(SoundDecoder& decoder) {
+std::int64_t count_frames(AudioDecoder& decoder) {
   constexpr std::int64_t kPieceFrames = 1 << 14;
-  const SoundDecoder::Header header = decoder.header();
+  const AudioDecoder::Header header = decoder.header();
   if (header.frames) return *header.frames;
   std::vector<float> scratch(kPieceFrames * header.channels);
   std::int64_t frames = 0;

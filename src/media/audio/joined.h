@@ -20,16 +20,16 @@ struct LostFrames {
 struct Recordings {
   /// The frames in each but the last, whose own decoder finds its end.
   std::vector<std::int64_t> lengths{};
-  std::function<std::unique_ptr<SoundDecoder>(std::size_t number)> open;
+  std::function<std::unique_ptr<AudioDecoder>(std::size_t number)> open;
   std::vector<LostFrames> lost{};
   /// Thrown on reading past the last frame, unless it is empty.
   std::string damage_at_end{};
 };
 
 /// Reads them as one. Their rates and channels must agree.
-std::unique_ptr<SoundDecoder> join(Recordings recordings);
+std::unique_ptr<AudioDecoder> join(Recordings recordings);
 
 /// Decodes all of it, unless its header tells.
-std::int64_t count_frames(SoundDecoder& decoder);
+std::int64_t count_frames(AudioDecoder& decoder);
 
 }  // namespace feedline::media

@@ -16,9 +16,9 @@ constexpr long kFramesBeforeSeek = 48;
 constexpr std::int64_t kFewestIndexEntries = 1000;
 constexpr std::int64_t kBytesPerIndexEntry = 32 << 10;
 
-class Mp3 final : public SoundDecoder {
+class Mp3 final : public AudioDecoder {
  public:
-  explicit Mp3(EncodedSound file)
+  explicit Mp3(EncodedAudio file)
       : file_(std::move(file)),
         cursor_(file_),
         handle_(own<mpg123_delete>(mpg123_new(nullptr, nullptr))) {
@@ -30,10 +30,10 @@ class Mp3 final : public SoundDecoder {
     mpg123_replace_reader_handle(
         handle,
         [](void* self, void* out, std::size_t count) {
-          return SoundCursor::of(self).read(out, static_cast<std::int64_t>(count));
+          return AudioCursor::of(self).read(out, static_cast<std::int64_t>(count));
         },
         [](void* self, off_t offset, int whence) {
-          return SoundCursor::of(self).seek(offset, whence);
+          return AudioCursor::of(self).seek(offset, whence);
         },
         nullptr);
     long rate = 0;
@@ -115,8 +115,8 @@ class Mp3 final : public SoundDecoder {
     return value;
   }
 
-  EncodedSound file_;
-  SoundCursor cursor_;
+  EncodedAudio file_;
+  AudioCursor cursor_;
   Handle<mpg123_handle, mpg123_delete> handle_;
   Header header_;
   std::int64_t stated_frames_ = 0;
@@ -125,7 +125,7 @@ class Mp3 final : public SoundDecoder {
 
 }  // namespace
 
-std::unique_ptr<SoundDecoder> open_mp3(const EncodedSound& file) {
+std::unique_ptr<AudioDecoder> open_mp3(const EncodedAudio& file) {
   auto decoder = std::make_unique<Mp3>(file);
   return decoder->header().rate > 0 ? std::move(decoder) : nullptr;
 }

@@ -36,18 +36,18 @@ std::vector<Link> links_of(const std::vector<CountedRun>& runs) {
   return links;
 }
 
-EncodedSound pages_of(const EncodedSound& file, Link link) {
+EncodedAudio pages_of(const EncodedAudio& file, Link link) {
   std::vector<ByteRange> ranges;
   for (const CountedRun& one : link) ranges.push_back(one.run.bytes);
   return file.spliced(std::move(ranges));
 }
 
-std::unique_ptr<SoundDecoder> open_link(const EncodedSound& link) {
+std::unique_ptr<AudioDecoder> open_link(const EncodedAudio& link) {
   auto decoder = open_with_sndfile(link);
   return decoder ? std::move(decoder) : open_with_ffmpeg(link);
 }
 
-std::vector<CountedRun> scan_chain(const EncodedSound& file) {
+std::vector<CountedRun> scan_chain(const EncodedAudio& file) {
   std::vector<CountedRun> runs;
   for (const OggRun& run : scan_ogg_pages(file)) runs.push_back({run, 0});
   const std::vector<Link> links = links_of(runs);
@@ -58,11 +58,11 @@ std::vector<CountedRun> scan_chain(const EncodedSound& file) {
 }
 
 /// The link's frames that its lost pages take with them.
-std::vector<LostFrames> losses_in(const EncodedSound& pages, Link link) {
+std::vector<LostFrames> losses_in(const EncodedAudio& pages, Link link) {
   const auto is_loss = [](const CountedRun& one) { return one.run.follows_loss; };
   if (std::ranges::none_of(link.subspan(1), is_loss)) return {};
   const auto decoder = open_with_sndfile(pages);
-  const SoundDecoder::Header header = decoder ? decoder->header() : SoundDecoder::Header();
+  const AudioDecoder::Header header = decoder ? decoder->header() : AudioDecoder::Header();
   const bool is_opus = pages.peek(0, 64).find("OpusHead") != std::string::npos;
   // Granules need not start at 0, but the last one marks the last frame.
   const auto frame_at = [&](std::int64_t granule, std::int64_t margin) {
@@ -89,7 +89,7 @@ std::vector<LostFrames> losses_in(const EncodedSound& pages, Link link) {
 
 }  // namespace
 
-std::unique_ptr<SoundDecoder> open_ogg(const EncodedSound& file) {
+std::unique_ptr<AudioDecoder> open_ogg(const EncodedAudio& file) {
   const auto scan = [&] { return scan_chain(file); };
   const std::vector<CountedRun> runs =
       deserves_index(file) ? SeekTable<CountedRun>(file, "ogg 1", scan).all() : scan();
@@ -97,7 +97,7 @@ std::unique_ptr<SoundDecoder> open_ogg(const EncodedSound& file) {
     fail<DataError>("its header is damaged or cut short");
 
   const std::vector<Link> links = links_of(runs);
-  std::vector<EncodedSound> pages;
+  std::vector<EncodedAudio> pages;
   Recordings recordings{.open = {}};
   std::int64_t start = 0;
   for (const Link& link : links) {

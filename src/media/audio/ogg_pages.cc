@@ -38,7 +38,7 @@ bool passes_checksum(std::string_view page) {
 /// Finds the valid pages, and passes over all else.
 class PageReader {
  public:
-  explicit PageReader(const EncodedSound& file) : file_(file) {}
+  explicit PageReader(const EncodedAudio& file) : file_(file) {}
 
   std::optional<Page> next() {
     while (position_ < file_.size && false_starts_ < kMostFalseStarts) {
@@ -84,7 +84,7 @@ class PageReader {
                 .is_last = (bytes[5] & 4) != 0};
   }
 
-  const EncodedSound& file_;
+  const EncodedAudio& file_;
   std::int64_t position_ = 0;
   std::string window_;
   std::int64_t window_start_ = 0;
@@ -93,7 +93,7 @@ class PageReader {
 
 }  // namespace
 
-std::vector<OggRun> scan_ogg_pages(const EncodedSound& file) {
+std::vector<OggRun> scan_ogg_pages(const EncodedAudio& file) {
   PageReader reader(file);
   std::vector<OggRun> runs;
   std::map<std::uint32_t, std::uint32_t> next_numbers;  // By stream.

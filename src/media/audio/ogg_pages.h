@@ -22,6 +22,6 @@ struct OggRun {
 
 /// Checks every page's checksum and number. If the last pages are lost, the last run is an empty
 /// one.
-std::vector<OggRun> scan_ogg_pages(const EncodedSound& file);
+std::vector<OggRun> scan_ogg_pages(const EncodedAudio& file);
 
 }  // namespace feedline::media

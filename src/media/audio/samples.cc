@@ -87,7 +87,7 @@ Tensor at_full_scale(const Tensor& samples, DType dtype) {
   return out;
 }
 
-Tensor resample_sound(const Tensor& samples, int from, int to, double quality) {
+Tensor resample_audio(const Tensor& samples, int from, int to, double quality) {
   if (from == to) return samples;
   if (std::max(from, to) > kSteepestRatio * std::min(from, to))
     fail<DataError>("{} Hz and {} Hz differ by more than a factor of {}", from, to, kSteepestRatio);

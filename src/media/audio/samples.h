@@ -29,6 +29,6 @@ constexpr std::int64_t resampled_frames(std::int64_t frames, std::int64_t from, 
 }
 
 /// For float32.
-Tensor resample_sound(const Tensor& samples, int from, int to, double quality);
+Tensor resample_audio(const Tensor& samples, int from, int to, double quality);
 
 }  // namespace feedline::media

@@ -11,7 +11,7 @@
 namespace feedline::media {
 
 /// A short file is passed through as quickly as an index of it is opened.
-inline bool deserves_index(const EncodedSound& file) {
+inline bool deserves_index(const EncodedAudio& file) {
   constexpr std::int64_t kLongestUnindexed = 256 << 10;
   return file.identity && file.size > kLongestUnindexed;
 }
@@ -22,7 +22,7 @@ template <class Row>
 class SeekTable {
  public:
   /// For a file that `deserves_index`. `kind` covers the scan's version.
-  SeekTable(const EncodedSound& file, std::string_view kind, std::function<std::vector<Row>()> scan)
+  SeekTable(const EncodedAudio& file, std::string_view kind, std::function<std::vector<Row>()> scan)
       : blob_(storage::derived_blob(file.identity().add(kind).value(),
                                     [scan = std::move(scan)](const storage::Sink& sink) {
                                       const std::vector<Row> rows = scan();

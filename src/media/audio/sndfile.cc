@@ -15,17 +15,17 @@ using namespace std::string_view_literals;
 
 constexpr std::int64_t kSphereHeaderBytes = 1024;
 
-class Sndfile final : public SoundDecoder {
+class Sndfile final : public AudioDecoder {
  public:
-  explicit Sndfile(EncodedSound file) : file_(std::move(file)), cursor_(file_) {
+  explicit Sndfile(EncodedAudio file) : file_(std::move(file)), cursor_(file_) {
     SF_VIRTUAL_IO io = {
-        .get_filelen = [](void* self) { return SoundCursor::of(self).size(); },
+        .get_filelen = [](void* self) { return AudioCursor::of(self).size(); },
         .seek = [](sf_count_t offset, int whence,
-                   void* self) { return SoundCursor::of(self).seek(offset, whence); },
+                   void* self) { return AudioCursor::of(self).seek(offset, whence); },
         .read = [](void* out, sf_count_t count,
-                   void* self) { return SoundCursor::of(self).read(out, count); },
+                   void* self) { return AudioCursor::of(self).read(out, count); },
         .write = nullptr,
-        .tell = [](void* self) { return SoundCursor::of(self).position(); },
+        .tell = [](void* self) { return AudioCursor::of(self).position(); },
     };
     handle_.reset(sf_open_virtual(&io, SFM_READ, &info_, &cursor_));
     cursor_.rethrow();
@@ -42,7 +42,7 @@ class Sndfile final : public SoundDecoder {
 
   /// A recorder that was interrupted leaves a size of 0 before its samples, which libsndfile
   /// believes. This is the same file with a size that means "to the end".
-  std::optional<EncodedSound> mended() const {
+  std::optional<EncodedAudio> mended() const {
     const std::int64_t start = cursor_.position();
     if (info_.frames > 0 || start < 8 || file_.peek(start - 8, 8) != "data\0\0\0\0"sv) return {};
     const auto names_a_chunk = [](unsigned char c) { return std::isalnum(c) != 0 || c == ' '; };
@@ -53,7 +53,7 @@ class Sndfile final : public SoundDecoder {
         if (at >= 0 && at < std::ssize(out)) out[at] = std::byte{0xFF};
       }
     };
-    return EncodedSound{file_.size, read};
+    return EncodedAudio{file_.size, read};
   }
 
   Header header() const override {
@@ -156,8 +156,8 @@ class Sndfile final : public SoundDecoder {
     return count == info_.frames * info_.channels ? 0 : count.value_or(0);
   }
 
-  EncodedSound file_;
-  SoundCursor cursor_;
+  EncodedAudio file_;
+  AudioCursor cursor_;
   SF_INFO info_{};
   Handle<SNDFILE, sf_close> handle_;
   bool is_cut_short_ = false;
@@ -166,7 +166,7 @@ class Sndfile final : public SoundDecoder {
 
 }  // namespace
 
-std::unique_ptr<SoundDecoder> open_with_sndfile(const EncodedSound& file) {
+std::unique_ptr<AudioDecoder> open_with_sndfile(const EncodedAudio& file) {
   auto decoder = std::make_unique<Sndfile>(file);
   if (auto mended = decoder->mended()) decoder = std::make_unique<Sndfile>(std::move(*mended));
   return decoder->is_open() ? std::move(decoder) : nullptr;

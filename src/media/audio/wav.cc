@@ -20,7 +20,7 @@ bool is_wav(std::string_view head) {
 }
 
 /// As it is stated, so it may reach past the file's end. `head` is the file's first bytes.
-std::optional<ByteRange> find_chunk(const EncodedSound& file, std::string_view head,
+std::optional<ByteRange> find_chunk(const EncodedAudio& file, std::string_view head,
                                     std::string_view id) {
   constexpr int kMostChunks = 64;
   std::int64_t at = kRiffHeaderBytes;
@@ -35,14 +35,14 @@ std::optional<ByteRange> find_chunk(const EncodedSound& file, std::string_view h
   return std::nullopt;
 }
 
-bool holds_mp3(const EncodedSound& file, std::string_view head) {
+bool holds_mp3(const EncodedAudio& file, std::string_view head) {
   const auto format = find_chunk(file, head, "fmt ");
   if (!format || format->begin + 2 > std::ssize(head)) return false;
   const auto tag = load<std::uint16_t>(head, format->begin);
   return tag == kMpegTag || tag == kMp3Tag;
 }
 
-std::unique_ptr<SoundDecoder> open_one_wav(const EncodedSound& file, std::string_view head) {
+std::unique_ptr<AudioDecoder> open_one_wav(const EncodedAudio& file, std::string_view head) {
   const auto data = holds_mp3(file, head) ? find_chunk(file, head, "data") : std::nullopt;
   if (!data) return open_with_sndfile(file);
   const std::int64_t stated = data->end - data->begin;
@@ -54,7 +54,7 @@ std::unique_ptr<SoundDecoder> open_one_wav(const EncodedSound& file, std::string
        .damage_at_end = "the file is cut short"});
 }
 
-std::vector<ByteRange> joined_files(const EncodedSound& file, std::string head) {
+std::vector<ByteRange> joined_files(const EncodedAudio& file, std::string head) {
   std::vector<ByteRange> files = {{0, file.size}};
   while (is_wav(head)) {
     std::int64_t end = files.back().begin + kChunkHeaderBytes + load<std::uint32_t>(head, 4);
@@ -72,11 +72,11 @@ std::vector<ByteRange> joined_files(const EncodedSound& file, std::string head) 
 
 }  // namespace
 
-std::unique_ptr<SoundDecoder> open_wav(const EncodedSound& file, std::string_view head) {
+std::unique_ptr<AudioDecoder> open_wav(const EncodedAudio& file, std::string_view head) {
   const std::vector<ByteRange> files = joined_files(file, std::string(head));
   if (files.size() == 1) return open_one_wav(file, head);
   Recordings recordings{.open = [file, files, head_bytes = std::ssize(head)](std::size_t number) {
-    const EncodedSound part = file.spliced({files[number]});
+    const EncodedAudio part = file.spliced({files[number]});
     auto decoder = open_one_wav(part, part.peek(0, head_bytes));
     return decoder ? std::move(decoder) : open_with_ffmpeg(part);
   }};

@@ -9,23 +9,23 @@
 namespace feedline::media {
 namespace {
 
-static_assert(gpu::PaintTask::kWeightBits == kernels::kWeightBits);
-static_assert(gpu::PaintTask::kFineBits == kernels::kFineBits);
+static_assert(gpu::RenderTask::kWeightBits == kernels::kWeightBits);
+static_assert(gpu::RenderTask::kFineBits == kernels::kFineBits);
 
-// The card decodes whole pictures, while the CPU shrinks a large one as it decodes.
-constexpr std::int64_t kMostPixelsOnCard = 4'000'000;
+// The GPU decodes whole images, while the CPU shrinks a large one as it decodes.
+constexpr std::int64_t kMostPixelsOnGpu = 4'000'000;
 
 using Send = std::function<Pixels(gpu::Work&)>;
 
-/// A picture whose pixels need not pass through the host.
-class CardPicture : public Picture {
+/// An image whose pixels need not pass through the host.
+class GpuImage : public Image {
  public:
-  virtual Send on_card(const Rect& rect) = 0;
+  virtual Send on_gpu(const Rect& rect) = 0;
 };
 
-class ResidentPicture final : public CardPicture {
+class ResidentImage final : public GpuImage {
  public:
-  explicit ResidentPicture(Tensor tensor) : tensor_(std::move(tensor)) {}
+  explicit ResidentImage(Tensor tensor) : tensor_(std::move(tensor)) {}
 
   Header header() const override {
     const Pixels pixels = Pixels::of(tensor_);
@@ -34,7 +34,7 @@ class ResidentPicture final : public CardPicture {
   Region region(const Rect& rect, int reduction) override {
     return wrap_pixels(cuda::to_host(tensor_))->region(rect, reduction);
   }
-  Send on_card(const Rect& rect) override {
+  Send on_gpu(const Rect& rect) override {
     return [tensor = tensor_, rect](gpu::Work& work) {
       work.keep(tensor);
       return Pixels::of(tensor).cropped(rect);
@@ -45,9 +45,9 @@ class ResidentPicture final : public CardPicture {
   Tensor tensor_;
 };
 
-class CardJpeg final : public CardPicture {
+class GpuJpeg final : public GpuImage {
  public:
-  CardJpeg(std::unique_ptr<Picture> on_host, Bytes encoded)
+  GpuJpeg(std::unique_ptr<Image> on_host, Bytes encoded)
       : on_host_(std::move(on_host)), encoded_(encoded) {}
 
   Header header() const override { return on_host_->header(); }
@@ -55,7 +55,7 @@ class CardJpeg final : public CardPicture {
     return on_host_->region(rect, reduction);
   }
 
-  Send on_card(const Rect& rect) override {
+  Send on_gpu(const Rect& rect) override {
     const Tensor file = Tensor::copy_of(DType::uint8, {std::ssize(encoded_)}, encoded_.data());
     return [file, size = header().size, rect](gpu::Work& work) {
       Pixels whole{nullptr, size.height, size.width, 3};
@@ -69,11 +69,11 @@ class CardJpeg final : public CardPicture {
   }
 
  private:
-  std::unique_ptr<Picture> on_host_;
+  std::unique_ptr<Image> on_host_;
   Bytes encoded_;
 };
 
-Send from_host(Picture::Region region) {
+Send from_host(Image::Region region) {
   return [region = std::move(region)](gpu::Work& work) {
     const Pixels& from = region.pixels;
     const gpu::Work::Staged staged = work.stage(from.row_bytes() * from.height);
@@ -86,8 +86,8 @@ Send from_host(Picture::Region region) {
   };
 }
 
-gpu::PaintTask task_for(Size size, int channels, const Destination& out) {
-  gpu::PaintTask task{};
+gpu::RenderTask task_for(Size size, int channels, const Destination& out) {
+  gpu::RenderTask task{};
   task.channels = channels;
   task.height = size.height;
   task.width = size.width;
@@ -104,59 +104,58 @@ gpu::PaintTask task_for(Size size, int channels, const Destination& out) {
 
 }  // namespace
 
-std::unique_ptr<Picture> wrap_anywhere(Tensor pixels) {
-  if (!gpu::is_card(pixels.device())) return wrap_pixels(std::move(pixels));
-  return std::make_unique<ResidentPicture>(std::move(pixels));
+std::unique_ptr<Image> wrap_anywhere(Tensor pixels) {
+  if (!gpu::is_gpu(pixels.device())) return wrap_pixels(std::move(pixels));
+  return std::make_unique<ResidentImage>(std::move(pixels));
 }
 
-std::unique_ptr<Picture> share_with_card(std::unique_ptr<Picture> picture, Bytes encoded,
-                                         gpu::Gpu& gpu, double share) {
-  const Size size = picture->header().size;
+std::unique_ptr<Image> share_with_gpu(std::unique_ptr<Image> image, Bytes encoded, gpu::Gpu& gpu,
+                                      double share) {
+  const Size size = image->header().size;
   const bool is_taken = gpu::JpegPermit::is_given() && encoded.size() > 2 && encoded[0] == 0xFF &&
                         encoded[1] == 0xD8 &&
-                        std::int64_t{size.height} * size.width <= kMostPixelsOnCard &&
+                        std::int64_t{size.height} * size.width <= kMostPixelsOnGpu &&
                         Random(Hash().add(encoded.size()).value()).chance(share) &&
                         gpu.card().can_decode(std::as_bytes(encoded));
-  return is_taken ? std::make_unique<CardJpeg>(std::move(picture), encoded) : std::move(picture);
+  return is_taken ? std::make_unique<GpuJpeg>(std::move(image), encoded) : std::move(image);
 }
 
-gpu::PaintTask::Taps send_taps(gpu::Work& work, const Taps& taps) {
+gpu::RenderTask::Taps send_taps(gpu::Work& work, const Taps& taps) {
   return {work.send(taps.first), work.send(taps.fixed_weights()), taps.count,
           taps.overshoots ? work.send(taps.fine_weights()) : nullptr};
 }
 
-bool Painting::can_paint(const Picture::Header& header) {
-  return header.dtype == DType::uint8 && header.channels <= gpu::PaintTask::kMostChannels;
+bool GpuRender::can_render(const Image::Header& header) {
+  return header.dtype == DType::uint8 && header.channels <= gpu::RenderTask::kMostChannels;
 }
 
-void Painting::add(Picture& picture, const Axis& rows, const Axis& columns, const Filter& filter,
-                   int reduction, const Destination& out, std::ptrdiff_t offset) {
-  auto* direct = dynamic_cast<CardPicture*>(&picture);
+void GpuRender::add(Image& image, const Axis& rows, const Axis& columns, const Filter& filter,
+                    int reduction, const Destination& out, std::ptrdiff_t offset) {
+  auto* direct = dynamic_cast<GpuImage*>(&image);
   if (direct != nullptr) reduction = 1;
   Frame frame{{},
               resize_taps(rows, filter, reduction),
               resize_taps(columns, filter, reduction),
-              task_for({rows.count, columns.count}, picture.header().channels, out),
+              task_for({rows.count, columns.count}, image.header().channels, out),
               offset};
   const Rect rect{frame.rows.source_begin, frame.columns.source_begin, frame.rows.source_length,
                   frame.columns.source_length};
-  frame.send =
-      direct != nullptr ? direct->on_card(rect) : from_host(picture.region(rect, reduction));
+  frame.send = direct != nullptr ? direct->on_gpu(rect) : from_host(image.region(rect, reduction));
   frames_.push_back(std::move(frame));
 }
 
-Tensor Painting::finish(Device device, DType dtype, const Shape& shape) && {
+Tensor GpuRender::finish(Device device, DType dtype, const Shape& shape) && {
   return gpu::defer(device, dtype, shape,
                     [frames = std::move(frames_)](gpu::Work& work, std::byte* out) {
                       for (const Frame& frame : frames) {
                         const Pixels pixels = frame.send(work);
-                        const gpu::PaintTask::Taps rows = send_taps(work, frame.rows);
-                        const gpu::PaintTask::Taps columns = send_taps(work, frame.columns);
-                        gpu::PaintTask task = frame.task;
+                        const gpu::RenderTask::Taps rows = send_taps(work, frame.rows);
+                        const gpu::RenderTask::Taps columns = send_taps(work, frame.columns);
+                        gpu::RenderTask task = frame.task;
                         task.out = out + frame.offset;
                         task.columns_first = filters_columns_first(frame.rows, frame.columns);
                         for (int channel = 0; channel < task.channels; ++channel) {
-                          gpu::PaintTask::Channel& source = task.sources[channel];
+                          gpu::RenderTask::Channel& source = task.sources[channel];
                           source.levels = pixels.data + channel;
                           source.row_stride = pixels.stride;
                           source.column_stride = pixels.channels;

@@ -7,7 +7,7 @@
 
 namespace feedline::media {
 
-/// Where `resample` writes a picture, with its rows adjacent.
+/// Where `resample` writes an image, with its rows adjacent.
 struct Destination {
   std::byte* data;
   DType dtype;

@@ -14,7 +14,7 @@ struct Filter {
   bool is_transposed = false;
 };
 
-/// How one axis of a picture is cropped, resized, cropped again and mirrored.
+/// How one axis of an image is cropped, resized, cropped again and mirrored.
 struct Axis {
   /// The stretch of the source that is used.
   int begin = 0;

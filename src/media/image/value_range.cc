@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <optional>
 
+#include "containers/signature.h"
 #include "core/bytes.h"
 #include "core/error.h"
 #include "core/text.h"
 #include "media/image/codecs/codecs.h"
-#include "media/signature.h"
 
 namespace feedline::media {
 namespace {

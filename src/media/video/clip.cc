@@ -42,7 +42,7 @@ Axis part_of(Axis axis, int begin, int count) {
 
 }  // namespace
 
-class Clip::Frame final : public Picture {
+class Clip::Frame final : public Image {
  public:
   Frame(std::shared_ptr<Clip> clip, std::size_t position)
       : clip_(std::move(clip)), position_(position) {}
@@ -91,7 +91,7 @@ Clip::Clip(Video video, std::vector<std::int64_t> frames, const Options& options
       orientation_(options.rotate ? video_.facts().orientation : 1),
       keep_ycbcr_(options.keep_ycbcr),
       is_whole_(!options.framing) {
-  check_picture_size(layout_.height, layout_.width);
+  check_image_size(layout_.height, layout_.width);
   const Size shown =
       orientation_ >= 5 ? Size(layout_.width, layout_.height) : Size(layout_.height, layout_.width);
   framing_ = is_whole_ ? Framing::whole(shown) : options.framing(shown);
@@ -108,14 +108,14 @@ Tensor Clip::allocate(const Shape& shape) const {
 }
 
 void Clip::write(Slot& slot) {
-  const Tensor on_card = gpu_ ? allocate(shape()) : Tensor();
-  const std::span<std::byte> out = on_card ? on_card.bytes() : slot.allocate(shape());
+  const Tensor on_gpu = gpu_ ? allocate(shape()) : Tensor();
+  const std::span<std::byte> out = on_gpu ? on_gpu.bytes() : slot.allocate(shape());
   for (std::size_t position = 0; position < frames_.size(); ++position)
     paint(position, framing_, out.data() + (out.size() / frames_.size() * position));
-  if (on_card) slot.set(on_card);
+  if (on_gpu) slot.set(on_gpu);
 }
 
-void Clip::paint_black(std::int64_t bytes, std::byte* out) const {
+void Clip::fill_black(std::int64_t bytes, std::byte* out) const {
   if (!gpu_) return static_cast<void>(std::fill_n(out, bytes, std::byte{0}));
   gpu::Work work(gpu_);
   // All of it lies outside an empty source.
@@ -126,39 +126,39 @@ void Clip::paint_black(std::int64_t bytes, std::byte* out) const {
 
 void Clip::paint(std::size_t position, const Framing& framing, std::byte* out) {
   if (frames_[position] == kNoFrame)
-    return paint_black(std::int64_t{kChannels} * framing.rows.count * framing.columns.count, out);
+    return fill_black(std::int64_t{kChannels} * framing.rows.count * framing.columns.count, out);
   const ffmpeg::Planes planes = playback_.show(frames_[position]);
   if (planes.height != layout_.height || planes.width != layout_.width) {
     fail<DataError>("frame {}: the size changes within the clip, from {}x{} to {}x{}",
                     frames_[position], layout_.width, layout_.height, planes.width, planes.height);
   }
-  if (!painter_ || fields_of(painter_->first) != fields_of(framing) ||
+  if (!converter_ || fields_of(converter_->first) != fields_of(framing) ||
       fields_of(planes) != fields_of(layout_)) {
-    painter_.emplace(framing, Painter(planes, orientation_, framing));
+    converter_.emplace(framing, FrameConverter(planes, orientation_, framing));
     layout_ = planes;
   }
   if (!gpu_)
-    return painter_->second.paint(planes, keep_ycbcr_, reinterpret_cast<std::uint8_t*>(out));
+    return converter_->second.paint(planes, keep_ycbcr_, reinterpret_cast<std::uint8_t*>(out));
   // At once, since the decoder takes its planes back.
   gpu::Work work(gpu_);
-  painter_->second.paint(planes, keep_ycbcr_, work, out);
+  converter_->second.paint(planes, keep_ycbcr_, work, out);
   work.run_on(playback_.stream());
 }
 
-Pictures Clip::pictures(const std::shared_ptr<Clip>& clip) {
-  Pictures pictures;
+Images Clip::images(const std::shared_ptr<Clip>& clip) {
+  Images images;
   for (std::size_t position = 0; position < clip->frames_.size(); ++position)
-    pictures.push_back(std::make_unique<Frame>(clip, position));
-  return pictures;
+    images.push_back(std::make_unique<Frame>(clip, position));
+  return images;
 }
 
-bool render_from_planes(Picture& picture, const Framing& framing, const Destination& out) {
-  auto* frame = dynamic_cast<Clip::Frame*>(&picture);
+bool render_from_planes(Image& image, const Framing& framing, const Destination& out) {
+  auto* frame = dynamic_cast<Clip::Frame*>(&image);
   return frame != nullptr && frame->render(framing, out);
 }
 
-Tensor frame_from_planes(Picture& picture, const Framing& framing) {
-  auto* frame = dynamic_cast<Clip::Frame*>(&picture);
+Tensor frame_from_planes(Image& image, const Framing& framing) {
+  auto* frame = dynamic_cast<Clip::Frame*>(&image);
   return frame != nullptr ? frame->framed(framing) : Tensor();
 }
 
@@ -167,9 +167,9 @@ Tensor defer(std::shared_ptr<Clip> clip) {
   return {DType::uint8, shape, {}, std::shared_ptr<void>(nullptr, DeferredClip{std::move(clip)})};
 }
 
-Pictures deferred_pictures(const Tensor& tensor) {
+Images deferred_images(const Tensor& tensor) {
   const auto* deferred = std::get_deleter<DeferredClip>(tensor.owner());
-  return deferred != nullptr ? Clip::pictures(deferred->clip) : Pictures();
+  return deferred != nullptr ? Clip::images(deferred->clip) : Images();
 }
 
 }  // namespace feedline::media

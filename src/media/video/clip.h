@@ -6,14 +6,14 @@
 #include <memory>
 #include <vector>
 
-#include "media/image/picture.h"
+#include "media/image/image.h"
 #include "media/image/resample.h"
-#include "media/video/painter.h"
+#include "media/video/frame_converter.h"
 #include "media/video/playback.h"
 
 namespace feedline::media {
 
-using Pictures = std::vector<std::unique_ptr<Picture>>;
+using Images = std::vector<std::unique_ptr<Image>>;
 
 /// Frames of a video, which are decoded one by one as their pixels are asked for. For one thread.
 class Clip {
@@ -38,18 +38,18 @@ class Clip {
   /// Whether image ops that follow can do their work on the planes.
   bool can_be_deferred() const { return !gpu_ || is_whole_; }
 
-  /// A picture for each frame.
-  static Pictures pictures(const std::shared_ptr<Clip>& clip);
+  /// An image for each frame.
+  static Images images(const std::shared_ptr<Clip>& clip);
 
  private:
   class Frame;
-  friend bool render_from_planes(Picture&, const Framing&, const Destination&);
-  friend Tensor frame_from_planes(Picture&, const Framing&);
+  friend bool render_from_planes(Image&, const Framing&, const Destination&);
+  friend Tensor frame_from_planes(Image&, const Framing&);
 
-  /// Its result, like `out` below, lies where the clip does: on the host or on its card.
+  /// Its result, like `out` below, lies where the clip does: on the host or on its GPU.
   Tensor allocate(const Shape& shape) const;
   void paint(std::size_t position, const Framing& framing, std::byte* out);
-  void paint_black(std::int64_t bytes, std::byte* out) const;
+  void fill_black(std::int64_t bytes, std::byte* out) const;
 
   Video video_;
   std::vector<std::int64_t> frames_;
@@ -61,18 +61,18 @@ class Clip {
   bool keep_ycbcr_;
   bool is_whole_;
   Framing framing_;
-  std::optional<std::pair<Framing, Painter>> painter_;
+  std::optional<std::pair<Framing, FrameConverter>> converter_;
 };
 
-/// If `picture` is a frame of a clip, frames it before converting its colours, and returns true.
-bool render_from_planes(Picture& picture, const Framing& framing, const Destination& out);
+/// If `image` is a frame of a clip, frames it before converting its colours, and returns true.
+bool render_from_planes(Image& image, const Framing& framing, const Destination& out);
 
 /// The same into a new tensor, which lies where the clip does; otherwise null.
-Tensor frame_from_planes(Picture& picture, const Framing& framing);
+Tensor frame_from_planes(Image& image, const Framing& framing);
 
-/// A tensor that has a clip's shape but no elements, and that only a Canvas can read.
+/// A tensor that has a clip's shape but no elements, and that only an ImagePlan can read.
 Tensor defer(std::shared_ptr<Clip> clip);
 /// None for any other tensor.
-Pictures deferred_pictures(const Tensor& tensor);
+Images deferred_images(const Tensor& tensor);
 
 }  // namespace feedline::media

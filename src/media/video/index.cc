@@ -47,7 +47,7 @@ class Indexer {
     stream_ = demuxer->stream();
     if (stream_.height <= 0 || stream_.width <= 0)
       fail<DataError>("it has no frame that shows its size, or none within max_pixels");
-    check_picture_size(stream_.height, stream_.width);
+    check_image_size(stream_.height, stream_.width);
     PacketEntry entry;
     while (const auto packet = demuxer->next()) {
       if (packet_count() == INT32_MAX) fail<DataError>("it has too many frames");

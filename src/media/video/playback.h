@@ -15,7 +15,7 @@ class Playback {
  public:
   /// `wanted` never falls. With `runs_on`, the decoder is left ready for the frames that follow, at
   /// the cost of a few more packets. `video` must outlive the playback. With a `gpu`, NVDEC
-  /// decodes, and the planes lie on that card.
+  /// decodes, and the planes lie on that GPU.
   Playback(const Video& video, std::vector<std::int64_t> wanted, bool runs_on,
            const std::shared_ptr<gpu::Gpu>& gpu);
   Playback(const Playback&) = delete;
@@ -24,7 +24,7 @@ class Playback {
 
   /// One of the wanted frames, valid until the next call. They are best asked for in order.
   ffmpeg::Planes show(std::int64_t frame);
-  /// On a card: the stream on which the planes become ready.
+  /// On a GPU: the stream on which the planes become ready.
   gpu::Stream& stream() const;
 
  private:
@@ -33,7 +33,7 @@ class Playback {
   static std::unique_ptr<Cursor>& idle_cursor();
   std::int64_t last_packet_of(std::int64_t frame) const;
   bool try_quickly(std::int64_t frame);
-  /// Some key frames are none, or give whole pictures only later, as with intra refresh.
+  /// Some key frames are none, or give whole images only later, as with intra refresh.
   void search_back(std::int64_t frame);
   void restart(std::int64_t packet);
   /// False if the decoder leaves the frame out.

@@ -41,7 +41,7 @@ Video::Video(std::span<const std::byte> file, std::optional<int> stream)
 void Video::read_footer() {
   std::int64_t end = index_.size - std::int64_t{sizeof footer_};
   index_.read(end, std::as_writable_bytes(std::span(&footer_, 1)));
-  check_picture_size(footer_.height, footer_.width);
+  check_image_size(footer_.height, footer_.width);
   end -= footer_.damage_bytes;
   damage_ = read_text(index_, end, footer_.damage_bytes);
   end -= footer_.parameter_bytes;

@@ -5,8 +5,8 @@
 
 #include "core/fork.h"
 #include "core/hash.h"
-#include "storage/cache.h"
-#include "storage/lanes.h"
+#include "storage/cache/cache.h"
+#include "storage/local/handle_pool.h"
 
 namespace feedline::storage {
 namespace {

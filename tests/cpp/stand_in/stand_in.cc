@@ -23,7 +23,7 @@ namespace {
 using namespace gpu;
 
 // An address with this bit faults.
-constexpr std::uintptr_t kOnCard = std::uintptr_t{1} << 54;
+constexpr std::uintptr_t kOnGpu = std::uintptr_t{1} << 54;
 
 struct State {
   std::mutex mutex;
@@ -48,14 +48,14 @@ void record(const std::string& call) {
 // NOLINTBEGIN(performance-no-int-to-ptr)
 template <class T>
 T* either(T* pointer) {
-  return reinterpret_cast<T*>(reinterpret_cast<std::uintptr_t>(pointer) & ~kOnCard);
+  return reinterpret_cast<T*>(reinterpret_cast<std::uintptr_t>(pointer) & ~kOnGpu);
 }
 
-/// Turns the card's address into the host's, and the host's into one that faults.
+/// Turns the GPU's address into the host's, and the host's into one that faults.
 template <class T>
 T* flipped(T* pointer) {
   if (pointer == nullptr) return nullptr;
-  return reinterpret_cast<T*>(reinterpret_cast<std::uintptr_t>(pointer) ^ kOnCard);
+  return reinterpret_cast<T*>(reinterpret_cast<std::uintptr_t>(pointer) ^ kOnGpu);
 }
 // NOLINTEND(performance-no-int-to-ptr)
 
@@ -65,32 +65,32 @@ void flip_all(Task& task) {
   task.to = flipped(task.to);
 }
 
-void flip_all(PaintTask& task) {
+void flip_all(RenderTask& task) {
   task.out = flipped(task.out);
-  for (PaintTask::Channel& source : task.sources) {
+  for (RenderTask::Channel& source : task.sources) {
     source.levels = flipped(source.levels);
-    for (PaintTask::Taps* taps : {&source.rows, &source.columns})
+    for (RenderTask::Taps* taps : {&source.rows, &source.columns})
       *taps = {flipped(taps->first), flipped(taps->weights), taps->count,
                flipped(taps->fine_weights)};
   }
 }
 
 /// False on any irregularity. Without `out` it only reads.
-bool decode_jpeg(const JpegTask& picture, std::byte* out) {
+bool decode_jpeg(const JpegTask& image, std::byte* out) {
   jpeg_error_mgr errors{};
   jpeg_decompress_struct jpeg{};
   jpeg.err = jpeg_std_error(&errors);
   errors.output_message = [](j_common_ptr /*jpeg*/) {};
   jpeg_create_decompress(&jpeg);
-  jpeg_mem_src(&jpeg, reinterpret_cast<const unsigned char*>(picture.encoded.data()),
-               picture.encoded.size());
+  jpeg_mem_src(&jpeg, reinterpret_cast<const unsigned char*>(image.encoded.data()),
+               image.encoded.size());
   jpeg_read_header(&jpeg, TRUE);
   jpeg.out_color_space = JCS_RGB;
   jpeg_start_decompress(&jpeg);
-  std::vector<std::byte> unused(picture.row_stride);
+  std::vector<std::byte> unused(image.row_stride);
   while (jpeg.output_scanline < jpeg.output_height) {
     auto* row = reinterpret_cast<JSAMPROW>(
-        out != nullptr ? out + (jpeg.output_scanline * picture.row_stride) : unused.data());
+        out != nullptr ? out + (jpeg.output_scanline * image.row_stride) : unused.data());
     jpeg_read_scanlines(&jpeg, &row, 1);
   }
   jpeg_destroy_decompress(&jpeg);
@@ -108,13 +108,13 @@ class LazyStream final : public Stream {
 
   void launch(Launch<CopyTask> launch) override { start("gather", launch); }
   void launch(Launch<ArrangeTask> launch) override { start("arrange", launch); }
-  void launch(Launch<PaintTask> launch) override { start("paint", launch); }
+  void launch(Launch<RenderTask> launch) override { start("paint", launch); }
 
-  bool decode(std::span<const JpegTask> pictures) override {
-    record("decode " + std::to_string(pictures.size()));
-    return std::ranges::all_of(pictures, [&](const JpegTask& picture) {
-      if (!decode_jpeg(picture, nullptr)) return false;
-      queue_.emplace_back([=] { decode_jpeg(picture, flipped(picture.out)); });
+  bool decode(std::span<const JpegTask> images) override {
+    record("decode " + std::to_string(images.size()));
+    return std::ranges::all_of(images, [&](const JpegTask& image) {
+      if (!decode_jpeg(image, nullptr)) return false;
+      queue_.emplace_back([=] { decode_jpeg(image, flipped(image.out)); });
       return true;
     });
   }
@@ -157,7 +157,7 @@ class ConsumerFence final : public Fence {
   std::uintptr_t stream_;
 };
 
-class HostCard final : public Card {
+class HostDevice final : public Card {
  public:
   std::byte* allocate(Place place, std::size_t bytes) override {
     record(place == Place::card ? "allocate card" : "allocate pinned");
@@ -187,7 +187,7 @@ class HostCard final : public Card {
   }
 
   bool can_decode(std::span<const std::byte> jpeg) override {
-    // The header of a baseline picture with three components.
+    // The header of a baseline image with three components.
     return memmem(jpeg.data(), jpeg.size(), "\xFF\xC0\0\x11", 4) != nullptr;
   }
 
@@ -205,11 +205,11 @@ class HostCard final : public Card {
 class HostDriver final : public Driver {
  public:
   int cards() override { return 2; }
-  int current_card() override { return 0; }
+  int current_device() override { return 0; }
   Card& card(int /*number*/) override { return card_; }
 
  private:
-  HostCard card_;
+  HostDevice card_;
 };
 
 }  // namespace

@@ -6,7 +6,7 @@
 #include <vector>
 
 // A stand-in for the CUDA module, which runs the kernels' arithmetic on the host. It is as strict
-// as a card: the host cannot touch its memory, kernels cannot touch the host's, and streams do
+// as a GPU: the host cannot touch its memory, kernels cannot touch the host's, and streams do
 // nothing until they are waited for.
 
 #pragma GCC visibility push(default)
@@ -19,7 +19,7 @@ std::vector<std::string> take_calls();
 void set_busy(std::uintptr_t stream, bool is_busy);
 
 void set_memory_limit(std::size_t bytes);
-/// On the cards and pinned.
+/// On the GPUs and pinned.
 std::size_t allocated_bytes();
 
 }  // namespace feedline::testing::stand_in

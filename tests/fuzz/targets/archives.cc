@@ -4,7 +4,7 @@
 
 #include <numeric>
 
-#include "storage/tar.h"
+#include "containers/tar.h"
 #include "support.h"
 
 namespace feedline::fuzz {

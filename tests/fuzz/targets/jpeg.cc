@@ -14,7 +14,7 @@
 
 #include "core/bytes.h"
 #include "media/image/jpeg/decompressor.h"
-#include "media/image/jpeg/picture.h"
+#include "media/image/jpeg/image.h"
 #include "media/image/jpeg/seek_index.h"
 
 namespace feedline::media::jpeg {
@@ -23,7 +23,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::int64_t kMostPixels = 1 << 15;
-// Smaller pictures get no entry in the index.
+// Smaller images get no entry in the index.
 constexpr std::size_t kIndexedBytes = 17 << 10;
 
 void check(bool holds) {
@@ -60,7 +60,7 @@ struct Crop {
 /// The pixels, or the error.
 template <class Decode>
 std::string outcome(const Decode& decode) try {
-  const Picture::Region region = decode();
+  const Image::Region region = decode();
   std::string pixels;
   for (int y = 0; y < region.pixels.height; ++y)
     pixels.append(reinterpret_cast<const char*>(region.pixels.row(y)), region.pixels.row_bytes());
@@ -76,22 +76,21 @@ void fuzz_points(Bytes file, FuzzedDataProvider& choices) {
     jpeg_mem_src(&header, file.data(), file.size());
     jpeg_read_header(&header, TRUE);
   });
-  const std::optional<Baseline> picture = header.as_baseline();
-  if (!picture || std::int64_t{picture->size.height} * picture->size.width > kMostPixels) return;
+  const std::optional<Baseline> image = header.as_baseline();
+  if (!image || std::int64_t{image->size.height} * image->size.width > kMostPixels) return;
 
   const int channels = choices.ConsumeBool() ? 1 : 3;
   const auto decode = [&](const Crop& crop, SeekPoints& points) {
     return outcome([&] {
       const Tensor out = Tensor::empty(DType::uint8, {crop.rect.height, crop.rect.width, channels});
-      const bool done =
-          decode_baseline(*picture, crop.rect, crop.reduction, points, Pixels::of(out));
-      return Picture::Region{done ? Pixels::of(out) : Pixels(), out};
+      const bool done = decode_baseline(*image, crop.rect, crop.reduction, points, Pixels::of(out));
+      return Image::Region{done ? Pixels::of(out) : Pixels(), out};
     });
   };
   SeekPoints none;
-  SeekPoints points(picture->mcu_count(), choices.ConsumeIntegralInRange(1, 9));
-  decode(Crop(picture->size, choices), points);
-  const Crop crop(picture->size, choices);
+  SeekPoints points(image->mcu_count(), choices.ConsumeIntegralInRange(1, 9));
+  decode(Crop(image->size, choices), points);
+  const Crop crop(image->size, choices);
   check(decode(crop, points) == decode(crop, none));
 
   const std::span<std::byte> forged = points.bytes();
@@ -116,7 +115,7 @@ void damage(const fs::path& folder, FuzzedDataProvider& choices) {
 }
 
 /// The whole way, for every kind of JPEG: an index on disk changes nothing, sound or damaged.
-void fuzz_picture(Bytes given, FuzzedDataProvider& choices) {
+void fuzz_image(Bytes given, FuzzedDataProvider& choices) {
   static const Options settings = configure({{"max_pixels", kMostPixels}});
   std::vector<std::uint8_t> file(given.begin(), given.end());
   file.resize(file.size() + kIndexedBytes);
@@ -162,7 +161,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   using namespace feedline::media::jpeg;
   FuzzedDataProvider choices(data, size);
   const auto part = choices.ConsumeIntegral<std::uint8_t>() % 16;
-  (part == 0 ? fuzz_records : part < 4 ? fuzz_picture : fuzz_points)({data, size}, choices);
+  (part == 0 ? fuzz_records : part < 4 ? fuzz_image : fuzz_points)({data, size}, choices);
   return 0;
 } catch (const feedline::DataError&) {
   return 0;

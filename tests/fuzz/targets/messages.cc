@@ -3,7 +3,7 @@
 #include <array>
 #include <bit>
 
-#include "storage/inflate.h"
+#include "storage/compression/inflate.h"
 #include "support.h"
 
 namespace feedline::fuzz {

@@ -15,7 +15,7 @@ Bits bits_of(const std::string& bytes, std::size_t count) {
   return Bits({reinterpret_cast<const std::uint8_t*>(bytes.data()), count});
 }
 
-std::optional<StreamInfo> read_stream_info(const EncodedSound& file) {
+std::optional<StreamInfo> read_stream_info(const EncodedAudio& file) {
   const std::string head = file.peek(0, kStreamInfoBytes);
   if (head.size() < kStreamInfoBytes || !head.starts_with("fLaC")) return std::nullopt;
   Bits bits = bits_of(head, head.size() - Bits::kSlack);
@@ -27,7 +27,7 @@ std::optional<StreamInfo> read_stream_info(const EncodedSound& file) {
 }
 
 /// Where the first block starts.
-std::int64_t skip_metadata(const EncodedSound& file) {
+std::int64_t skip_metadata(const EncodedAudio& file) {
   for (std::int64_t offset = 4; offset < file.size;) {
     const std::string head = file.peek(offset, 4) + std::string(4 + Bits::kSlack, '\0');
     Bits bits = bits_of(head, 4);
@@ -40,7 +40,7 @@ std::int64_t skip_metadata(const EncodedSound& file) {
 
 class Decoder {
  public:
-  Decoder(const EncodedSound& file, const StreamInfo& stream)
+  Decoder(const EncodedAudio& file, const StreamInfo& stream)
       : file_(file),
         stream_(stream),
         // No sane encoder takes more for a block than its plain samples would.
@@ -145,7 +145,7 @@ class Decoder {
     }
   }
 
-  const EncodedSound& file_;
+  const EncodedAudio& file_;
   StreamInfo stream_;
   std::int64_t block_bytes_;
   std::int64_t offset_ = 0;
@@ -161,7 +161,7 @@ class Decoder {
 
 }  // namespace
 
-std::optional<std::int64_t> decode(const EncodedSound& file, std::int64_t first,
+std::optional<std::int64_t> decode(const EncodedAudio& file, std::int64_t first,
                                    std::span<float> out) {
   const std::optional<StreamInfo> stream = read_stream_info(file);
   if (!stream || stream->bits > 16 || stream->longest_block == 0) return std::nullopt;

@@ -116,7 +116,7 @@ void read_rows(Cursor& cursor, const Header& header, const Pixels& out) {
 /// Pairs of a count and a value. A count of 0 makes the value a command, or the length of a
 /// literal.
 void read_run_lengths(Cursor& cursor, int bits, const Pixels& out) {
-  enum Command : std::uint8_t { kEndOfRow, kEndOfPicture, kMove };
+  enum Command : std::uint8_t { kEndOfRow, kEndOfImage, kMove };
   for (int row = 0; row < out.height; ++row) std::fill_n(out.row(row), out.width, 0);
   std::int64_t x = 0;
   int y = 0;
@@ -132,7 +132,7 @@ void read_run_lengths(Cursor& cursor, int bits, const Pixels& out) {
     } else if (value == kEndOfRow) {
       x = 0;
       ++y;
-    } else if (value == kEndOfPicture) {
+    } else if (value == kEndOfImage) {
       return;
     } else if (value == kMove) {
       x += cursor.number(1);

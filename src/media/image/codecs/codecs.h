@@ -1,7 +1,7 @@
 #pragma once
 
+#include "containers/signature.h"
 #include "media/image/codecs/raster.h"
-#include "media/signature.h"
 
 // Each codec checks the header's size against the limits before it takes memory, and throws a
 // DataError for anything that it cannot decode in full. Of an animation it takes the first

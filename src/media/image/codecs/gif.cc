@@ -41,7 +41,7 @@ std::uint8_t seek_first_frame(GifFileType* gif) {
     }
     while (block != nullptr) check(gif, DGifGetExtensionNext(gif, &block));
   }
-  if (record != IMAGE_DESC_RECORD_TYPE) fail<DataError>("it holds no picture");
+  if (record != IMAGE_DESC_RECORD_TYPE) fail<DataError>("it holds no image");
   check(gif, DGifGetImageDesc(gif));
   return backdrop;
 }

@@ -121,7 +121,7 @@ Raster decode_jpeg2000(Bytes encoded) {
 
   const std::int64_t height = image->y1 - image->y0;
   const std::int64_t width = image->x1 - image->x0;
-  check_picture_size(height, width);
+  check_image_size(height, width);
   if (image->numcomps > kMaxComponents)
     fail<DataError>("it has more than {} components", kMaxComponents);
   checked_sample_bytes(height * width * image->numcomps, sizeof(OPJ_INT32));

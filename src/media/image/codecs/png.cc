@@ -10,7 +10,7 @@
 #include "media/image/codecs/codecs.h"
 #include "media/image/codecs/cursor.h"
 #include "media/image/codecs/handle.h"
-#include "storage/inflate.h"
+#include "storage/compression/inflate.h"
 
 namespace feedline::media {
 namespace {

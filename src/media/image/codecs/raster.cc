@@ -62,7 +62,7 @@ void convert(const Raster& raster, const Tensor& result) {
 
 Raster::Raster(std::int64_t height, std::int64_t width, int channels, DType dtype, Color model)
     : color(model) {
-  check_picture_size(height, width);
+  check_image_size(height, width);
   const int needed = color_channels(model);
   if (channels < needed) fail<DataError>("its colours need {} channels, not {}", needed, channels);
   pixels = Tensor::empty(dtype, {height, width, channels});

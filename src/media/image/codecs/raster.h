@@ -8,7 +8,7 @@
 
 namespace feedline::media {
 
-/// A decoded picture, with the channels that its file has.
+/// A decoded image, with the channels that its file has.
 struct Raster {
   /// Channels beyond those of the colour model are alpha, or other extras.
   enum class Color : std::uint8_t { gray, rgb, cmyk, palette };

@@ -25,7 +25,7 @@ class TiffFile {
     TIFFOpenOptionsSetErrorHandlerExtR(options.get(), on_error, this);
     TIFFOpenOptionsSetWarningHandlerExtR(options.get(), on_warning, this);
     tiff_.reset(TIFFClientOpenExt(
-        "picture", "rm", &cursor_, read, [](thandle_t, void*, tmsize_t) { return tmsize_t{-1}; },
+        "image", "rm", &cursor_, read, [](thandle_t, void*, tmsize_t) { return tmsize_t{-1}; },
         seek, [](thandle_t) { return 0; }, [](thandle_t user) { return cursor_of(user).size(); },
         nullptr, nullptr, options.get()));
     for (int at = 0; tiff_ && at < page; ++at) {
@@ -155,7 +155,7 @@ class BlockReader {
                        : std::min<std::uint32_t>(tiff.field<std::uint32_t>(TIFFTAG_ROWSPERSTRIP),
                                                  out_.height)),
         width_(tiled_ ? tiff.field<std::uint32_t>(TIFFTAG_TILEWIDTH) : out_.width) {
-    with_context("a tile", [&] { check_picture_size(height_, width_); });
+    with_context("a tile", [&] { check_image_size(height_, width_); });
     row_bytes_ = ((width_ * (out_.channels / planes_) * bits_) + 7) / 8;
     block_ = Tensor::empty(DType::uint8, {height_, row_bytes_});
   }

@@ -10,24 +10,23 @@ namespace feedline::media::jpeg {
 namespace {
 
 /// Decodes the MCUs under a rectangle, a row of them at a time, so that all stays in the cache.
-/// Its sizes are in the reduced picture's pixels.
+/// Its sizes are in the reduced image's pixels.
 class RegionDecoder {
  public:
-  RegionDecoder(const Baseline& picture, const Rect& rect, int reduction, SeekPoints& points,
+  RegionDecoder(const Baseline& image, const Rect& rect, int reduction, SeekPoints& points,
                 const Pixels& out)
-      : mcus_per_row_(picture.mcus_per_row()),
+      : mcus_per_row_(image.mcus_per_row()),
         rect_(rect),
         out_(out),
-        size_(divide_up(picture.size.height, reduction), divide_up(picture.size.width, reduction)),
-        mcu_(8 / reduction * picture.luma_blocks.height, 8 / reduction * picture.luma_blocks.width),
+        size_(divide_up(image.size.height, reduction), divide_up(image.size.width, reduction)),
+        mcu_(8 / reduction * image.luma_blocks.height, 8 / reduction * image.luma_blocks.width),
         chroma_side_(std::min(8, mcu_.height)),
         window_(window()),
-        reader_(picture, points) {
-    const int wanted = out.channels == 1 ? 1 : static_cast<int>(picture.components.size());
+        reader_(image, points) {
+    const int wanted = out.channels == 1 ? 1 : static_cast<int>(image.components.size());
     planes_.reserve(wanted);
     for (int i = 0; i < wanted; ++i)
-      planes_.emplace_back(picture, i, i == 0 ? 8 / reduction : chroma_side_, window_.width,
-                           reader_);
+      planes_.emplace_back(image, i, i == 0 ? 8 / reduction : chroma_side_, window_.width, reader_);
     for (auto& row : full_chroma_)
       row.resize((std::ptrdiff_t{window_.width} * mcu_.width) + kernels::kRowSlack);
   }
@@ -118,9 +117,9 @@ class RegionDecoder {
 
 }  // namespace
 
-bool decode_baseline(const Baseline& picture, const Rect& rect, int reduction, SeekPoints& points,
+bool decode_baseline(const Baseline& image, const Rect& rect, int reduction, SeekPoints& points,
                      const Pixels& out) {
-  return RegionDecoder(picture, rect, reduction, points, out).run();
+  return RegionDecoder(image, rect, reduction, points, out).run();
 }
 
 }  // namespace feedline::media::jpeg

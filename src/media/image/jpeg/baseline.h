@@ -42,10 +42,10 @@ struct Baseline {
   }
 };
 
-/// Decodes `rect` of the picture shrunk by `reduction` into `out`, as grey or RGB, with
+/// Decodes `rect` of the image shrunk by `reduction` into `out`, as grey or RGB, with
 /// libjpeg-turbo's pixels bit for bit. It uses `points`, and adds to them. Damaged data is a
 /// DataError. False if the file is irregular in a way that is better left to that library.
-bool decode_baseline(const Baseline& picture, const Rect& rect, int reduction, SeekPoints& points,
+bool decode_baseline(const Baseline& image, const Rect& rect, int reduction, SeekPoints& points,
                      const Pixels& out);
 
 }  // namespace feedline::media::jpeg

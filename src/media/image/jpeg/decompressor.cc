@@ -9,7 +9,7 @@
 namespace feedline::media::jpeg {
 namespace {
 
-// Each scan of a progressive file passes over the whole picture; real ones have about ten.
+// Each scan of a progressive file passes over the whole image; real ones have about ten.
 constexpr int kMaxScans = 500;
 
 const JHUFF_TBL* find_table(std::span<JHUFF_TBL* const> tables, int number) {
@@ -44,11 +44,11 @@ std::optional<Baseline> Decompressor::as_baseline() const {
       is_gray ? Size(1) : Size(comp_info[0].v_samp_factor, comp_info[0].h_samp_factor);
   if (luma.width > 2 || luma.height > luma.width) return std::nullopt;
 
-  Baseline picture{{static_cast<int>(image_height), static_cast<int>(image_width)},
-                   {},
-                   luma,
-                   static_cast<int>(restart_interval),
-                   rest()};
+  Baseline image{{static_cast<int>(image_height), static_cast<int>(image_width)},
+                 {},
+                 luma,
+                 static_cast<int>(restart_interval),
+                 rest()};
   for (int i = 0; i < num_components; ++i) {
     const jpeg_component_info& component = comp_info[i];
     const JHUFF_TBL* dc = find_table(dc_huff_tbl_ptrs, component.dc_tbl_no);
@@ -59,9 +59,9 @@ std::optional<Baseline> Decompressor::as_baseline() const {
     if (cur_comp_info[i] != &component || dc == nullptr || ac == nullptr || steps == nullptr ||
         odd_chroma)
       return std::nullopt;
-    picture.components.push_back({spec_of(*dc), spec_of(*ac), steps->quantval});
+    image.components.push_back({spec_of(*dc), spec_of(*ac), steps->quantval});
   }
-  return picture;
+  return image;
 }
 
 Decompressor& Decompressor::self(j_common_ptr common) {

@@ -11,7 +11,7 @@ namespace feedline::media::jpeg {
 namespace {
 
 /// Tables are costly to build. Both chroma components usually have the same, and so do many
-/// pictures, so a thread keeps its latest. Null if `spec` is not sound.
+/// images, so a thread keeps its latest. Null if `spec` is not sound.
 template <class Table>
 const Table* table_for(const HuffmanSpec& spec, int component) {
   thread_local std::array<std::unique_ptr<Table>, 3> tables;
@@ -27,14 +27,14 @@ const Table* table_for(const HuffmanSpec& spec, int component) {
 
 }  // namespace
 
-McuReader::McuReader(const Baseline& picture, SeekPoints& points)
-    : picture_(picture),
+McuReader::McuReader(const Baseline& image, SeekPoints& points)
+    : image_(image),
       points_(points),
-      scan_(picture.data),
-      interval_(picture.restart_interval > 0 ? picture.restart_interval : picture.mcu_count()),
+      scan_(image.data),
+      interval_(image.restart_interval > 0 ? image.restart_interval : image.mcu_count()),
       regular_(scan_.reaches_end_marker() &&
-               scan_.segments() == divide_up(picture.mcu_count(), interval_)) {
-  for (int component = 0; component < std::ssize(picture.components); ++component)
+               scan_.segments() == divide_up(image.mcu_count(), interval_)) {
+  for (int component = 0; component < std::ssize(image.components); ++component)
     plan_blocks(component);
   blocks_per_mcu_ = static_cast<int>(blocks_.size());
   blocks_.resize(blocks_.size() * kMostMcus);
@@ -43,17 +43,17 @@ McuReader::McuReader(const Baseline& picture, SeekPoints& points)
 }
 
 void McuReader::plan_blocks(int component) {
-  const auto* dc = table_for<DcTable>(picture_.components[component].dc, component);
-  const auto* ac = table_for<AcTable>(picture_.components[component].ac, component);
+  const auto* dc = table_for<DcTable>(image_.components[component].dc, component);
+  const auto* ac = table_for<AcTable>(image_.components[component].ac, component);
   regular_ = regular_ && dc != nullptr && ac != nullptr;
-  const Size blocks = picture_.blocks(component);
+  const Size blocks = image_.blocks(component);
   for (int block = 0; block < blocks.height * blocks.width; ++block)
     blocks_.push_back({dc, ac, &unwanted_, component, false});
 }
 
 void McuReader::keep(int component, int side, std::int16_t* coefficients,
                      std::ptrdiff_t row_stride) {
-  const Size blocks = picture_.blocks(component);
+  const Size blocks = image_.blocks(component);
   const auto first = std::ranges::find(blocks_, component, &BlockPlan::component);
   for (int mcu = 0; mcu < kMostMcus; ++mcu) {
     auto plan = first + (std::ptrdiff_t{mcu} * blocks_per_mcu_);

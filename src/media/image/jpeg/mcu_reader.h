@@ -16,7 +16,7 @@ class McuReader {
   /// The most MCUs that one `read` takes. Their coefficients stay in the first-level cache.
   static constexpr int kMostMcus = 16;
 
-  McuReader(const Baseline& picture, SeekPoints& points);
+  McuReader(const Baseline& image, SeekPoints& points);
 
   /// False if the tables or the markers are not as they should be.
   bool is_regular() const { return regular_; }
@@ -35,7 +35,7 @@ class McuReader {
   void advance(std::int64_t end, bool keeps);
   void enter_segment(std::int64_t segment);
 
-  const Baseline& picture_;
+  const Baseline& image_;
   SeekPoints& points_;
   ScanData scan_;
   std::int64_t interval_;

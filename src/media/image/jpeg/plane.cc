@@ -13,8 +13,8 @@ using kernels::kRowSlack;
 // Every read then starts with a new group, whatever the side.
 static_assert(McuReader::kMostMcus % kPairRow == 0);
 
-Plane::Plane(const Baseline& picture, int component, int side, int mcus, McuReader& reader)
-    : blocks_(picture.blocks(component)),
+Plane::Plane(const Baseline& image, int component, int side, int mcus, McuReader& reader)
+    : blocks_(image.blocks(component)),
       side_(side),
       block_row_size_(groups(McuReader::kMostMcus) * kernels::group_size(side)),
       stride_((groups(mcus) * kPairRow) + kRowSlack) {
@@ -25,8 +25,8 @@ Plane::Plane(const Baseline& picture, int component, int side, int mcus, McuRead
   levels_ = coefficients_ + before_levels;
   std::fill_n(coefficients_, size, 0);
   for (std::size_t i = 0; i < steps_.size(); ++i)
-    steps_[i] = static_cast<std::int16_t>(
-        picture.components[component].steps[(i / kPairRow * 8) + (i % 8)]);
+    steps_[i] =
+        static_cast<std::int16_t>(image.components[component].steps[(i / kPairRow * 8) + (i % 8)]);
   reader.keep(component, side, coefficients_, block_row_size_);
 }
 

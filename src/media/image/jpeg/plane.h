@@ -15,7 +15,7 @@ namespace feedline::media::jpeg {
 class Plane {
  public:
   /// A row has `mcus`, and each block gives `side` by `side` levels.
-  Plane(const Baseline& picture, int component, int side, int mcus, McuReader& reader);
+  Plane(const Baseline& image, int component, int side, int mcus, McuReader& reader);
 
   /// Turns the `count` MCUs that the reader has just read into levels, from MCU `left` of a row on.
   void reconstruct(int mcu_row, int left, int count);

@@ -4,7 +4,7 @@
 
 #include "core/bytes.h"
 #include "core/hash.h"
-#include "storage/inflate.h"
+#include "storage/compression/inflate.h"
 
 namespace feedline::media::jpeg {
 namespace {
@@ -13,12 +13,12 @@ namespace {
 constexpr int kVersion = 1;
 // Walking through less than this takes no longer than a look-up.
 constexpr std::int64_t kSmallestScan = 16 << 10;
-// An entry takes at most 1.8% of its picture's size.
+// An entry takes at most 1.8% of its image's size.
 constexpr std::int64_t kScanBytesPerIndexByte = 56;
 // More points than this would save next to nothing.
 constexpr std::int64_t kMostPointsPerRow = 32;
 
-/// A hash of a stretch tells pictures apart, and a checksum, which is quicker, notices any change.
+/// A hash of a stretch tells images apart, and a checksum, which is quicker, notices any change.
 std::uint64_t key_of(Bytes file, Bytes scan) {
   const std::uint32_t checksum = storage::crc32c(as_text(std::as_bytes(file)));
   const Bytes stretch = scan.subspan(scan.size() / 2, kSmallestScan / 4);
@@ -32,16 +32,15 @@ SeekIndex::SeekIndex(const std::string& folder, const Options& settings)
           folder, "jpeg",
           std::min(settings["jpeg_index_bytes"].integer(), settings["cache_bytes"].integer())) {}
 
-SeekIndex::Entry SeekIndex::find(Bytes file, const Baseline& picture) const {
-  if (!records_.is_on() || std::ssize(picture.data) < kSmallestScan) return {};
+SeekIndex::Entry SeekIndex::find(Bytes file, const Baseline& image) const {
+  if (!records_.is_on() || std::ssize(image.data) < kSmallestScan) return {};
   const std::int64_t room =
-      (std::ssize(picture.data) / kScanBytesPerIndexByte) - storage::RecordCache::kOverheadBytes;
-  const std::int64_t spacing =
-      std::max(divide_up(picture.mcu_count(), room / SeekPoints::kBytesEach),
-               picture.mcus_per_row() / kMostPointsPerRow);
-  if (picture.restart_interval > 0 && picture.restart_interval <= spacing) return {};
+      (std::ssize(image.data) / kScanBytesPerIndexByte) - storage::RecordCache::kOverheadBytes;
+  const std::int64_t spacing = std::max(divide_up(image.mcu_count(), room / SeekPoints::kBytesEach),
+                                        image.mcus_per_row() / kMostPointsPerRow);
+  if (image.restart_interval > 0 && image.restart_interval <= spacing) return {};
 
-  Entry entry{key_of(file, picture.data), {picture.mcu_count(), spacing}};
+  Entry entry{key_of(file, image.data), {image.mcu_count(), spacing}};
   records_.get(entry.key, entry.points.bytes());
   return entry;
 }

@@ -10,7 +10,7 @@
 
 namespace feedline::media::jpeg {
 
-/// The places at which a picture's scan can be entered: the decoder's state before every few MCUs.
+/// The places at which an image's scan can be entered: the decoder's state before every few MCUs.
 /// A point is known once decoding has reached it without damage.
 class SeekPoints {
  public:

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 // JPEG's inverse DCT, bit for bit as libjpeg's accurate integer method does it. A block becomes a
-// square of levels whose `side` is 8, or 4, 2 or 1 for a picture of reduced size.
+// square of levels whose `side` is 8, or 4, 2 or 1 for an image of reduced size.
 
 namespace feedline::media::kernels {
 

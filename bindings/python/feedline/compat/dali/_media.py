@@ -34,7 +34,7 @@ def coco(
     save_img_ids: bool = False,
     **options: Any,
 ) -> Source:
-    """Outputs: picture, boxes, labels; on request polygons and vertices or a mask, and the id."""
+    """Outputs: image, boxes, labels; on request polygons and vertices or a mask, and the id."""
     outputs = {"image": as_is("image"), "boxes": as_is("boxes"), "labels": vector("labels")}
     if polygon_masks or masks:
         if pixelwise_masks:
@@ -47,7 +47,7 @@ def coco(
         outputs["mask"] = each("mask", lambda mask: mask[..., None])
     if image_ids or save_img_ids:
         outputs["image_id"] = vector("image_id")
-    pictures = open(
+    images = open(
         annotations_file,
         "coco",
         polygon_masks="polygons" in outputs,
@@ -56,9 +56,9 @@ def coco(
         trust_paths=True,
         **options,
     ).select(*outputs)
-    if "image_id" in outputs and pictures.schema["image_id"].dtype == "str":
+    if "image_id" in outputs and images.schema["image_id"].dtype == "str":
         raise OptionError("image_ids needs ids that are integers, and this file's are strings")
-    return Source(pictures, list(outputs.values()), is_list=True)
+    return Source(images, list(outputs.values()), is_list=True)
 
 
 @reader(["quality", "downmix", "min_duration", "max_duration"], ignored=["normalize_text"])

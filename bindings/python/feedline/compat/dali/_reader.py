@@ -55,15 +55,13 @@ class TensorList(Sequence[NDArray[Any]]):
 
 
 class TensorListGPU(Sequence[DeviceArray]):
-    """The same on a card. Its arrays export DLPack."""
+    """The same on a GPU. Its arrays export DLPack."""
 
     def __init__(self, samples: Any, device: str) -> None:
-        def on_card(array: Any) -> DeviceArray:
+        def on_gpu(array: Any) -> DeviceArray:
             return array if isinstance(array, DeviceArray) else upload(array, device)
 
-        self._samples = (
-            list(map(on_card, samples)) if isinstance(samples, list) else on_card(samples)
-        )
+        self._samples = list(map(on_gpu, samples)) if isinstance(samples, list) else on_gpu(samples)
 
     def __len__(self) -> int:
         return len(self._samples)

@@ -48,7 +48,7 @@ def numpy(file_filter: str = "*.npy", **options: Any) -> Source:
 
 @reader()
 def caffe(path: Paths, image_available: bool = True, label_available: bool = True) -> Source:
-    """Outputs: the picture, encoded or HWC, and its label."""
+    """Outputs: the image, encoded or HWC, and its label."""
     records = of_any_size(
         functools.partial(readers.caffe, path, image_available=image_available),
         label=Feature("int64", (), _NO_LABEL),
@@ -61,7 +61,7 @@ def caffe(path: Paths, image_available: bool = True, label_available: bool = Tru
 
 @reader(["image_available", "label_type", "num_labels", "additional_inputs", "bbox"])
 def caffe2(path: Paths, **options: Any) -> Source:
-    """Outputs: the picture, its label, the additional inputs, and the box."""
+    """Outputs: the image, its label, the additional inputs, and the box."""
     records = of_any_size(functools.partial(readers.caffe2, path, **options))
     return Source(
         records, [(vector if name == "label" else as_is)(name) for name in records.schema]
@@ -70,7 +70,7 @@ def caffe2(path: Paths, **options: Any) -> Source:
 
 @reader()
 def mxnet(path: Paths, index_path: Paths | None = None) -> Source:
-    """Outputs: the picture's bytes, and its labels."""
+    """Outputs: the image's bytes, and its labels."""
     # DALI's one index for several files counts through all of them, and none is needed.
     is_per_file = len(_listed(index_path)) == len(_listed(path))
     records = readers.mxnet(

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "gpu/driver.h"
+
+namespace feedline::gpu {
+
+std::unique_ptr<Card> open_device(int number);
+
+}  // namespace feedline::gpu

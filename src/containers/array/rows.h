@@ -1,0 +1,59 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "containers/array/roi.h"
+#include "containers/array/stored.h"
+#include "containers/sharded.h"
+#include "storage/source.h"
+
+namespace feedline {
+
+/// An array in a file, whose first axis counts samples.
+struct RowArray {
+  std::string field;
+  storage::Source source;
+  media::StoredArray array;
+  /// From one row's start to the next, if that is not a row's size.
+  std::int64_t hop = 0;
+};
+
+/// A shard of arrays with equally many rows. Of one that is cut short it has the whole rows, and
+/// then one that fails.
+class RowShard final : public Shard {
+ public:
+  explicit RowShard(std::vector<RowArray> arrays, Metadata metadata = {});
+
+  std::int64_t size() const override { return size_; }
+  std::string place(std::int64_t record) const override;
+  bool has_overlaps() const override { return layouts_[0].hop < layouts_[0].bytes; }
+  void plan_reads(std::int64_t record, std::size_t field, ReadPlan& plan) const override;
+
+  const std::vector<RowArray>& arrays() const { return arrays_; }
+  const Metadata& metadata() const { return metadata_; }
+  void read(std::size_t field, std::int64_t record, const Roi& roi, Slot& slot) const;
+
+ private:
+  struct Layout {
+    Shape shape;
+    std::int64_t bytes;
+    std::int64_t hop;
+    std::int64_t whole_rows;
+  };
+
+  std::vector<RowArray> arrays_;
+  std::vector<Layout> layouts_;
+  Metadata metadata_;
+  std::int64_t size_ = 0;
+};
+
+using OpenRows = std::function<std::unique_ptr<RowShard>(const std::string& path)>;
+
+/// The shards must agree on their fields and types. The metadata is the first one's.
+std::shared_ptr<const Reader> make_row_reader(std::string_view format,
+                                              std::vector<std::string> files,
+                                              const Options& options, OpenRows open,
+                                              const Roi& roi = {}, Device device = {});
+
+}  // namespace feedline

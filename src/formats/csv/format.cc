@@ -1,0 +1,250 @@
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <unordered_map>
+#include <utility>
+
+#include "containers/shard_files.h"
+#include "containers/text/cells.h"
+#include "containers/text/numbers.h"
+#include "core/bytes.h"
+#include "core/text.h"
+#include "formats/csv/shard.h"
+#include "formats/formats.h"
+
+namespace feedline {
+namespace {
+
+/// Finds columns by name or by position.
+class ColumnFinder {
+ public:
+  /// `names` is empty or has `count` names, and must outlive it.
+  ColumnFinder(std::span<const std::string> names, std::size_t count)
+      : names_(names), count_(static_cast<std::int64_t>(count)) {}
+
+  std::size_t operator()(const Value& wanted) {
+    if (!wanted.is<std::string>()) return at(wanted.integer());
+    const std::string& name = wanted.string();
+    if (const std::optional<std::size_t> column = find(name)) return *column;
+    if (const auto position = parse_number<std::int64_t>(name)) return at(*position);
+    require(!names_.empty(),
+            "there is no column '{}', since no row was found to name the columns: "
+            "give its position, or say header=True",
+            name);
+    detail::throw_unknown_name("column", name, {names_.begin(), names_.end()});
+  }
+
+ private:
+  std::size_t at(std::int64_t position) const {
+    require(position >= -count_ && position < count_, "there is no column {} among {}", position,
+            count_);
+    return position < 0 ? position + count_ : position;
+  }
+
+  /// Case counts only where it tells two columns apart.
+  std::optional<std::size_t> find(const std::string& name) {
+    if (by_lower_case_.empty()) {
+      for (std::size_t column = 0; column < names_.size(); ++column)
+        by_lower_case_[to_lower(names_[column])].push_back(column);
+    }
+    const auto found = by_lower_case_.find(to_lower(name));
+    if (found == by_lower_case_.end()) return std::nullopt;
+    std::vector<std::size_t> columns = found->second;
+    if (columns.size() > 1)
+      std::erase_if(columns, [&](std::size_t column) { return names_[column] != name; });
+    require(columns.size() == 1, "several columns are named '{}': give its position", name);
+    return columns[0];
+  }
+
+  std::span<const std::string> names_;
+  std::int64_t count_;
+  std::unordered_map<std::string, std::vector<std::size_t>> by_lower_case_;
+};
+
+class CsvReader final : public Sharded<CsvShard> {
+ public:
+  CsvReader(const std::vector<std::string>& paths, const Options& options)
+      : Sharded("csv", shard_files(paths, {".csv", ".tsv"}), options,
+                [options](const std::string& path, std::size_t /*position*/) {
+                  return CsvShard::open(path, options);
+                }),
+        decimal_(options["decimal"].string()[0]),
+        may_round_(options["dtype"] == "float32") {
+    find_table();
+    ColumnFinder find(names_, table_.end);
+    if (!options["label"].is_null()) label_ = find(options["label"]);
+    for (const Value& column : chosen_columns(options)) columns_.push_back(find(column));
+    if (options["columns"].is_null()) {
+      for (std::size_t column = table_.begin; column < table_.end; ++column)
+        columns_.push_back(column);
+    }
+    std::erase_if(columns_, [&](std::size_t column) { return column == label_; });
+
+    const DType dtype =
+        options["dtype"].is_null() ? DType::float32 : parse_dtype(options["dtype"].string());
+    require(dtype == DType::float32 || dtype == DType::float64 || dtype == DType::int32 ||
+                dtype == DType::int64,
+            "dtype must be float32, float64, int32 or int64");
+    schema_ = {{"data", {dtype, {std::ssize(columns_)}}}};
+    if (label_) schema_.append("label", {dtype});
+    Value::List names;
+    names.reserve(columns_.size());
+    for (const std::size_t column : columns_) names.push_back(name_of(column));
+    metadata_.append("columns", std::move(names));
+  }
+
+ private:
+  /// The first file that has any row sets the columns.
+  void find_table() {
+    const std::size_t known = is_lazy() ? 1 : shard_count();
+    std::size_t first = 0;
+    while (own_shard(first).layout().width == 0 && first + 1 < known) ++first;
+    model_ = &own_shard(first);
+    const CsvLayout& layout = model_->layout();
+    if (layout.width == 0) fail<DataError>("{}: it is empty", path(first));
+
+    for (std::size_t position = first; position < known; ++position)
+      table_.add(own_shard(position).used_columns());
+    table_.end = std::min(table_.end, layout.width);
+    if (table_.begin >= table_.end) table_ = {0, layout.width};
+    if (!layout.names.empty()) names_ = std::span(layout.names).first(table_.end);
+  }
+
+  Value name_of(std::size_t column) const {
+    return names_.empty() ? Value(column) : Value(names_[column]);
+  }
+
+  void check_header(const std::vector<std::string>& own) const {
+    if (own.empty()) return;
+    if (own.size() < table_.end || !std::ranges::equal(std::span(own).first(table_.end), names_))
+      fail<DataError>("its header differs from the first file's");
+  }
+
+  void check_width(const Cells& cells, const CsvLayout& layout) const {
+    const bool is_like_the_top = cells.size() == layout.width || cells.size() == layout.row_width;
+    if (!is_like_the_top || cells.size() < table_.end) {
+      fail<DataError>("it has {} cells, but the first row has {}: skip_rows= passes over a title",
+                      cells.size(), is_like_the_top ? model_->layout().width : layout.width);
+    }
+    const ColumnRange filled = filled_range(cells);
+    if (!filled.is_empty() && (filled.begin < table_.begin || filled.end > table_.end)) {
+      fail<DataError>("it has a value outside the {} columns that the top of the table has",
+                      table_.size());
+    }
+  }
+
+  void read_record(const CsvShard& shard, std::int64_t record, Row row) const override {
+    if (&shard != model_) check_header(shard.layout().names);
+    const Tensor line = shard.line(record);
+    thread_local Cells cells;
+    cells.split(as_text(line.bytes()), shard.layout().delimiter);
+    check_width(cells, shard.layout());
+    switch (schema_.at(0).value.dtype) {
+      case DType::int32: return write<std::int32_t>(cells, row);
+      case DType::int64: return write<std::int64_t>(cells, row);
+      case DType::float64: return write<double>(cells, row);
+      default: return write<float>(cells, row);
+    }
+  }
+
+  template <class T>
+  void write(const Cells& cells, Row row) const {
+    const auto value = [&](std::size_t column) { return parse<T>(cells[column], column); };
+    if (row[0] != nullptr) {
+      std::ranges::transform(
+          columns_, reinterpret_cast<T*>(row[0]->allocate({std::ssize(columns_)}).data()), value);
+    }
+    if (label_ && row[1] != nullptr) row[1]->set_scalar(value(*label_));
+  }
+
+  template <std::integral T>
+  T parse(std::string_view cell, std::size_t column) const {
+    const std::optional<std::int64_t> integer = parse_integer(cell, decimal_);
+    if (integer && std::in_range<T>(*integer)) return static_cast<T>(*integer);
+    if (is_missing(cell))
+      refuse(cell, column, "which is a missing value: only a float dtype has NaN for it");
+    refuse(cell, column,
+           fmt::format("which is no {}: choose others with columns=, or another dtype",
+                       to_string(dtype_of<T>())));
+  }
+
+  template <std::floating_point T>
+  T parse(std::string_view cell, std::size_t column) const {
+    const std::optional<double> real = parse_real(cell, decimal_);
+    if (!real && is_missing(cell)) return std::numeric_limits<T>::quiet_NaN();
+    if (!real)
+      refuse(cell, column, "which is no number: choose others with columns=, or see decimal=");
+    // Below this, every integer is exact.
+    constexpr auto kExact = static_cast<double>(std::int64_t{1} << std::numeric_limits<T>::digits);
+    const auto value = static_cast<T>(*real);
+    if (std::abs(*real) >= kExact && !may_round_ && is_changed(cell, *real, value)) {
+      refuse(cell, column,
+             std::is_same_v<T, float>
+                 ? R"(which float32 cannot hold: give dtype="float64", or dtype="float32" to round)"
+                 : R"(which float64 cannot hold: give dtype="int64")");
+    }
+    return value;
+  }
+
+  /// Whether a number overflowed, or one that is written out as an integer, such as an id, was
+  /// rounded.
+  bool is_changed(std::string_view cell, double real, double value) const {
+    if (std::isinf(value)) return !std::isinf(real);
+    if (real != std::trunc(real) || cell.find_first_of("eE") != std::string_view::npos)
+      return false;
+    const std::optional<std::int64_t> integer = parse_integer(cell, decimal_);
+    return value != real ||
+           (integer && (value >= 0x1p63 || static_cast<std::int64_t>(value) != *integer));
+  }
+
+  [[noreturn]] void refuse(std::string_view cell, std::size_t column, std::string_view why) const {
+    fail<DataError>("column {} holds '{:.40}', {}", to_json(name_of(column)), cell, why);
+  }
+
+  char decimal_;
+  bool may_round_;
+  const CsvShard* model_ = nullptr;
+  /// The cells of a row that are columns. Positions still count from the row's start.
+  ColumnRange table_;
+  std::span<const std::string> names_;
+  std::vector<std::size_t> columns_;
+  std::optional<std::size_t> label_;
+};
+
+}  // namespace
+
+Format csv_format() {
+  using enum OptionType;
+  return {
+      .name = "csv",
+      .summary = "Tables of numbers: the fields data and, on request, label.",
+      .options =
+          {{"columns", json, {}, "The columns of data, by name or position; by default all."},
+           {"label", json, {}, "A column to take out as the label."},
+           {"header", boolean, {}, "Whether a row names the columns; by default, found out."},
+           {"delimiter", string, {}, "What separates cells; by default, found out."},
+           {"decimal", string, ".", "The decimal mark: a point or a comma."},
+           {"dtype",
+            string,
+            {},
+            "float32, float64, int32 or int64. By default float32, but no integer is rounded."},
+           {"skip_rows", integer, 0,
+            "Rows before the table, not counting blank ones and comments."},
+           samples_per_shard_option()},
+      .detect =
+          [](const Probe& probe) {
+            return has_ending(probe.path, {".csv", ".tsv"}) || looks_like_table(probe.head);
+          },
+      .open =
+          [](const std::vector<std::string>& paths, const Options& options) {
+            require(options["delimiter"].is_null() || options["delimiter"].string().size() == 1,
+                    "delimiter must be one character");
+            require(options["decimal"] == "." || options["decimal"] == ",",
+                    "decimal must be '.' or ','");
+            require(options["skip_rows"].integer() >= 0, "skip_rows must not be negative");
+            return std::make_shared<CsvReader>(paths, options);
+          },
+  };
+}
+
+}  // namespace feedline

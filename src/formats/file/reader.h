@@ -1,0 +1,23 @@
+#pragma once
+
+#include <feedline/reader.h>
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "formats/file/catalog.h"
+
+namespace feedline {
+namespace storage {
+class Client;
+}
+
+/// Each file's bytes as the field `field`, and its label.
+std::shared_ptr<const Reader> make_file_reader(FileCatalog catalog, const std::string& field);
+
+/// Covers the paths and versions of `count` files, which it looks at in parallel.
+Hash hash_of_files(std::int64_t count, const std::function<std::string(std::int64_t)>& path_of,
+                   const std::shared_ptr<storage::Client>& client);
+
+}  // namespace feedline

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "formats/layout/listings.h"
+
+namespace feedline {
+
+/// Throws a DataError that names the layout and what to open, if `folder` is the root of a dataset
+/// whose labels lie in annotation files: its folders are no classes.
+void refuse_annotated_root(Listings& listings, const std::string& folder);
+
+}  // namespace feedline

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <feedline/image.h>
+#include <feedline/slot.h>
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "media/image/image.h"
+#include "media/image/moves.h"
+#include "media/image/resample.h"
+
+namespace feedline {
+namespace media {
+class GpuRender;
+}
+
+/// One sample's image or clip on its way through image ops. Decoding, crops, a resize, flips and
+/// normalising are only noted, and then done together when pixels are needed: just the part of the
+/// file that shows is decoded, and it is filtered once.
+class ImagePlan {
+ public:
+  using Size = image::Size;
+  using Pixels = media::Pixels;
+
+  /// Pixels, or encoded bytes if `decode` comes next. `input` must outlive the plan.
+  /// `white` is as in its Feature.
+  explicit ImagePlan(const Tensor& input, double white = 0);
+
+  void set_white(double white) { white_ = white; }
+
+  Size size() const;
+
+  /// From now on, moves are added to `trail`, unless it is null.
+  void record_moves(Moves* trail);
+  /// For an op that moves pixels in `redraw`.
+  void note(const Move& move);
+
+  const Tensor& input() const { return input_; }
+  void decode(const std::function<std::unique_ptr<media::Image>(media::Bytes)>& open_file,
+              std::optional<bool> orient);
+  /// In place of `decode`, for frames of one size that another op has made of the input.
+  void load_clip(std::vector<std::unique_ptr<media::Image>> frames);
+  /// `rect` lies within the image.
+  void crop(media::Rect rect);
+  void resize(Size size, const media::Filter& filter);
+  void flip_horizontally();
+  void flip_vertically();
+  /// Only `write` may follow. `options` must outlive the plan.
+  void normalize(const image::NormalizeOptions& options) { normalize_ = &options; }
+
+  /// Lets `change` alter each frame in place. They are uint8, with 1 or 3 channels.
+  void edit_colors(const std::function<void(const Pixels&)>& change);
+  /// Replaces each frame by one of `size`, which `draw` fills.
+  void redraw(Size size, const std::function<void(const Pixels& from, const Pixels& into)>& draw);
+  /// Throws a DataError unless the pixels are uint8, with 1 or 3 channels.
+  void require_color() const;
+
+  void write(Slot& slot);
+
+ private:
+  // The axes as the user sees them.
+  media::Axis& down() { return transposed_ ? columns_ : rows_; }
+  media::Axis& across() { return transposed_ ? rows_ : columns_; }
+
+  /// Starts afresh on `frames_`, with nothing noted.
+  void reset();
+  void turn_upright();
+  Tensor new_frame(Size size) const;
+  int reduction() const;
+  /// Does what has been noted, and returns the frames, which nobody else can see.
+  std::vector<Tensor> take_frames();
+  void set_frames(std::vector<Tensor> frames);
+  /// Whether nothing has been noted but, perhaps, a transposition.
+  bool is_whole() const;
+  /// These two leave a transposition undone.
+  Tensor render_frame(media::Image& image) const;
+  void render(media::Image& image, const media::Destination& out) const;
+  /// Leaves the rendering of all frames to a GPU.
+  media::GpuRender paint(const media::Destination& out, std::ptrdiff_t frame_bytes) const;
+  Shape output_shape(Layout layout) const;
+
+  const Tensor& input_;
+  double white_;
+  std::vector<std::unique_ptr<media::Image>> frames_;
+  media::Image::Header header_;
+  bool is_clip_ = false;
+  bool has_channel_axis_ = true;
+
+  // In the stored image, which EXIF orientation may have `transposed_`.
+  media::Axis rows_;
+  media::Axis columns_;
+  bool transposed_ = false;
+  media::Filter filter_;
+  const image::NormalizeOptions* normalize_ = nullptr;
+  Moves* moves_ = nullptr;
+};
+
+}  // namespace feedline

@@ -1,0 +1,103 @@
+#include <feedline/config.h>
+#include <feedline/cuda.h>
+
+#include <array>
+
+#include "gpu/gpu.h"
+#include "media/image/device.h"
+#include "media/image/jpeg/seek_index.h"
+#include "media/image/value_range.h"
+#include "ops/array/probing.h"
+#include "ops/image/op.h"
+#include "storage/cache/cache.h"
+
+namespace feedline::image {
+namespace {
+
+bool holds_files(const Feature& input) {
+  return input.shape.rank() == 1 && (input.dtype == DType::bytes || input.dtype == DType::uint8);
+}
+
+class Decode final : public ImageOp, public InputCheck {
+ public:
+  explicit Decode(const DecodeOptions& options) : options_(options) {
+    if (options.shape) check_size("shape", *options.shape);
+    const int white = options.max_value.value_or(UINT16_MAX);
+    require(white >= 1 && white <= UINT16_MAX, "max_value must be between 1 and 65535, got {}",
+            white);
+    require(options.page.value_or(0) >= 0, "page must not be negative");
+    if (gpu::is_gpu(options.device)) gpu_ = gpu::Gpu::of(options.device);
+    if (gpu_ && options.mode == Mode::rgb && !options.exact && !options.allow_truncated)
+      gpu_share_ = configure()["gpu_jpeg_share"].number();
+  }
+
+  std::string describe() const override {
+    static constexpr std::array kModes = {"rgb", "gray", "unchanged"};
+    return fmt::format("decode(mode='{}'{}{}{}{}{}{}{})",
+                       kModes[static_cast<std::size_t>(options_.mode)],
+                       options_.orient ? fmt::format(", orient={}", show(*options_.orient)) : "",
+                       options_.exact ? ", exact=True" : "",
+                       options_.allow_truncated ? ", allow_truncated=True" : "",
+                       options_.shape ? ", shape=" + show(*options_.shape) : "",
+                       gpu_ ? fmt::format(", device='{}'", to_string(options_.device)) : "",
+                       options_.max_value ? fmt::format(", max_value={}", *options_.max_value) : "",
+                       options_.page ? fmt::format(", page={}", *options_.page) : "");
+  }
+
+  Motion motion(const Feature& /*input*/) const override { return {.orients = true}; }
+  Feature output(const Feature& input) const override {
+    const bool is_clip = input.dtype == DType::bytes;
+    require(holds_files(input), "it needs a file's bytes, or a list of them, not {}",
+            to_string(input));
+    require(!gpu::is_gpu(input.device), "the bytes must be on the host");
+    const bool unchanged = options_.mode == Mode::unchanged;
+    const Shape frame = {kVariable, kVariable,
+                         unchanged                    ? kVariable
+                         : options_.mode == Mode::rgb ? 3
+                                                      : 1};
+    return with_size({.dtype = unchanged ? DType::any : DType::uint8,
+                      .shape = is_clip ? frame.with_front(input.shape[0]) : frame,
+                      .layout = layout_of(Layout::hwc, is_clip),
+                      .device = options_.device,
+                      .white = unchanged ? options_.max_value.value_or(0) : 255.0},
+                     options_.shape);
+  }
+
+  void check_input(const Dataset& input) const override {
+    const Feature& files = input.schema().at(0).value;
+    if (options_.mode == Mode::unchanged || options_.max_value || !holds_files(files) ||
+        gpu::is_gpu(files.device))
+      return;
+    media::refuse_unstated_range(
+        input, options_,
+        "give the value that is white, as in image.decode(max_value=4095), or keep the values with "
+        "mode='unchanged'");
+  }
+
+  void edit(ImagePlan& plan, Random /*random*/) const override {
+    plan.decode(
+        [&](media::Bytes file) {
+          auto image = media::open_image(file, options_, &index_);
+          return gpu_share_ > 0 ? media::share_with_gpu(std::move(image), file, *gpu_, gpu_share_)
+                                : std::move(image);
+        },
+        options_.orient);
+    if (options_.mode == Mode::unchanged && options_.max_value) plan.set_white(*options_.max_value);
+    if (options_.shape && plan.size() != *options_.shape) {
+      fail<DataError>("the image's shape is {}, but decode() declares {}: resize or crop instead",
+                      show(plan.size()), show(*options_.shape));
+    }
+  }
+
+ private:
+  DecodeOptions options_;
+  media::jpeg::SeekIndex index_{storage::cache_folder(), configure()};
+  std::shared_ptr<gpu::Gpu> gpu_;
+  double gpu_share_ = 0;
+};
+
+}  // namespace
+
+OpPtr decode(const DecodeOptions& options) { return std::make_shared<Decode>(options); }
+
+}  // namespace feedline::image

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <feedline/image.h>
+#include <feedline/op.h>
+
+#include <string>
+#include <string_view>
+
+#include "core/error.h"
+#include "media/image/feature.h"
+#include "media/image/plan.h"
+
+namespace feedline {
+
+/// An op that works on an ImagePlan, and so can be fused with its neighbours.
+class ImageOp : public Op {
+ public:
+  virtual void edit(ImagePlan& plan, Random random) const = 0;
+  /// Whether a fused stage must end with this op.
+  virtual bool is_final() const { return false; }
+
+  void apply(const Tensor& input, Random random, Slot& output) const final;
+};
+
+// Checks of arguments, which throw an OptionError.
+void check_probability(double p);
+void check_size(std::string_view name, image::Size size);
+void check_range(std::string_view name, image::Range range, double lowest, double highest);
+void check_fill(const image::Fill& fill);
+
+/// An extent that an op has computed, or a DataError if it is beyond all reason.
+int checked_extent(std::int64_t extent);
+
+// For `describe`: arguments as Python writes them.
+std::string show(image::Size size);
+std::string show(image::Range range);
+std::string show(const image::Padding& padding);
+std::string show(const std::vector<double>& values);
+std::string show(const media::Filter& filter);
+std::string_view show(image::PaddingMode mode);
+constexpr std::string_view show(bool value) { return value ? "True" : "False"; }
+
+}  // namespace feedline

@@ -1,0 +1,110 @@
+#include <algorithm>
+
+#include "core/strided.h"
+#include "media/image/pad.h"
+#include "ops/image/patch.h"
+
+namespace feedline::image {
+namespace {
+
+/// The patch's pixels, HWC.
+Tensor make_patch(const media::Rect& rect, int channels, DType dtype, const Fill& value,
+                  Random& random) {
+  const Shape shape = {rect.height, rect.width, channels};
+  if (value.empty() && is_float(dtype)) {
+    const Tensor noise = Tensor::empty(DType::float32, shape);
+    for (float& level : noise.span<float>()) level = static_cast<float>(random.normal());
+    return noise.to(dtype);
+  }
+  Tensor patch = Tensor::empty(dtype, shape);
+  const std::span<std::uint8_t> bytes = media::Pixels::of(patch).bytes();
+  if (value.empty()) {
+    for (std::uint8_t& byte : bytes) byte = random.bits();
+  } else {
+    const std::vector<std::uint8_t> pixel = media::fill_pixel(value, channels, dtype);
+    fill_with(patch.bytes(), std::as_bytes(std::span(pixel)));
+  }
+  return patch;
+}
+
+/// An array in any of the images' layouts.
+class Frames {
+ public:
+  Frames(const Tensor& like, Layout layout, std::byte* data)
+      : shape_(like.shape()),
+        axes_(axes_of(layout, shape_.rank())),
+        item_bytes_(item_size(like.dtype())),
+        data_(data) {}
+
+  Size size() const {
+    return {checked_extent(extent(axes_.height)), checked_extent(extent(axes_.width))};
+  }
+  int channels() const { return checked_extent(extent(axes_.channels)); }
+
+  /// `patch` is HWC, and goes onto every frame.
+  void paste(const Tensor& patch, int top, int left) const {
+    const std::int64_t down = stride(axes_.height);
+    const std::int64_t across = stride(axes_.width);
+    copy_strided(patch.shape().with_front(extent(axes_.frames)), item_bytes_, patch.data(),
+                 dense_strides(patch.shape(), item_bytes_).with_front(0),
+                 data_ + (top * down) + (left * across),
+                 {stride(axes_.frames), down, across, stride(axes_.channels)});
+  }
+
+ private:
+  std::int64_t extent(std::optional<std::size_t> axis) const { return axis ? shape_[*axis] : 1; }
+
+  std::int64_t stride(std::optional<std::size_t> axis) const {
+    return axis ? dense_strides(shape_, item_bytes_)[*axis] : 0;
+  }
+
+  Shape shape_;
+  ImageAxes axes_;
+  std::size_t item_bytes_;
+  std::byte* data_;
+};
+
+/// Not an ImageOp: it usually follows `normalize`, whose layouts an ImagePlan does not take.
+class RandomErasing final : public Op {
+ public:
+  explicit RandomErasing(RandomErasingOptions options)
+      : options_(std::move(options)),
+        patches_(options_.scale, options_.ratio, PatchDistribution::Ratio::height_to_width) {
+    check_probability(options_.p);
+    check_range("scale", options_.scale, 0, 1);
+  }
+
+  std::string describe() const override {
+    return fmt::format("random_erasing(p={}, scale={}, ratio={}, value={})", options_.p,
+                       show(options_.scale), show(options_.ratio),
+                       options_.value.empty() ? "'random'" : show(options_.value));
+  }
+  bool is_random() const override { return true; }
+  Feature output(const Feature& input) const override { return require_image(input); }
+
+  void apply(const Tensor& input, Random random, Slot& output) const override {
+    const std::span<std::byte> out = output.allocate(input.dtype(), input.shape());
+    std::ranges::copy(input.bytes(), out.begin());
+    if (!random.chance(options_.p)) return;
+
+    const Frames frames(input, require_image(output.feature()).layout, out.data());
+    const Size size = frames.size();
+    if (const auto rect = patches_.draw(size, {size.height - 1, size.width - 1}, random)) {
+      const Tensor patch =
+          make_patch(*rect, frames.channels(), input.dtype(), options_.value, random);
+      frames.paste(patch, rect->top, rect->left);
+    }
+  }
+
+ private:
+  RandomErasingOptions options_;
+  PatchDistribution patches_;
+};
+
+}  // namespace
+
+OpPtr random_erasing(const RandomErasingOptions& options) {
+  return std::make_shared<RandomErasing>(options);
+}
+
+}  // namespace feedline::image

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "core/view.h"
+
+namespace feedline {
+
+/// A view that keeps its base's samples. A bad sample is not kept: reading it goes to the base,
+/// which raises the error at the time when a loader can skip it.
+class CachedView : public View {
+ public:
+  using View::View;
+
+  Location locate(std::int64_t index, std::size_t field, std::int64_t epoch) const override {
+    Location location = base().locate(index, field, epoch);
+    location.is_cached = true;
+    return location;
+  }
+
+ private:
+  std::optional<Hash> difference() const override { return Hash(); }
+};
+
+Dataset cache_in_memory(const Dataset& base);
+Dataset cache_on_gpu(const Dataset& base);
+Dataset cache_on_disk(const Dataset& base);
+
+}  // namespace feedline
