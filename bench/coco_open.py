@@ -12,14 +12,16 @@ from pathlib import Path
 import numpy as np
 
 from contender import megabytes
-from settings import BATCH_SIZE
+from peers import installed_peers
+from results import RATIO, Row, ratios
+from settings import BATCH_SIZE, Run, find_photos
 
 IMAGES = 39_000
 OBJECTS_PER_IMAGE = 7
 
 
 def write_annotations(path: Path) -> None:
-    """As in COCO 2017: seven objects a picture, of about 30 vertices with two decimals."""
+    """As in COCO 2017: seven objects an image, of about 30 vertices with two decimals."""
     rng = np.random.default_rng(0)
     annotations = [
         {
@@ -64,7 +66,8 @@ def time_dali(path: Path) -> float:
     return time.perf_counter() - started
 
 
-def coco_open(folder: Path, photo: Path, dali_python: Path, rounds: int) -> None:
+def coco_open(run: Run) -> list[Row]:
+    folder, photo = run.folder, find_photos(run.photos)[0]
     path = folder / "instances.json"
     write_annotations(path)
     shutil.copyfile(photo, folder / "0.jpg")
@@ -74,19 +77,24 @@ def coco_open(folder: Path, photo: Path, dali_python: Path, rounds: int) -> None
     def measure(python: str | Path, loader: str) -> list[float]:
         return list(json.loads(subprocess.check_output([python, __file__, loader, path])))
 
-    runs: dict[str, list[list[float]]] = {"dali": [], "feedline": [], "feedline, cached": []}
-    for _ in range(rounds):
+    dali = installed_peers(["dali"], run.workload, run.environments)["dali"]
+    runs: dict[str, list[list[float]]] = {"DALI": [], "Feedline": [], "Feedline, cached": []}
+    for _ in range(run.rounds):
         shutil.rmtree(os.environ["FEEDLINE_CACHE"])
         for name, results in runs.items():
-            results.append(measure(dali_python if name == "dali" else sys.executable, name))
-    print(f"{path.stat().st_size / 1e6:.0f} MB\n")
-    print("| Loader | Seconds | Peak MB | Ratio to DALI |\n|---|---|---|---|")
-    for name, results in runs.items():
-        seconds, peak = map(statistics.median, zip(*results, strict=True))
-        ratio = statistics.median(a[0] / b[0] for a, b in zip(runs["dali"], results, strict=True))
-        print(f"| {name} | {seconds:.3f} | {peak:.0f} | {ratio:.1f} |")
+            results.append(measure(dali if name == "DALI" else sys.executable, name))
+    seconds = {name: [taken for taken, _ in results] for name, results in runs.items()}
+    return [
+        {
+            "Loader": name,
+            "Seconds": statistics.median(seconds[name]),
+            "Peak MB": statistics.median(peak for _, peak in results),
+            RATIO: None if name == "DALI" else ratios(seconds["DALI"], seconds[name]),
+        }
+        for name, results in runs.items()
+    ]
 
 
 if __name__ == "__main__":
-    taken = (time_dali if sys.argv[1] == "dali" else time_feedline)(Path(sys.argv[2]))
+    taken = (time_dali if sys.argv[1] == "DALI" else time_feedline)(Path(sys.argv[2]))
     print(json.dumps([taken, megabytes(Path("/proc/self/status"), "VmHWM")]))

@@ -7,25 +7,28 @@ import os
 import shutil
 import struct
 import tarfile
+import zlib
 from pathlib import Path
 
 import crc32c
 import numpy as np
 
 from recordings import write_speech
-from settings import BATCH_SIZE, FASHION, HOLO_FRAME, MXNET_WORKLOADS
+from settings import (
+    BATCH_SIZE,
+    FASHION,
+    HOLO_FRAME,
+    MXNET_WORKLOADS,
+    PHOTO_WORKLOADS,
+    Run,
+    Settings,
+    find_photos,
+)
 from videos import write_videos
 
 
 def default_photos() -> Path:
     return Path(os.environ.get("FEEDLINE_TEST_DATA", "../shared/data")) / "photos"
-
-
-def find_photos(source: Path) -> list[Path]:
-    photos = sorted(path for path in source.rglob("*") if path.suffix.lower() in (".jpg", ".jpeg"))
-    if not photos:
-        raise SystemExit(f"there are no JPEGs in {source}: name a folder with --photos")
-    return photos
 
 
 def copy_photos(source: Path, target: Path, at_least: int) -> int:
@@ -36,7 +39,7 @@ def copy_photos(source: Path, target: Path, at_least: int) -> int:
     for number in range(count):
         copy, index = divmod(number, len(photos))
         (target / str(copy)).mkdir(exist_ok=True)
-        # With its number after its end, each copy is another picture to the seek index.
+        # With its number after its end, each copy is another image to the seek index.
         contents = photos[index].read_bytes() + b"%d" % copy
         (target / str(copy) / f"{index:07}.jpg").write_bytes(contents)
     return count
@@ -135,11 +138,27 @@ def make_dataset(workload: str, folder: Path, photos: Path, at_least: int) -> in
     elif workload == "holo":
         count = write_holo(folder)
     elif workload == "clips":
-        # A clip costs as much as a hundred photos.
-        count = write_videos(folder, find_photos(photos), at_least // 25)
+        count = write_videos(folder, find_photos(photos), at_least)
     elif workload == "speech":
         count = write_speech(folder, photos, at_least)
     else:
         count = copy_photos(photos, folder, at_least)
     os.sync()
     return count
+
+
+def prepare(run: Run, workload: str) -> Settings:
+    """Makes a workload's dataset unless an earlier run left it, and warms the page cache."""
+    kind = "photos" if workload in PHOTO_WORKLOADS else workload
+    source = run.recordings if workload == "speech" else run.photos
+    name = f"{kind}-{run.samples}-{zlib.crc32(bytes(source.absolute())):08x}"
+    folder, count = run.datasets.absolute() / name, run.datasets / f"{name}.count"
+    if not count.exists():
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        count.write_text(str(make_dataset(workload, folder, source, run.samples)))
+    for path in filter(Path.is_file, folder.rglob("*")):
+        with path.open("rb") as file:
+            while file.read(1 << 20):
+                pass
+    return Settings(str(folder), int(count.read_text()), run.threads, workload)

@@ -1,4 +1,4 @@
-"""The GPU benchmarks: each of Feedline's paths beside its peers, in turns, on one card.
+"""The GPU benchmarks: each of Feedline's paths beside its peers, in turns, on one GPU.
 
 python gpu.py FOLDER_OF_JPEGS VIDEO
 """
@@ -116,8 +116,8 @@ def clips(video: Path) -> None:
 def main(photos: Path, video: Path) -> None:
     print(f"{torch.cuda.get_device_name()}, {THREADS} threads\n")
     print("| Workload | Loader | Rate | The first's ratio |\n|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as pictures, tempfile.TemporaryDirectory() as files:
-        train(photos, Path(pictures))
+    with tempfile.TemporaryDirectory() as images, tempfile.TemporaryDirectory() as files:
+        train(photos, Path(images))
         copies()
         arrays(Path(files))
         clips(video)

@@ -1,8 +1,10 @@
 """How long `import feedline` takes in a new process that already has NumPy."""
 
-import statistics
 import subprocess
 import sys
+
+from results import Row, spread
+from settings import Run
 
 CODE = """
 import time, numpy
@@ -12,7 +14,7 @@ print(time.perf_counter() - started)
 """
 
 
-def import_time(rounds: int) -> None:
+def import_time(run: Run) -> list[Row]:
     command = [sys.executable, "-c", CODE]
-    _, *times = (1000 * float(subprocess.check_output(command)) for _ in range(rounds + 1))
-    print(f"{statistics.median(times):.1f} ms ({min(times):.1f} to {max(times):.1f})")
+    _, *times = (1000 * float(subprocess.check_output(command)) for _ in range(run.rounds + 1))
+    return [{"Step": "`import feedline`", "Milliseconds": spread(times)}]

@@ -7,7 +7,9 @@ from pathlib import Path
 
 import feedline as fl
 from contenders.with_feedline import photo_loader
-from settings import Settings
+from datasets import prepare
+from results import Row, ratios
+from settings import Run, Settings
 
 EPOCHS = (1, 2, 5)
 
@@ -26,7 +28,7 @@ def bytes_in(folder: str) -> int:
     return sum(path.stat().st_size for path in Path(folder).rglob("*") if path.is_file())
 
 
-def jpeg_index(settings: Settings, rounds: int) -> None:
+def epochs_of(settings: Settings, rounds: int) -> list[Row]:
     """Each round starts with an empty index."""
     pairs: dict[int, list[tuple[float, float]]] = {epoch: [] for epoch in EPOCHS}
     for turn in range(rounds):
@@ -39,11 +41,21 @@ def jpeg_index(settings: Settings, rounds: int) -> None:
             share = bytes_in(cache) / bytes_in(settings.folder)
     fl.configure(cache=None, jpeg_index_bytes=None)
 
-    print(f"| `{settings.workload}` epoch | With the index | Without | Ratio (range) |")
-    print("|---|---|---|---|")
+    rows: list[Row] = []
     for epoch, both in pairs.items():
-        indexed, plain = map(statistics.median, zip(*both, strict=True))
-        each = [a / b for a, b in both]
-        ratio = f"{statistics.median(each):.2f} ({min(each):.2f} to {max(each):.2f})"
-        print(f"| {epoch} | {indexed:.0f} | {plain:.0f} | {ratio} |")
-    print(f"\nThe index takes {share:.2%} of the photos' size.\n")
+        indexed, plain = zip(*both, strict=True)
+        rows.append(
+            {
+                "Workload": f"`{settings.workload}`",
+                "Epoch": epoch,
+                "Images/s with the index": statistics.median(indexed),
+                "Without": statistics.median(plain),
+                "Ratio": ratios(indexed, plain),
+                "Index, % of the JPEGs' size": 100 * share if epoch == max(EPOCHS) else None,
+            }
+        )
+    return rows
+
+
+def jpeg_index(run: Run) -> list[Row]:
+    return [row for work in ("train", "val") for row in epochs_of(prepare(run, work), run.rounds)]

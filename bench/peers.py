@@ -60,6 +60,9 @@ PEERS = {
     "torch+AudioDecoder": Peer("speech_with_torchcodec", "torchcodec", ("speech",), *_TORCHCODEC),
 }
 
+# How the results spell a peer, where that differs from the command line.
+TITLES = {"dali": "DALI", "numpy": "NumPy", "mxnet": "MXNet"}
+
 
 def install(peer: Peer, environments: Path) -> Path | None:
     """The peer's interpreter, or None if it would not install."""
@@ -92,3 +95,14 @@ def install(peer: Peer, environments: Path) -> Path | None:
         return None
     (folder / "installed").touch()
     return python
+
+
+def installed_peers(names: list[str], workload: str, environments: Path) -> dict[str, Path]:
+    """The interpreter of each of these peers that can do the workload."""
+    pythons = {}
+    for name in (name for name in names if workload in PEERS[name].workloads):
+        if python := install(PEERS[name], environments):
+            pythons[name] = python
+        else:
+            print(f"{name} would not install, and is left out")
+    return pythons

@@ -17,8 +17,8 @@ DISTINCT_CLIPS = 25
 def write_speech(folder: Path, recordings: Path, at_least: int) -> int:
     """16-bit FLAC clips of 9 to 11 s, cut from the longer recordings, and their manifest."""
     paths = sorted(path for path in recordings.rglob("*") if path.suffix in (".flac", ".wav"))
-    sounds = [soundfile.read(path, always_2d=True) for path in paths]
-    long = [soxr.resample(s[:, 0], rate, STORED_RATE) for s, rate in sounds if len(s) > 10 * rate]
+    stored = [soundfile.read(path, always_2d=True) for path in paths]
+    long = [soxr.resample(s[:, 0], rate, STORED_RATE) for s, rate in stored if len(s) > 10 * rate]
     if not long:
         raise SystemExit(f"there is no recording of over 10 s in {recordings}: see --recordings")
     speech, rng = np.concatenate(long * 2), np.random.default_rng(0)

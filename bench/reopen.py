@@ -10,6 +10,8 @@ from pathlib import Path
 import feedline as fl
 from contender import megabytes
 from datasets import example, framed
+from results import Row
+from settings import Run
 
 
 def take_a_batch(path: str, state: str) -> None:
@@ -24,16 +26,17 @@ def take_a_batch(path: str, state: str) -> None:
     print(json.dumps([seconds, peak, middle]))
 
 
-def reopen(folder: Path) -> None:
-    print("| Records | Index | Seconds | Peak MB |\n|---|---|---|---|")
+def reopen(run: Run) -> list[Row]:
+    rows: list[Row] = []
     for count in (1_000_000, 10_000_000):
-        path, state = folder / f"{count}.tfrecord", ""
+        path, state = run.folder / f"{count}.tfrecord", ""
         path.write_bytes(framed(example(b"pixels", 1)) * count)
         for index in ("built", "cached"):
             output = subprocess.check_output([sys.executable, __file__, path, state])
             seconds, peak, middle = json.loads(output)
             state = json.dumps(middle)
-            print(f"| {count:,} | {index} | {seconds:.3f} | {peak:.0f} |")
+            rows.append({"Records": count, "Index": index, "Seconds": seconds, "Peak MB": peak})
+    return rows
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ CROP = 224
 SHORTER_SIDE = 256
 MEAN = (0.485, 0.456, 0.406)
 STD = (0.229, 0.224, 0.225)
-PHOTO_WORKLOADS = ("train", "train-float", "val")
+PHOTO_WORKLOADS = ("train", "train-float", "val", "split", "split-first")
 MXNET_WORKLOADS = ("mxnet-train", "mxnet-val")
 FASHION = Path("/usr/share/datasets/fashion-mnist")
 SPEECH_RATE = 16000
@@ -16,6 +16,31 @@ HOLO_FRAME = (320, 512)
 CLIP_FRAMES = 16
 CLIP_STRIDE = 2
 CLIP_BATCH_SIZE = 4
+SHUFFLE_WINDOW = 1024
+
+
+def find_photos(source: Path) -> list[Path]:
+    photos = sorted(path for path in source.rglob("*") if path.suffix.lower() in (".jpg", ".jpeg"))
+    if not photos:
+        raise SystemExit(f"there are no JPEGs in {source}: name a folder with --photos")
+    return photos
+
+
+class Run(NamedTuple):
+    """One workload, as the command line asks for it."""
+
+    workload: str
+    rounds: int
+    samples: int
+    threads: int
+    # Empty, and removed afterwards.
+    folder: Path
+    datasets: Path
+    photos: Path
+    recordings: Path
+    peers: list[str]
+    baseline: Path | None
+    environments: Path
 
 
 class Settings(NamedTuple):

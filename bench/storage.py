@@ -1,6 +1,5 @@
 """Storage that makes a loader wait: a cold disk, servers far away, and very many shards."""
 
-import argparse
 import contextlib
 import io
 import itertools
@@ -20,11 +19,10 @@ import servers
 from contender import Contender, megabytes
 from datasets import copy_photos, example, fashion, framed
 from peers import Peer, install
+from results import Row, ratios, spread
 from servers import HOST
-from settings import BATCH_SIZE, Settings
+from settings import BATCH_SIZE, Run, Settings
 
-# More than the read-ahead holds.
-PHOTOS = 4000
 SHARDS = 8
 LATENCY = 0.03
 WEBDATASET = Peer(
@@ -34,11 +32,6 @@ WEBDATASET = Peer(
     ("torch", "torchvision", "webdataset"),
     ("python=3.11", "pytorch=*=cpu*", "torchvision=*=cpu*", "webdataset"),
 )
-
-
-def with_range(values: list[float], digits: int = 2) -> str:
-    middle, low, high = (f"{of(values):,.{digits}f}" for of in (statistics.median, min, max))
-    return f"{middle} ({low} to {high})"
 
 
 def forget(files: list[Path]) -> None:
@@ -53,10 +46,11 @@ def fio_rate(file: Path, block: int, job: str) -> float:
     return float(json.loads(output)["jobs"][0]["read"]["bw_bytes"])
 
 
-def cold(folder: Path, arguments: argparse.Namespace) -> None:
+def cold(run: Run) -> list[Row]:
+    folder = run.folder
     photos, joined = folder / "photos", folder / "joined"
     photos.mkdir()
-    count = copy_photos(arguments.photos, photos, max(arguments.samples, PHOTOS))
+    count = copy_photos(run.photos, photos, run.samples)
     files = list(photos.glob("*/*"))
     with joined.open("wb") as output:
         output.writelines(file.read_bytes() for file in files)
@@ -70,7 +64,7 @@ def cold(folder: Path, arguments: argparse.Namespace) -> None:
     def epoch(direct_read_bytes: int | None) -> float:
         fl.configure(direct_read_bytes=direct_read_bytes)
         started = time.perf_counter()
-        with fl.Loader(dataset, BATCH_SIZE, shuffle=True, num_threads=arguments.threads) as loader:
+        with fl.Loader(dataset, BATCH_SIZE, shuffle=True, num_threads=run.threads) as loader:
             assert sum(len(image) for batch in loader for image in batch["image"]) == total
             return total / (time.perf_counter() - started)
 
@@ -81,19 +75,20 @@ def cold(folder: Path, arguments: argparse.Namespace) -> None:
         "fio, 32 threads through the page cache": lambda: fio_rate(
             joined, block, f"--thread --numjobs=32 --size={share} --offset_increment={share}"
         ),
-        "feedline, past the page cache": lambda: epoch(0),
-        "feedline, through it": lambda: epoch(None),
+        "Feedline, past the page cache": lambda: epoch(0),
+        "Feedline, through the page cache": lambda: epoch(None),
     }
     rates: dict[str, list[float]] = {name: [] for name in readers}
-    for turn in range(arguments.rounds):
+    for turn in range(run.rounds):
         for name in list(readers)[:: -1 if turn % 2 else 1]:
             forget([*files, joined])
             rates[name].append(readers[name]() / 1e6)
 
-    print("| Reader | MB/s (range) | Ratio to the first (range) |\n|---|---|---|")
-    for name, own in rates.items():
-        ratios = [a / b for a, b in zip(own, rates["fio, depth 32"], strict=True)]
-        print(f"| {name} | {with_range(own, 0)} | {with_range(ratios)} |")
+    first = rates["fio, depth 32"]
+    return [
+        {"Reader": name, "MB/s": spread(own), "Ratio to the first": ratios(own, first)}
+        for name, own in rates.items()
+    ]
 
 
 def write_shards(files: list[Path], folder: Path) -> None:
@@ -114,7 +109,7 @@ def cpu_seconds(processes: list[int]) -> float:
 
 def race(
     contenders: list[Contender], processes: list[int], settings: Settings, rounds: int
-) -> None:
+) -> list[Row]:
     """Against the first. The servers' `processes` share the cores, so their time is set aside."""
     epochs: dict[str, list[tuple[float, ...]]] = {contender.name: [] for contender in contenders}
     for turn in range(rounds + 1):
@@ -127,26 +122,27 @@ def race(
             epochs[contender.name].append(
                 (epoch.rate, net, epoch.cpu_ms_per_sample, 1000 * serving, epoch.peak_mb)
             )
-    print(
-        "| Loader | Images/s | Without the servers' time | CPU ms/image | The servers' | Peak MB "
-        "| Ratio to local (range) |\n|---|---|---|---|---|---|---|"
-    )
-    local = epochs[contenders[0].name][1:]
+    local = [net for _, net, *_ in epochs[contenders[0].name][1:]]
+    headings = "Images/s", "Without the servers' time", "CPU ms/image", "The servers'", "Peak MB"
+    rows: list[Row] = []
     for name, (_, *own) in epochs.items():
-        rate, net, cpu, serving, peak = map(statistics.median, zip(*own, strict=True))
-        ratios = with_range([a[1] / b[1] for a, b in zip(own, local, strict=True)])
-        figures = f"{rate:.0f} | {net:.0f} | {cpu:.2f} | {serving:.2f} | {peak:.0f}"
-        print(f"| {name} | {figures} | {ratios} |")
+        medians = map(statistics.median, zip(*own, strict=True))
+        ratio = ratios((net for _, net, *_ in own), local)
+        rows.append(
+            {"Source": name, **dict(zip(headings, medians, strict=True)), "Ratio to local": ratio}
+        )
+    return rows
 
 
-def remote(folder: Path, arguments: argparse.Namespace) -> None:
+def remote(run: Run) -> list[Row]:
+    folder = run.folder
     if servers.WEED is None:
         raise SystemExit("this needs SeaweedFS, which ./run installs if it finds micromamba")
-    peer = install(WEBDATASET, arguments.environments) if "webdataset" in arguments.peers else None
+    peer = install(WEBDATASET, run.environments) if "webdataset" in run.peers else None
     photos, store = folder / "photos", folder / "store"
     photos.mkdir()
     store.mkdir()
-    count = copy_photos(arguments.photos, photos, max(arguments.samples, PHOTOS))
+    count = copy_photos(run.photos, photos, run.samples)
     files = sorted(photos.glob("*/*"))
     write_shards(files, folder / "tars")
     names = (f"{file.relative_to(folder)} {file.parent.name}\n" for file in files)
@@ -171,22 +167,24 @@ def remote(folder: Path, arguments: argparse.Namespace) -> None:
             AWS_SESSION_TOKEN="",
         )
         paths = {
-            "local files": str(photos),
+            "Local files": str(photos),
             "S3, an object for each photo": s3.upload(photos, "data/photos"),
-            "S3, tars in blocks": s3.upload(folder / "tars", "open/tars"),
+            'S3, eight tars, `shuffle="blocks"`': s3.upload(folder / "tars", "open/tars"),
             "HTTP, a file for each photo": f"http://{HOST}:{web_port}/list.txt",
         }
         os.sync()
-        settings = Settings("", count, arguments.threads, "train")
+        settings = Settings("", count, run.threads, "train")
         entries = [(name, Path(sys.executable), "with_feedline", p) for name, p in paths.items()]
         if peer:
             shards = f"http://{HOST}:{s3_port}/open/tars/{{0..{SHARDS - 1}}}.tar"
-            entries.append(("webdataset, the same tars", peer, WEBDATASET.module, shards))
+            entries.append(
+                ("webdataset with torch's workers, the same tars", peer, WEBDATASET.module, shards)
+            )
         contenders = []
         for name, python, module, path in entries:
             contenders.append(Contender(name, python, module, settings._replace(folder=path)))
             stack.callback(contenders[-1].close)
-        race(contenders, [s3.process, nginx], settings, arguments.rounds)
+        return race(contenders, [s3.process, nginx], settings, run.rounds)
 
 
 def one_rank(url: str, shuffle: str, batches: str) -> None:
@@ -195,12 +193,12 @@ def one_rank(url: str, shuffle: str, batches: str) -> None:
     loader = fl.Loader(dataset, 256, shuffle=json.loads(shuffle), rank=517, world_size=1024)
     rows = sum(len(batch.index) for batch in itertools.islice(loader, json.loads(batches)))
     seconds = time.perf_counter() - started
-    print(f"{rows:,} | {seconds:.2f} | {megabytes(Path('/proc/self/status'), 'VmHWM'):.0f}")
+    print(json.dumps([rows, seconds, megabytes(Path("/proc/self/status"), "VmHWM")]))
 
 
-def billion(folder: Path, arguments: argparse.Namespace) -> None:
+def billion(run: Run) -> list[Row]:
     """nginx answers for every shard with the same 10,000 records of Fashion-MNIST."""
-    images = fashion("images")[16:]
+    folder, images = run.folder, fashion("images")[16:]
     records = (framed(example(images[i * 784 : (i + 1) * 784], i % 10)) for i in range(10_000))
     (folder / "shard").write_bytes(b"".join(records))
     (port,) = servers.free_ports(1)
@@ -208,8 +206,7 @@ def billion(folder: Path, arguments: argparse.Namespace) -> None:
         server {{ listen {HOST}:{port}; root {folder}; try_files /shard =404;
             access_log sent sent; }}"""
     url = f"http://{HOST}:{port}/{{000000..099999}}.tfrecord"
-    print("| Shuffle | Samples | Seconds | Peak MB | Requests | MB fetched |")
-    print("|---|---|---|---|---|---|")
+    rows: list[Row] = []
     with servers.nginx(folder, port, site):
         for shuffle, batches in ("blocks", 1), (True, 1), (False, 1), ("blocks", None):
             (folder / "sent").write_text("")
@@ -220,7 +217,18 @@ def billion(folder: Path, arguments: argparse.Namespace) -> None:
                     text=True,
                 )
             sent = list(map(int, (folder / "sent").read_text().split()))
-            print(f"| {shuffle} | {result.strip()} | {len(sent):,} | {sum(sent) / 1e6:,.0f} |")
+            samples, seconds, peak = json.loads(result)
+            rows.append(
+                {
+                    "`shuffle`": f"`{shuffle!r}`",
+                    "Samples taken": samples,
+                    "Seconds": seconds,
+                    "Peak MB": peak,
+                    "Requests": len(sent),
+                    "MB fetched": sum(sent) / 1e6,
+                }
+            )
+    return rows
 
 
 if __name__ == "__main__":

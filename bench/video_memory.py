@@ -1,10 +1,10 @@
 """Feedline's memory in the course of one epoch over many small videos."""
 
-import json
 from pathlib import Path
 
 import feedline as fl
-from settings import CLIP_BATCH_SIZE, CLIP_FRAMES, CLIP_STRIDE, CROP
+from results import Row
+from settings import CLIP_BATCH_SIZE, CLIP_FRAMES, CLIP_STRIDE, CROP, Run, find_photos
 from videos import write_videos
 
 VIDEOS = 5000
@@ -15,11 +15,13 @@ def resident_mb() -> int:
     return next(int(line.split()[1]) for line in lines if line.startswith("VmRSS")) // 1024
 
 
-def video_memory(folder: Path, photos: list[Path], threads: int) -> None:
-    write_videos(folder, photos, VIDEOS, "-s", "320x180", "-t", "2", "-b:v", "200k")
+def video_memory(run: Run) -> list[Row]:
+    write_videos(
+        run.folder, find_photos(run.photos), VIDEOS, "-s", "320x180", "-t", "2", "-b:v", "200k"
+    )
     clips = fl.readers.video(
-        folder, sequence_length=CLIP_FRAMES, stride=CLIP_STRIDE, clips="random"
+        run.folder, sequence_length=CLIP_FRAMES, stride=CLIP_STRIDE, clips="random"
     ).map("frames", fl.image.random_resized_crop(CROP))
-    loader = fl.Loader(clips, CLIP_BATCH_SIZE, shuffle=True, num_threads=threads)
+    loader = fl.Loader(clips, CLIP_BATCH_SIZE, shuffle=True, num_threads=run.threads)
     resident = {step * CLIP_BATCH_SIZE: resident_mb() for step, _ in enumerate(loader, 1)}
-    print(json.dumps({f"MB after {n} videos": resident[n] for n in range(1000, VIDEOS + 1, 1000)}))
+    return [{"After videos": n, "Resident MB": resident[n]} for n in range(1000, VIDEOS + 1, 1000)]

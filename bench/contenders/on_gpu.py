@@ -1,4 +1,4 @@
-"""The peers' training pipelines, each ending in normalised float32 CHW on the card."""
+"""The peers' training pipelines, each ending in normalised float32 CHW on the GPU."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -22,8 +22,8 @@ def _read(files: list[Path]) -> list[Any]:
 
 
 def _decode(files: list[Path]) -> Any:
-    pictures = (io.decode_image(data, io.ImageReadMode.RGB) for data in _read(files))
-    return torch.stack([_AUGMENT(picture) for picture in pictures])
+    images = (io.decode_image(data, io.ImageReadMode.RGB) for data in _read(files))
+    return torch.stack([_AUGMENT(image) for image in images])
 
 
 def _read_joined(files: list[Path]) -> tuple[Any, list[int]]:
@@ -39,19 +39,19 @@ def _workers(files: list[Path], batch_size: int, threads: int, **options: Any) -
 
 
 def data_loader(files: list[Path], batch_size: int, threads: int) -> Epoch:
-    """Workers decode and crop. Bytes are sent, and normalised on the card."""
+    """Workers decode and crop. Bytes are sent, and normalised on the GPU."""
     loader = _workers(files, batch_size, threads, collate_fn=_decode, pin_memory=True)
     return lambda: (_NORMALIZE(batch.to("cuda", non_blocking=True)) for batch in loader)
 
 
 def torchvision_jpeg(files: list[Path], batch_size: int, threads: int) -> Epoch:
-    """Workers only read. nvJPEG decodes each batch, and the rest runs on the card."""
+    """Workers only read. nvJPEG decodes each batch, and the rest runs on the GPU."""
     loader = _workers(files, batch_size, min(threads, 4), collate_fn=_read_joined)
 
     def epoch() -> Iterator[Any]:
         for joined, sizes in loader:
-            pictures = io.decode_jpeg(list(joined.split(sizes)), io.ImageReadMode.RGB, "cuda")
-            yield _NORMALIZE(torch.stack([_AUGMENT(picture) for picture in pictures]))
+            images = io.decode_jpeg(list(joined.split(sizes)), io.ImageReadMode.RGB, "cuda")
+            yield _NORMALIZE(torch.stack([_AUGMENT(image) for image in images]))
 
     return epoch
 

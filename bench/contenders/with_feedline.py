@@ -59,8 +59,15 @@ def photo_loader(settings: Settings) -> fl.Loader:
     in_tars = "jpg" in photos.schema
     if in_tars:
         photos = photos.rename({"jpg": "image", "cls": "label"})
+    if settings.workload == "split-first":
+        photos, _ = photos.split([0.5, 0.5])
+    if settings.workload == "split":
+        decoded, _ = photos.map("image", fl.image.decode()).split([0.5, 0.5])
+        dataset = decoded.map("image", *ops)
+    else:
+        dataset = photos.map("image", fl.image.decode(), *ops)
     return fl.Loader(
-        photos.map("image", fl.image.decode(), *ops),
+        dataset,
         BATCH_SIZE,
         shuffle="blocks" if in_tars else settings.train,
         num_threads=settings.threads,

@@ -6,7 +6,16 @@ from typing import Any
 import tensorflow as tf
 
 from contenders import RunEpoch
-from settings import BATCH_SIZE, CROP, MEAN, PHOTO_WORKLOADS, SHORTER_SIDE, STD, Settings
+from settings import (
+    BATCH_SIZE,
+    CROP,
+    MEAN,
+    PHOTO_WORKLOADS,
+    SHORTER_SIDE,
+    SHUFFLE_WINDOW,
+    STD,
+    Settings,
+)
 
 VERSION = tf.__version__
 
@@ -76,7 +85,7 @@ def records(settings: Settings) -> Any:
     else:
         dataset = tf.data.FixedLengthRecordDataset(settings.files(), 784, header_bytes=16)
     return (
-        dataset.shuffle(10_000)
+        dataset.shuffle(SHUFFLE_WINDOW)
         .batch(settings.batch_size)
         .map(parse, num_parallel_calls=settings.threads)
     )

@@ -1,0 +1,168 @@
+"""The workloads, in the order and in the words of docs/benchmarks.md."""
+
+from typing import NamedTuple
+
+
+class Workload(NamedTuple):
+    title: str
+    method: str
+    rounds: int = 5
+    # How many files to make, where the workload leaves that open.
+    samples: int = 0
+    # Whether the README's chart shows the ratio to the fastest peer.
+    in_chart: bool = False
+
+
+WORKLOADS = {
+    "train": Workload(
+        "Training on JPEGs",
+        "JPEGs are shuffled, decoded, cropped at random to 224x224 and flipped, in uint8 batches "
+        "of 50. tf.data does less work than the others, since it resizes without antialiasing. "
+        "It decodes only the crop, as DALI and Feedline do. DALI shuffles within a window.",
+        samples=2000,
+        in_chart=True,
+    ),
+    "train-float": Workload(
+        "Training, normalised to float32",
+        "This is `train`, followed by normalising to float32 in CHW order, as in the README.",
+        samples=1000,
+        in_chart=True,
+    ),
+    "val": Workload(
+        "Validation on JPEGs",
+        "The shorter side is resized to 256, and the central 224x224 is cut out, as uint8. "
+        "tf.data decodes only that crop, and does not antialias.",
+        samples=1000,
+        in_chart=True,
+    ),
+    "split": Workload(
+        "A split between decoding and cropping",
+        "This is `train` with a `split` between `decode` and the crop, beside `train` itself. "
+        "The part that is read holds half of the files, and `train` reads the same files.",
+        rounds=15,
+        samples=4000,
+    ),
+    "jpeg-index": Workload(
+        "The JPEG seek index",
+        "Feedline runs with its seek index and without. Each round starts with an empty index.",
+        samples=1000,
+    ),
+    "scale": Workload("Threads", "Feedline runs `train` on one thread and on all.", samples=2000),
+    "memory": Workload(
+        "Memory over many epochs", "Feedline runs `train` for 100 epochs.", rounds=1, samples=500
+    ),
+    "mxnet-train": Workload(
+        "MXNet's iterator, training",
+        "`ImageRecordIter` does the work of `train-float` on one indexed .rec file. One ctypes "
+        'client drives both libraries, and copies each batch out. MXNet gets `ctx="cpu"` and '
+        "`OMP_NUM_THREADS`, since otherwise it uses half of the CPUs at most.",
+        samples=1000,
+    ),
+    "mxnet-val": Workload(
+        "MXNet's iterator, validation",
+        "`ImageRecordIter` does the work of `val`, and normalises to float32.",
+        samples=1000,
+    ),
+    "tfrecord": Workload(
+        "Small TFRecords",
+        "Fashion-MNIST's 60,000 Examples are shuffled and parsed, in batches of 256. Feedline "
+        "shuffles the whole file. The peers read it in order, and shuffle within a window of "
+        "1,024 records, which is faster than a large one. DALI verifies no checksum. Feedline "
+        "gathers small records through io_uring, and is slower where that is forbidden, as it is "
+        "in Docker by default.",
+        rounds=15,
+        in_chart=True,
+    ),
+    "fixed": Workload(
+        "Fixed-length records",
+        "Fashion-MNIST's image file is read as 60,000 shuffled records of 784 bytes, in batches "
+        "of 256. The two loaders shuffle as they do in `tfrecord`.",
+        rounds=15,
+        in_chart=True,
+    ),
+    "fixed-cached": Workload(
+        "Records cached in memory",
+        "This is `fixed` after `cache()`, beside a NumPy gather on one thread.",
+        rounds=15,
+        in_chart=True,
+    ),
+    "npy": Workload(
+        "NumPy files",
+        "1,000 files of float32 (3, 224, 224) are shuffled, in batches of 50. `np.load` runs on a "
+        "pool of threads, and reads in order. DALI has `dont_use_mmap=True`.",
+        rounds=7,
+        in_chart=True,
+    ),
+    "tar": Workload(
+        "JPEGs in a tar, undecoded",
+        "JPEGs and their labels are read from one tar as bytes, in shuffled batches of 50. The "
+        "peers shuffle within a window. DALI has `dont_use_mmap=True`.",
+        rounds=7,
+        samples=2000,
+        in_chart=True,
+    ),
+    "holo": Workload(
+        "Raw frames in order",
+        "2 GB of 512x320 frames are read in order, in batches of 256. The peer is no loader, but "
+        "plain `pread` into reused buffers on a pool of threads.",
+        rounds=7,
+        in_chart=True,
+    ),
+    "speech": Workload(
+        "Speech",
+        "Mono 16-bit FLAC clips of 9 to 11 s are shuffled and resampled from 44.1 to 16 kHz, in "
+        "padded batches of 50. They are cut from real recordings, raised to 44.1 kHz, and given a "
+        "faint hiss. Feedline and the soundfile peer use the same filter, soxr's high quality. "
+        "DALI and torchcodec use their default filters.",
+        samples=300,
+        in_chart=True,
+    ),
+    "clips": Workload(
+        "Video clips",
+        "Random clips of 16 frames with stride 2 are resized to 224x224. The videos are 10 s of "
+        "720p H.264 at 2.5 Mb/s, made by panning over the photos. DALI is absent, since it "
+        "decodes H.264 only on a GPU.",
+        samples=16,
+        in_chart=True,
+    ),
+    "clips-memory": Workload(
+        "Memory over many videos", "Feedline reads one epoch of 5,000 small videos.", rounds=1
+    ),
+    "import": Workload(
+        "Importing", "A new process that has NumPy already runs `import feedline`.", rounds=15
+    ),
+    "reopen": Workload(
+        "Opening many records",
+        "A new process opens a TFRecord file and takes one batch. Where the index is cached, it "
+        "first restores a state from the middle of an epoch.",
+        rounds=1,
+    ),
+    "coco-open": Workload(
+        "Opening COCO annotations",
+        "A new process opens generated annotations (39,000 images and 273,000 objects) with "
+        "`polygon_masks=True`, and takes one batch. DALI parses every polygon then, and Feedline "
+        "parses each with its sample.",
+    ),
+    "cold": Workload(
+        "A cold disk",
+        "Shuffled JPEGs are read as bytes, after their pages were dropped from the page cache. fio "
+        "reads blocks of their mean size at random from one file, past the page cache unless its "
+        "row says otherwise. The result depends on the disk more than on anything else.",
+        samples=4000,
+    ),
+    "remote": Workload(
+        "S3 and HTTP",
+        "This is `train` from SeaweedFS and nginx on loopback, behind 30 ms of added latency. The "
+        "servers share the cores, so their CPU time, divided by the number of threads, is taken "
+        "off each epoch's time for the ratio.",
+        # More than the read-ahead holds.
+        samples=4000,
+    ),
+    "billion": Workload(
+        "A billion samples",
+        "One of 1,024 ranks reads 100,000 TFRecord shards of 10,000 samples (8 MB) over HTTP, with "
+        "`samples_per_shard`, an empty cache and no added latency. The time counts from "
+        "`fl.open`, and the traffic includes indexing and read-ahead.",
+        rounds=1,
+    ),
+}
