@@ -1,19 +1,26 @@
-"""The manual: its code runs, its links lead somewhere, and its generated part is current."""
+"""The manual: its code runs, its links lead somewhere, and its generated parts are current."""
 
 import contextlib
+import functools
 import json
+import random
 import re
 import runpy
 import shlex
+import sys
 from pathlib import Path
+from typing import NamedTuple
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 
 import feedline as fl
+import report
+import results
 import writers as w
 from images import encode, make_image
-from programs import ROOT, java, output
+from programs import ROOT, java, output, run
 from sounds import manifest, sound, stored
 from support import write
 from videos import write_video
@@ -21,50 +28,76 @@ from videos import write_video
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 
-def blocks(language):
-    """By page and line. Of a block marked "diff LANGUAGE", the code after the change."""
-    found = {}
-    for page in PAGES:
-        text = page.read_text()
-        for block in re.finditer(rf"^```(diff )?{language}\n(.*?)^```", text, re.M | re.S):
-            code = re.sub(r"^(-.*\n|[+ ])", "", block[2], flags=re.M) if block[1] else block[2]
-            found[f"{page.stem}:{text.count(chr(10), 0, block.start()) + 1}"] = code
-    assert found
-    return found
+class Block(NamedTuple):
+    code: str
+    # From a "text" block that directly follows it.
+    printed: str | None
+
+
+def blocks(page, language):
+    """Of a block marked "diff LANGUAGE", the code after the change."""
+    lines = r"((?:(?!```).*\n)*)```\n"
+    pattern = rf"^```(diff )?{language}\n{lines}(?:\n```text\n{lines})?"
+    return [
+        Block(
+            re.sub(r"^(-.*\n|[+ ])", "", match[2], flags=re.M) if match[1] else match[2], match[3]
+        )
+        for match in re.finditer(pattern, page.read_text(), re.M)
+    ]
+
+
+def all_code(language, pages=PAGES):
+    return [block.code for page in pages for block in blocks(page, language)]
+
+
+def page_name(page):
+    return str(page.relative_to(ROOT))
+
+
+PHOTO = encode(make_image(260, 300), "JPEG")
+
+
+def photo_shard(count):
+    return w.tar(
+        (f"{i}.{end}", data) for i in range(count) for end, data in [("jpg", PHOTO), ("cls", b"0")]
+    )
 
 
 @pytest.fixture(scope="module")
 def world(tmp_path_factory):
     """Every path that the manual names."""
     folder = tmp_path_factory.mktemp("manual")
-    photo, mask = encode(make_image(260, 300), "JPEG"), encode(np.ones((260, 300), np.uint8))
     thing = {"image_id": 1, "category_id": 1, "bbox": [1, 1, 200, 200]}
     annotations = {
         "images": [{"id": i, "file_name": "1.jpg", "height": 260, "width": 300} for i in range(16)],
         "categories": [{"id": 1, "name": "cat"}],
         "annotations": [{**thing, "id": 1, "segmentation": [[1, 1, 200, 1, 9, 200]]}],
     }
+    record = w.example({"image/encoded": [PHOTO], "image/class/label": [1]})
     clip = write_video(folder / "kinetics/train/run/a.mp4", 32).read_bytes()
     speech = stored(sound(8000), 8000, "FLAC")
-    class_folders = "imagenet/train", "train", "photos"
+    class_folders = "imagenet/train", "imagenet/val", "train", "photos"
     files = {
-        **{f"{root}/{i % 2}/{i}.jpg": photo for root in class_folders for i in range(9)},
-        **{f"frames/a/{i}.jpg": photo for i in range(32)},
-        **dict.fromkeys(["coco/train2017/1.jpg", "images/1.jpg"], photo),
+        **{f"{root}/{i % 2}/{i}.jpg": PHOTO for root in class_folders for i in range(16)},
+        **{f"frames/a/{i}.jpg": PHOTO for i in range(32)},
+        **dict.fromkeys(["coco/train2017/1.jpg", "images/1.jpg"], PHOTO),
         **dict.fromkeys(
             ["coco/annotations/instances_train2017.json", "annotations.json"],
             json.dumps(annotations).encode(),
         ),
-        **{f"train-{i:03}.tar": w.tar([("a.mp4", clip)]) for i in range(128)},
-        "masks/1.png": mask,
+        **{f"shards/train-{i:03}.tar": photo_shard(2) for i in range(4)},
+        **{f"videos-{i:03}.tar": w.tar([("a.mp4", clip)]) for i in range(4)},
+        **{f"LibriSpeech/dev-clean/{i}/2/{i}-2-0000.flac": speech for i in range(2)},
+        "records/train-0": w.tfrecord([record]),
+        "labels.csv": b"photos/0/0.jpg,3\n",
+        "patients.csv": b"age,weight,label\n61,72.5,1\n",
+        "masks/1.png": encode(np.ones((260, 300), np.uint8)),
         "a.flac": speech,
-        "LibriSpeech/dev-clean/1/2/1-2-0000.flac": speech,
-        "train_manifest.json": manifest({"audio_filepath": "a.flac", "duration": 1}),
-        "shards/0.tar": w.tar([("a.flac", speech)]),
+        "train_manifest.json": manifest(json.loads(all_code("json")[0])),
+        "speech/0.tar": w.tar([("a.flac", speech)]),
         "weights.npy": w.npy(np.ones((2, 3), np.float32)),
         "train-images": w.idx(np.zeros((2, 28, 28), np.uint8)),
         "run.holo": w.holo(np.zeros((1024, 2, 2), np.uint16)),
-        "numbers.bin": b"SQUARES",
     }  # fmt: skip
     return write(folder, files)
 
@@ -76,50 +109,51 @@ def in_world(world, monkeypatch):
 
 @pytest.fixture
 def torch(monkeypatch, tmp_path):
-    """As the only rank of a job."""
+    """On the CPU, as the only rank of a job, and with a tiny network for ResNet-50."""
     import torch
-
-    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
-    torch.distributed.init_process_group("gloo", f"file://{tmp_path}/job", rank=0, world_size=1)
-    yield torch
-    torch.distributed.destroy_process_group()
-
-
-class Enough(Exception):
-    pass
-
-
-def step(*arrays):
-    assert all(len(array) for array in arrays)
-    raise Enough
-
-
-@pytest.mark.parametrize("place", blocks("python"))
-def test_python(place, torch, request):
-    import boto3
     import torchvision
+    from torch import distributed, nn
 
-    code = blocks("python")[place]
-    if place.startswith("storage:"):
-        shard = w.tar((f"{i}.cls", b"0") for i in range(1251))
-        assert request.getfixturevalue("s3").put("bucket/imagenet/train-0000.tar", shard)
-    photos = fl.open("imagenet/train")
-    decoded = photos.map("image", fl.image.decode(shape=(260, 300)))
-    given = {
-        "fl": fl, "torch": torch, "torchvision": torchvision, "boto3": boto3, "step": step,
-        "ds": photos, "mean": 0.5, "std": 0.2, "rank": 0, "files": ["train-images"],
-        "array": np.zeros((2, 3), np.float32), "model": lambda images: images.flatten(1),
-        "loader": fl.Loader(decoded, 4, output="torch"),
-    }  # fmt: skip
-    needs_gpu = "cuda" in code and not torch.cuda.is_available()
-    with pytest.raises(fl.Error, match="no device") if needs_gpu else contextlib.suppress(Enough):
-        exec(code, given)
-    for dataset in given.values():
-        assert not isinstance(dataset, fl.Dataset) or dataset[0]
+    def network(num_classes=1000):
+        return nn.Sequential(nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(3, num_classes))
+
+    job = {"init_method": f"file://{tmp_path}/job", "rank": 0, "world_size": 1}
+    join = functools.partial(distributed.init_process_group, **job)
+    monkeypatch.setattr(distributed, "init_process_group", join)
+    monkeypatch.setattr(torchvision.models, "resnet50", network)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield torch
+    torch.set_num_threads(threads)
+    if distributed.is_initialized():
+        distributed.destroy_process_group()
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=page_name)
+def test_python(page, torch, request, capsys):
+    """As a reader would paste it: in order, and with no name that the page does not define."""
+    if page.stem == "object-stores":
+        server = request.getfixturevalue("s3")
+        for number in range(4):
+            assert server.put(f"bucket/imagenet/train-{number:04}.tar", photo_shard(50))
+    lacks_gpu = page.stem == "gpu" and torch.cuda.device_count() == 0
+    random.seed(0)
+    torch.manual_seed(0)
+    names = {}
+    for code, printed in blocks(page, "python"):
+        with pytest.raises(fl.Error, match="no device") if lacks_gpu else contextlib.nullcontext():
+            exec(code, names)
+        said = capsys.readouterr().out
+        assert printed in (None, said), f"it printed:\n{said}"
+        assert all(value[0] for value in names.values() if isinstance(value, fl.Dataset))
+    if page.stem == "tutorial":
+        assert names["right"] >= 72
 
 
 def test_commands():
-    lines = "".join(blocks("sh").values()).splitlines()
+    lines = "".join(all_code("sh")).splitlines()
     commands = [shlex.split(line) for line in lines if line.startswith("feedline ")]
     assert commands and all(output(*command) for command in commands)
     usage = output(ROOT / "run", "--help")
@@ -148,13 +182,15 @@ def run_compiled(source, *flags):
     return output("./a.out")
 
 
-def test_cpp():
-    parts = [hoisted(code) for code in blocks("cpp").values()]
+EXTENDING = ROOT / "docs/extending.md"
+
+
+def test_cpp_excerpts():
+    parts = [hoisted(code) for code in all_code("cpp", [p for p in PAGES if p != EXTENDING])]
     Path("manual.cc").write_text(f"""
         {"".join(includes for includes, _ in parts)}
         #include <cassert>
         #include <nlohmann/json.hpp>
-        namespace fl = feedline;
         using namespace feedline::compat;
         struct Enough {{}};
         void step(auto values, auto...) {{ assert(!values.empty()); throw Enough(); }}
@@ -162,22 +198,20 @@ def test_cpp():
         int main() {{
           {"".join(f'try {{ {body} }} catch (Enough) {{}} std::puts("ran");' for _, body in parts)}
         }}""")
-    assert run_compiled("manual.cc", "c++", "-std=c++20").split() == ["ran"] * len(parts)
+    assert parts and run_compiled("manual.cc", "c++", "-std=c++20").split() == ["ran"] * len(parts)
 
 
 def test_c():
-    ((includes, body),) = map(hoisted, blocks("c").values())
+    ((includes, body),) = map(hoisted, all_code("c"))
     Path("manual.c").write_text(f"""{includes}
         #include <stdio.h>
-        fl_dataset *files, *pictures; fl_op* ops[2]; fl_loader* loader; fl_batch* batch;
-        fl_tensor* images; void* pixels; int64_t bytes;
-        void step(void* data) {{ printf("%ld", data ? (long)bytes : 0); }}
+        void step(void* data, int64_t bytes) {{ printf("%ld", data ? (long)bytes : 0); }}
         int main(void) {{ {body} }}""")
-    assert run_compiled("manual.c", "cc") == str(9 * 224 * 224 * 3)
+    assert run_compiled("manual.c", "cc") == str(16 * 224 * 224 * 3)
 
 
 def test_java(world):
-    (body,) = blocks("java").values()
+    (body,) = all_code("java")
     (
         world / "Manual.java"
     ).write_text(f"""import java.nio.*; import java.util.*; import org.feedline.*;
@@ -185,24 +219,69 @@ def test_java(world):
           public static void main(String[] arguments) {{ {body} }}
           static void step(Buffer pixels, Buffer labels) {{ System.out.print(labels.limit()); }}
         }}""")
-    assert java(world / "Manual.java") == "9"
+    assert java(world / "Manual.java") == "16"
+
+
+def prose(page):
+    return re.sub(r"```.*?```", "", page.read_text(), flags=re.S)
 
 
 def anchors(page):
-    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    headings = re.findall(r"^#+ (.*)", prose(page), re.M)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_links(page):
-    prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.S)
-    for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", prose):
+@pytest.mark.parametrize("page", PAGES, ids=page_name)
+def test_links_work_in_the_repository(page):
+    for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", prose(page)):
         target = page.parent / path if path else page
         assert target.exists() and (not anchor or anchor in anchors(target)), (path, anchor)
-    assert page == PAGES[0] or f"({page.relative_to(ROOT)})" in PAGES[0].read_text()
 
 
-def test_the_page_of_formats_is_current():
-    generated = runpy.run_path(ROOT / "tools/formats_page.py")["page"]()
-    assert "`record_bytes`" in generated
-    assert (ROOT / "docs/formats.md").read_text() == generated, "run ./run format"
+def test_the_first_page_lists_every_other():
+    index = ROOT / "docs/index.md"
+    for page in set(PAGES[1:]) - {index}:
+        assert f"({page.relative_to(index.parent)})" in index.read_text()
+
+
+def test_the_site_builds(tmp_path):
+    """A broken link or anchor, or a page that the navigation lacks, fails the build."""
+    built = run(sys.executable, "-m", "mkdocs", "build", "-d", tmp_path, cwd=ROOT)
+    assert built.returncode == 0, built.stderr
+    assert "```" not in "".join(page.read_text() for page in tmp_path.rglob("*.html"))
+
+
+def test_the_reference_is_current():
+    pages = runpy.run_path(ROOT / "tools/reference_pages.py")["pages"]()
+    for name in "record_bytes", "num_magnitude_bins", "last_batch", "max_pixels":
+        assert f"| `{name}` |" in "".join(pages.values())
+    for path, text in pages.items():
+        assert path.read_text() == text, "run ./run format"
+
+
+def test_the_figures_are_those_that_were_measured():
+    for path, text in report.pages(json.loads(report.RESULTS.read_text())).items():
+        assert path.read_text() == text, "run python3 bench/report.py"
+
+
+def test_figures_of_one_setup_are_kept_and_the_chart_has_the_fastest_peer(tmp_path):
+    def measured(*ratios):
+        peers = [{"Loader": f"peer{r} 1.0", results.RATIO: [r, 1.0, 9.0]} for r in ratios]
+        return {
+            "rounds": 3,
+            "samples": 0,
+            "rows": [{"Loader": "Feedline", results.RATIO: None}, *peers],
+        }
+
+    setup = {"feedline": "1", "processor": "new", "threads": 2, "photos": 9, "photo_kb": 99}
+    path = tmp_path / "results.json"
+    results.store(path, {**setup, "processor": "old"}, "val", measured(7.0))
+    results.store(path, setup, "fixed", measured(5.0, 2.345, 3.0))
+    results.store(path, setup, "holo", measured(1234.5))
+    readme, page, chart = report.pages(json.loads(path.read_text())).values()
+
+    assert "![Fixed-length records: 2.3 times peer2.345]" in readme
+    assert "2.3\N{MULTIPLICATION SIGN} peer2.345" in "".join(
+        ElementTree.fromstring(chart).itertext()
+    )
+    assert "| 1,230 (1.00 to 9.00) |" in page and "--rounds 3" in page and "peer7" not in page
