@@ -76,6 +76,8 @@ FEEDLINE_API void fl_dataset_free(fl_dataset* dataset);
 
 /* `name` is Python's without "fl.", as in "image.decode". */
 FEEDLINE_API fl_status fl_op_create(const char* name, fl_options options, fl_op** op);
+/* The op's name and options, as a call in Python. */
+FEEDLINE_API fl_status fl_op_describe(const fl_op* op, char** text);
 FEEDLINE_API void fl_op_free(fl_op* op);
 
 /* Loaders */

@@ -1,4 +1,4 @@
-add_library(feedline_c SHARED arguments.cc batch.cc dataset.cc loader.cc ops.cc)
+add_library(feedline_c SHARED batch.cc dataset.cc loader.cc ops.cc options.cc)
 unite_by_folder(feedline_c)
 add_library(feedline_mxnet SHARED mxnet.cc)
 # For a few helpers that are headers alone.

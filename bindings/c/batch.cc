@@ -1,7 +1,7 @@
 #include <feedline/cuda.h>
 
-#include "arguments.h"
 #include "handles.h"
+#include "options.h"
 
 using namespace feedline;
 using namespace feedline::c;
@@ -105,7 +105,7 @@ fl_status fl_tensor_to_dlpack(const fl_tensor* tensor, fl_options options,
                               DLManagedTensor** managed) {
   return result(managed, [&] {
     std::int64_t stream = 0;
-    Arguments(options).read("stream", stream).finish();
+    OptionReader(options).read("stream", stream).finish();
     cuda::use_on(of(tensor), std::max<std::int64_t>(stream, 0));
     return of(tensor).to_dlpack();
   });

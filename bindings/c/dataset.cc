@@ -1,8 +1,8 @@
 #include <feedline/config.h>
 #include <feedline/format.h>
 
-#include "arguments.h"
 #include "handles.h"
+#include "options.h"
 
 using namespace feedline;
 using namespace feedline::c;
@@ -47,7 +47,7 @@ bool take_false(std::vector<std::string>& names) { return std::erase(names, "fal
 MapOptions map_options(fl_options given) {
   MapOptions options;
   std::optional<FlipPairs> flip_pairs;
-  Arguments(given)
+  OptionReader(given)
       .read("to", options.to)
       .read("boxes", options.boxes)
       .read("masks", options.masks)

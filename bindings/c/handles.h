@@ -40,11 +40,12 @@ fl_status result(T* place, const Make& make) noexcept {
 }
 
 /// For fl_string_free.
-inline char* new_json(const Value& value) {
-  const std::string json = to_json(value);
-  char* copy = new char[json.size() + 1]();
-  json.copy(copy, json.size());
+inline char* new_string(std::string_view text) {
+  char* copy = new char[text.size() + 1]();
+  text.copy(copy, text.size());
   return copy;
 }
+
+inline char* new_json(const Value& value) { return new_string(to_json(value)); }
 
 }  // namespace feedline::c

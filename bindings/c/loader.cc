@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "arguments.h"
 #include "handles.h"
+#include "options.h"
 
 using namespace feedline;
 using namespace feedline::c;
@@ -14,7 +14,7 @@ constexpr double kLongestWait = 1e9;
 LoaderOptions loader_options(fl_options given) {
   LoaderOptions options;
   std::int64_t seed = 0;
-  Arguments(given)
+  OptionReader(given)
       .read("batch_size", options.batch_size)
       .read("shuffle", options.shuffle)
       .read("seed", seed)

@@ -12,4 +12,5 @@
 #include <feedline/image.h>
 #include <feedline/inspect.h>
 #include <feedline/loader.h>
+#include <feedline/op_registry.h>
 #include <feedline/video.h>

@@ -134,7 +134,8 @@ static void test_wrong_calls(void) {
   FAILS(fl_batch_size(NULL, &size), FL_OPTION_ERROR, "the batch is NULL");
   FAILS(fl_op_create("image.resise", NULL, &op), FL_OPTION_ERROR, "'image.resize'");
   FAILS(fl_op_create("image.resize", NULL, &op), FL_OPTION_ERROR, "'size' is required");
-  FAILS(fl_op_create("image.resize", OPTIONS("size", "[1, 2, 3]"), &op), FL_OPTION_ERROR, "2 num");
+  FAILS(fl_op_create("image.resize", OPTIONS("size", "[1, 2, 3]"), &op), FL_OPTION_ERROR,
+        "two integers");
   FAILS(fl_configure(OPTIONS("max_pixels", "many")), FL_OPTION_ERROR, "max_pixels");
 
   OK(fl_open(".bad.csv", OPTIONS("format", "csv"), &table));

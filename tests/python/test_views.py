@@ -210,5 +210,7 @@ def test_reprs():
         == "<feedline.Batch image: list of 2, label: int64 (2,)>"
     )
     assert "epoch 0, step 0 of 600" in repr(fl.Loader(dataset, 2))
-    assert repr(fl.image.resize(8, max_size=9)) == "resize(8, max_size=9, interpolation='bilinear')"
+    assert repr(fl.image.resize(8, max_size=9)) == (
+        "image.resize(8, interpolation='bilinear', max_size=9, antialias=True)"
+    )
     assert "file_list (path)" in fl.readers.file.__doc__

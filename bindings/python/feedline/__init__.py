@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from feedline import _runtime  # noqa: F401
 
 # isort: split
-from feedline import _native, array, audio, image, readers, video
+from feedline import _general_ops, _native, array, audio, image, readers, video
 from feedline._batch import Batch
 from feedline._combine import concat, mix, zip
 from feedline._config import configure
@@ -29,8 +29,9 @@ from feedline._errors import (
     StorageError,
 )
 from feedline._feature import Feature
+from feedline._general_ops import *  # noqa: F403
 from feedline._loader import Loader, SkippedSample
-from feedline._op import Op, random_apply
+from feedline._op import Op
 from feedline._open import open
 from feedline._samplers import BatchSampler, Sampler, bucketed, weighted
 from feedline._sheet import Sheet
@@ -67,12 +68,12 @@ __all__ = [
     "image",
     "mix",
     "open",
-    "random_apply",
     "readers",
     "video",
     "weighted",
     "zip",
 ]
+__all__ += _general_ops.__all__
 
 # Tracebacks and pickles then use the public names, which outlive any private module.
 for _name in __all__:

@@ -8,8 +8,6 @@ namespace feedline::python {
 
 void bind_credentials(nanobind::module_& module);
 void bind_ops(nanobind::module_& module);
-void bind_video(nanobind::module_& module);
-void bind_audio(nanobind::module_& module);
 void bind_inspect(nanobind::module_& module);
 void bind_dataset(nanobind::module_& module);
 void bind_device(nanobind::module_& module);

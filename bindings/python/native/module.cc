@@ -47,9 +47,7 @@ NB_MODULE(_native, module) {
   bind_settings(module);
   bind_credentials(module);
   bind_ops(module);
-  bind_video(module);
   bind_dataset(module);
-  bind_audio(module);
   bind_inspect(module);
   bind_device(module);
   bind_loader(module);

@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "ops/image/op.h"
+#include "ops/image/options.h"
 
 namespace feedline::image {
 namespace {
@@ -18,11 +19,6 @@ class GaussianBlur final : public ImageOp {
     check_range("sigma", options.sigma, 1e-9, std::numeric_limits<double>::infinity());
   }
 
-  std::string describe() const override {
-    // torchvision gives a kernel's width first.
-    return fmt::format("gaussian_blur(({}, {}), sigma={})", options_.kernel_size.width,
-                       options_.kernel_size.height, show(options_.sigma));
-  }
   bool is_random() const override { return options_.sigma.low != options_.sigma.high; }
   Feature output(const Feature& input) const override { return require_interleaved(input); }
 
@@ -39,10 +35,33 @@ class GaussianBlur final : public ImageOp {
   GaussianBlurOptions options_;
 };
 
+/// torchvision gives a kernel's width before its height.
+Conversion<Size> width_first() {
+  const Conversion<Size> size = conversion(Of<Size>());
+  const auto swapped = [](Size sides) { return Size(sides.width, sides.height); };
+  return {
+      size.type,
+      [=](std::string_view name, const Argument& given) { return swapped(size.read(name, given)); },
+      [=](Size kernel) { return size.write(swapped(kernel)); }};
+}
+
 }  // namespace
 
+OpDefinition gaussian_blur_op() {
+  using O = GaussianBlurOptions;
+  return {
+      .name = "image.gaussian_blur",
+      .summary = "Blurs with a Gaussian of random width.",
+      .options = {{"kernel_size", &O::kernel_size, kRequired,
+                   "The kernel's side, or its (width, height). Each is odd, and at most 1,023.",
+                   width_first()},
+                  {"sigma", &O::sigma, Value::List{0.1, 2.0},
+                   "The standard deviation in pixels, or the (low, high) from which it is drawn."}},
+      .factory = constructor<GaussianBlur, O>()};
+}
+
 OpPtr gaussian_blur(const GaussianBlurOptions& options) {
-  return std::make_shared<GaussianBlur>(options);
+  return gaussian_blur_op().create_from(options);
 }
 
 }  // namespace feedline::image

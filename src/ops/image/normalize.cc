@@ -1,8 +1,8 @@
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "ops/image/op.h"
+#include "ops/image/options.h"
 
 namespace feedline::image {
 namespace {
@@ -18,15 +18,8 @@ class Normalize final : public ImageOp {
             "std needs finite values other than 0");
     require(is_float(options_.dtype) && options_.dtype != DType::float64,
             "dtype must be float32, float16 or bfloat16, got {}", to_string(options_.dtype));
-    require(options_.layout != Layout::none, "give a layout");
   }
 
-  std::string describe() const override {
-    static constexpr std::array kLayouts = {"", "HWC", "CHW", "THWC", "TCHW", "CTHW"};
-    return fmt::format("normalize(mean={}, std={}, dtype='{}', layout='{}')", show(options_.mean),
-                       show(options_.std), to_string(options_.dtype),
-                       kLayouts[static_cast<std::size_t>(options_.layout)]);
-  }
   bool is_final() const override { return true; }
 
   Feature output(const Feature& input) const override {
@@ -69,6 +62,24 @@ class Normalize final : public ImageOp {
 
 }  // namespace
 
-OpPtr normalize(const NormalizeOptions& options) { return std::make_shared<Normalize>(options); }
+OpDefinition normalize_op() {
+  using O = NormalizeOptions;
+  return {
+      .name = "image.normalize",
+      .summary =
+          "Computes (pixel / 255 - mean) / std, in floats.\n\n16-bit pixels are divided by 65535 "
+          "instead, and floats by 1, unless they were cast from integers or read as video.",
+      .options = {{"mean", &O::mean, 0.0, "One value for all channels, or one for each."},
+                  {"std", &O::std, 1.0, "One value for all channels, or one for each."},
+                  {"dtype", &O::dtype, "float32",
+                   "The result's type: \"float32\", \"float16\" or \"bfloat16\"."},
+                  {"layout", &O::layout, "CHW",
+                   "The order of the result's axes. On a clip, \"CHW\" means \"TCHW\" and \"HWC\" "
+                   "means \"THWC\".",
+                   choice({"HWC", "CHW", "THWC", "TCHW", "CTHW"}, Layout::hwc)}},
+      .factory = constructor<Normalize, O>()};
+}
+
+OpPtr normalize(const NormalizeOptions& options) { return normalize_op().create_from(options); }
 
 }  // namespace feedline::image

@@ -4,6 +4,7 @@
 
 #include "media/image/pad.h"
 #include "ops/image/op.h"
+#include "ops/image/options.h"
 
 namespace feedline::image {
 namespace {
@@ -16,11 +17,6 @@ Size padded(Size size, const Padding& padding) {
 class Pad final : public ImageOp {
  public:
   explicit Pad(PadOptions options) : options_(std::move(options)) { check_fill(options_.fill); }
-
-  std::string describe() const override {
-    return fmt::format("pad({}, fill={}, padding_mode={})", show(options_.padding),
-                       show(options_.fill), show(options_.padding_mode));
-  }
 
   Motion motion(const Feature& /*input*/) const override { return {.moves = true, .crops = true}; }
   Feature output(const Feature& input) const override {
@@ -53,6 +49,19 @@ void pad_image(ImagePlan& plan, const Padding& padding, const Fill& fill, Paddin
   plan.note({Move::Kind::shift, result, padding.top - cut.top, padding.left - cut.left, mode});
 }
 
-OpPtr pad(const PadOptions& options) { return std::make_shared<Pad>(options); }
+OpDefinition pad_op() {
+  using O = PadOptions;
+  return {
+      .name = "image.pad",
+      .summary = "Adds a border.",
+      .options = {{"padding", &O::padding, kRequired,
+                   "The border: one width, (left and right, top and bottom) or (left, top, right, "
+                   "bottom). A negative side is cut off."},
+                  fill_option(&O::fill),
+                  padding_mode_option(&O::padding_mode)},
+      .factory = constructor<Pad, O>()};
+}
+
+OpPtr pad(const PadOptions& options) { return pad_op().create_from(options); }
 
 }  // namespace feedline::image

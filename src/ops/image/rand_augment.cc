@@ -4,6 +4,7 @@
 #include "media/image/adjust.h"
 #include "media/image/warp.h"
 #include "ops/image/op.h"
+#include "ops/image/options.h"
 
 namespace feedline::image {
 namespace {
@@ -51,14 +52,10 @@ class RandAugment final : public ImageOp {
     require(options_.num_magnitude_bins > 1 && options_.magnitude >= 0 &&
                 options_.magnitude < options_.num_magnitude_bins,
             "magnitude must be from 0 to num_magnitude_bins - 1, with at least 2 bins");
+    require(options_.num_ops <= INT16_MAX, "num_ops is out of range: {}", options_.num_ops);
     check_fill(options_.fill);
   }
 
-  std::string describe() const override {
-    return fmt::format("rand_augment(num_ops={}, magnitude={}, num_magnitude_bins={}, {}, fill={})",
-                       options_.num_ops, options_.magnitude, options_.num_magnitude_bins,
-                       show(media::Filter{options_.interpolation}), show(options_.fill));
-  }
   bool is_random() const override { return true; }
   Motion motion(const Feature& /*input*/) const override { return {.moves = true, .crops = true}; }
   Feature output(const Feature& input) const override { return require_color(input); }
@@ -111,8 +108,22 @@ class RandAugment final : public ImageOp {
 
 }  // namespace
 
+OpDefinition rand_augment_op() {
+  using O = RandAugmentOptions;
+  return {
+      .name = "image.rand_augment",
+      .summary = "Applies random changes, each drawn from RandAugment's fourteen.",
+      .options = {{"num_ops", &O::num_ops, 2, "The number of changes."},
+                  {"magnitude", &O::magnitude, 9,
+                   "Their strength, from 0 to `num_magnitude_bins` - 1."},
+                  {"num_magnitude_bins", &O::num_magnitude_bins, 31, "The number of strengths."},
+                  interpolation_option(&O::interpolation, "nearest"),
+                  fill_option(&O::fill, Value())},
+      .factory = constructor<RandAugment, O>()};
+}
+
 OpPtr rand_augment(const RandAugmentOptions& options) {
-  return std::make_shared<RandAugment>(options);
+  return rand_augment_op().create_from(options);
 }
 
 }  // namespace feedline::image

@@ -2,6 +2,7 @@
 
 #include "core/strided.h"
 #include "media/image/pad.h"
+#include "ops/image/options.h"
 #include "ops/image/patch.h"
 
 namespace feedline::image {
@@ -74,11 +75,6 @@ class RandomErasing final : public Op {
     check_range("scale", options_.scale, 0, 1);
   }
 
-  std::string describe() const override {
-    return fmt::format("random_erasing(p={}, scale={}, ratio={}, value={})", options_.p,
-                       show(options_.scale), show(options_.ratio),
-                       options_.value.empty() ? "'random'" : show(options_.value));
-  }
   bool is_random() const override { return true; }
   Feature output(const Feature& input) const override { return require_image(input); }
 
@@ -101,10 +97,39 @@ class RandomErasing final : public Op {
   PatchDistribution patches_;
 };
 
+/// The word "random" stands for no levels, which means noise.
+Conversion<Fill> levels_or_noise() {
+  Conversion<Fill> levels = feedline::conversion(Of<Fill>());
+  levels.type.words = {"random"};
+  return {levels.type,
+          [=](std::string_view name, const Argument& given) {
+            const auto* word = given.get_if<Value>();
+            return word != nullptr && *word == "random" ? Fill() : levels.read(name, given);
+          },
+          [=](const Fill& fill) { return fill.empty() ? Argument("random") : levels.write(fill); }};
+}
+
 }  // namespace
 
+OpDefinition random_erasing_op() {
+  using O = RandomErasingOptions;
+  return {.name = "image.random_erasing",
+          .summary = "Covers a random rectangle. It may come before or after `normalize`.",
+          .options =
+              {probability_option(&O::p, 0.5),
+               {"scale", &O::scale, Value::List{0.02, 0.33},
+                "The least and greatest share of the image's area."},
+               {"ratio", &O::ratio, Value::List{0.3, 3.3},
+                "The least and greatest ratio of height to width."},
+               {"value", &O::value, 0,
+                "One value for all channels, or one for each. \"random\" is noise: standard normal "
+                "in floats, and uniform in integers.",
+                levels_or_noise()}},
+          .factory = constructor<RandomErasing, O>()};
+}
+
 OpPtr random_erasing(const RandomErasingOptions& options) {
-  return std::make_shared<RandomErasing>(options);
+  return random_erasing_op().create_from(options);
 }
 
 }  // namespace feedline::image

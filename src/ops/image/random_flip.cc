@@ -1,4 +1,5 @@
 #include "ops/image/op.h"
+#include "ops/image/options.h"
 
 namespace feedline::image {
 namespace {
@@ -9,10 +10,6 @@ class RandomFlip final : public ImageOp {
     check_probability(options.p);
   }
 
-  std::string describe() const override {
-    return fmt::format("random_flip(p={}{})", options_.p,
-                       options_.vertical ? ", vertical=True" : "");
-  }
   bool is_random() const override { return true; }
   Motion motion(const Feature& /*input*/) const override {
     return {.moves = true, .mirrors = true};
@@ -34,8 +31,18 @@ class RandomFlip final : public ImageOp {
 
 }  // namespace
 
+OpDefinition random_flip_op() {
+  using O = RandomFlipOptions;
+  return {.name = "image.random_flip",
+          .summary = "Mirrors the image at random.",
+          .options = {probability_option(&O::p, 0.5),
+                      {"vertical", &O::vertical, false,
+                       "Mirrors top to bottom instead of left to right."}},
+          .factory = constructor<RandomFlip, O>()};
+}
+
 OpPtr random_flip(const RandomFlipOptions& options) {
-  return std::make_shared<RandomFlip>(options);
+  return random_flip_op().create_from(options);
 }
 
 }  // namespace feedline::image

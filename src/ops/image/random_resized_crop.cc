@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "ops/image/options.h"
 #include "ops/image/patch.h"
 
 namespace feedline::image {
@@ -14,10 +15,6 @@ class RandomResizedCrop final : public ImageOp {
     check_size("size", options.size);
   }
 
-  std::string describe() const override {
-    return fmt::format("random_resized_crop({}, scale={}, ratio={}, {})", show(options_.size),
-                       show(options_.scale), show(options_.ratio), show(filter_));
-  }
   bool is_random() const override { return true; }
   Motion motion(const Feature& /*input*/) const override { return {.moves = true, .crops = true}; }
   Feature output(const Feature& input) const override {
@@ -47,8 +44,23 @@ class RandomResizedCrop final : public ImageOp {
 
 }  // namespace
 
+OpDefinition random_resized_crop_op() {
+  using O = RandomResizedCropOptions;
+  return {.name = "image.random_resized_crop",
+          .summary = "Cuts out a rectangle of random area and shape, and resizes it.",
+          .options = {{"size", &O::size, kRequired,
+                       "The result's (height, width), or the side of a square."},
+                      {"scale", &O::scale, Value::List{0.08, 1.0},
+                       "The least and greatest share of the image's area."},
+                      {"ratio", &O::ratio, Value::List{3.0 / 4, 4.0 / 3},
+                       "The least and greatest ratio of width to height."},
+                      interpolation_option(&O::interpolation),
+                      antialias_option(&O::antialias)},
+          .factory = constructor<RandomResizedCrop, O>()};
+}
+
 OpPtr random_resized_crop(const RandomResizedCropOptions& options) {
-  return std::make_shared<RandomResizedCrop>(options);
+  return random_resized_crop_op().create_from(options);
 }
 
 }  // namespace feedline::image

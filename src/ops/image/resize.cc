@@ -1,39 +1,31 @@
+#include "ops/image/resize.h"
+
 #include <algorithm>
 
 #include "ops/image/op.h"
+#include "ops/image/options.h"
 
 namespace feedline::image {
 namespace {
 
-/// Rounds down, as torchvision does.
-Size with_shorter_side(Size size, std::int64_t shorter, std::optional<int> max_size = {}) {
-  std::int64_t longer =
-      shorter * std::max(size.height, size.width) / std::min(size.height, size.width);
-  if (max_size && longer > *max_size) {
-    shorter = std::max<std::int64_t>(1, *max_size * shorter / longer);
-    longer = *max_size;
-  }
-  const Size wide(checked_extent(shorter), checked_extent(longer));
-  return size.height <= size.width ? wide : Size(wide.width, wide.height);
-}
+/// As torchvision has them: `ResizeOptions` has a member for each of the two meanings of `size`.
+struct ResizeArguments {
+  std::vector<int> size;
+  Interpolation interpolation;
+  std::optional<int> max_size;
+  bool antialias;
+};
 
 class Resize final : public ImageOp {
  public:
-  explicit Resize(const ResizeOptions& options)
-      : size_(options.size.value_or(options.shorter.value_or(0))),
-        keeps_aspect_(options.shorter.has_value()),
+  explicit Resize(const ResizeArguments& options)
+      : size_(conversion(Of<Size>()).read("size", options.size)),
+        keeps_aspect_(options.size.size() == 1),
         max_size_(options.max_size),
         filter_{options.interpolation, options.antialias} {
-    require(options.size.has_value() != keeps_aspect_, "give either size or shorter");
     check_size("size", size_);
     require(!max_size_ || (keeps_aspect_ && *max_size_ > size_.height),
             "max_size needs a size that is the shorter side, and must be greater than it");
-  }
-
-  std::string describe() const override {
-    return fmt::format("resize({}{}, {})",
-                       keeps_aspect_ ? std::to_string(size_.height) : show(size_),
-                       max_size_ ? fmt::format(", max_size={}", *max_size_) : "", show(filter_));
   }
 
   Motion motion(const Feature& /*input*/) const override { return {.moves = true}; }
@@ -59,43 +51,39 @@ class Resize final : public ImageOp {
   media::Filter filter_;
 };
 
-class RandomResize final : public ImageOp {
- public:
-  explicit RandomResize(const RandomResizeOptions& options)
-      : min_size_(options.min_size),
-        max_size_(options.max_size),
-        filter_{options.interpolation, options.antialias} {
-    check_size("min_size", min_size_);
-    require(min_size_ < max_size_, "min_size must be less than max_size, got {} and {}", min_size_,
-            max_size_);
-  }
-
-  std::string describe() const override {
-    return fmt::format("random_resize({}, {}, {})", min_size_, max_size_, show(filter_));
-  }
-  bool is_random() const override { return true; }
-  Motion motion(const Feature& /*input*/) const override { return {.moves = true}; }
-  Feature output(const Feature& input) const override {
-    return with_size(require_interleaved(input), std::nullopt);
-  }
-
-  void edit(ImagePlan& plan, Random random) const override {
-    plan.resize(with_shorter_side(plan.size(), min_size_ + random.below(max_size_ - min_size_)),
-                filter_);
-  }
-
- private:
-  int min_size_;
-  int max_size_;
-  media::Filter filter_;
-};
-
 }  // namespace
 
-OpPtr resize(const ResizeOptions& options) { return std::make_shared<Resize>(options); }
+Size with_shorter_side(Size size, std::int64_t shorter, std::optional<int> max_size) {
+  std::int64_t longer =
+      shorter * std::max(size.height, size.width) / std::min(size.height, size.width);
+  if (max_size && longer > *max_size) {
+    shorter = std::max<std::int64_t>(1, *max_size * shorter / longer);
+    longer = *max_size;
+  }
+  const Size wide(checked_extent(shorter), checked_extent(longer));
+  return size.height <= size.width ? wide : Size(wide.width, wide.height);
+}
 
-OpPtr random_resize(const RandomResizeOptions& options) {
-  return std::make_shared<RandomResize>(options);
+OpDefinition resize_op() {
+  using O = ResizeArguments;
+  return {.name = "image.resize",
+          .summary = "Resizes to a fixed size, or so that the shorter side has a fixed length.",
+          .options = {{"size", &O::size, kRequired,
+                       "The result's (height, width), or one integer for its shorter side."},
+                      interpolation_option(&O::interpolation),
+                      {"max_size", &O::max_size, Value(),
+                       "A limit on the longer side, if `size` is the shorter side."},
+                      antialias_option(&O::antialias)},
+          .factory = constructor<Resize, O>()};
+}
+
+OpPtr resize(const ResizeOptions& options) {
+  require(options.size.has_value() != options.shorter.has_value(), "give either size or shorter");
+  const std::vector<int> size = options.size
+                                    ? std::vector{options.size->height, options.size->width}
+                                    : std::vector{options.shorter.value_or(0)};
+  return resize_op().create_from(
+      ResizeArguments{size, options.interpolation, options.max_size, options.antialias});
 }
 
 }  // namespace feedline::image

@@ -85,6 +85,8 @@ final class C {
 
   static native int fl_op_create(String name, Pointer options, PointerByReference op);
 
+  static native int fl_op_describe(Pointer op, PointerByReference text);
+
   static native void fl_op_free(Pointer op);
 
   static native int fl_loader_create(Pointer dataset, Pointer options, PointerByReference loader);

@@ -33,10 +33,11 @@ final class Options {
     if (value != null && value.getClass().isArray())
       throw new IllegalArgumentException("an option takes a List, not an array");
     return !(value == null || value instanceof Number || value instanceof Boolean
-        || value instanceof Collection || value instanceof Map);
+        || value instanceof Collection || value instanceof Map || value instanceof Op);
   }
 
-  private static String json(Object value) {
+  static String json(Object value) {
+    if (value instanceof Op op) return op.json;
     if (value instanceof Collection<?> items)
       return items.stream().map(Options::json).collect(joining(",", "[", "]"));
     if (value instanceof Map<?, ?> map) {

@@ -2,7 +2,6 @@
 
 #include <feedline.h>
 #include <feedline/error.h>
-#include <feedline/image.h>
 #include <feedline/loader.h>
 #include <feedline/value.h>
 
@@ -23,15 +22,10 @@ void convert(const Value& value, bool& out);
 void convert(const Value& value, double& out);
 void convert(const Value& value, std::string& out);
 void convert(const Value& value, std::vector<std::string>& out);
-void convert(const Value& value, DType& out);
-void convert(const Value& value, Shape& out);
 void convert(const Value& value, Shuffle& out);
 void convert(const Value& value, Device& out);
 void convert(const Value& value, Named<double>& out);
 void convert(const Value& value, std::pair<int, int>& out);
-void convert(const Value& value, image::Size& out);
-void convert(const Value& value, image::Range& out);
-void convert(const Value& value, image::Padding& out);
 
 /// Text as JSON. Other values are parts of JSON already.
 Value parsed(const Value& value);
@@ -58,12 +52,12 @@ void convert(const Value& value, std::optional<T>& out) {
 }
 
 /// Reads options into the members of a struct. Those that were not given keep their defaults.
-class Arguments {
+class OptionReader {
  public:
-  explicit Arguments(fl_options options) : given_(to_options(options)) {}
+  explicit OptionReader(fl_options options) : given_(to_options(options)) {}
 
   template <class T>
-  Arguments& read(const char* name, T& out) {
+  OptionReader& read(const char* name, T& out) {
     known_.emplace_back(name);
     try {
       if (given_.contains(name)) convert(given_[name], out);
@@ -74,22 +68,14 @@ class Arguments {
     return *this;
   }
 
-  template <class T>
-  Arguments& need(const char* name, T& out) {
-    if (!given_.contains(name)) missing_ = name;
-    return read(name, out);
-  }
-
-  /// `names` are those of the enumerators, from `first` on.
+  /// `names` are those of the enumerators.
   template <class Enum>
-  Arguments& choose(const char* name, Enum& out, std::initializer_list<const char*> names,
-                    Enum first = {}) {
-    if (const auto position = position_among(name, names))
-      out = static_cast<Enum>(static_cast<std::size_t>(first) + *position);
+  OptionReader& choose(const char* name, Enum& out, std::initializer_list<const char*> names) {
+    if (const auto position = position_among(name, names)) out = static_cast<Enum>(*position);
     return *this;
   }
 
-  /// Throws if an option was given and never read, or is needed and was not given.
+  /// Throws if an option was given and never read.
   void finish() const;
 
  private:
@@ -98,7 +84,6 @@ class Arguments {
 
   Options given_;
   std::vector<std::string> known_;
-  std::string missing_;
 };
 
 }  // namespace feedline::c

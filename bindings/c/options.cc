@@ -1,4 +1,4 @@
-#include "arguments.h"
+#include "options.h"
 
 #include <feedline/cuda.h>
 
@@ -7,20 +7,6 @@
 #include "core/choose.h"
 
 namespace feedline::c {
-namespace {
-
-/// `count` numbers, from that many or from a part of them that is repeated.
-template <class T>
-std::vector<T> spread(const Value& value, std::size_t count) {
-  std::vector<T> numbers;
-  convert(value, numbers);
-  if (numbers.empty() || count % numbers.size() != 0)
-    throw OptionError("expected " + std::to_string(count) + " numbers, got " + to_json(numbers));
-  for (std::size_t i = 0; numbers.size() < count; ++i) numbers.push_back(T{numbers[i]});
-  return numbers;
-}
-
-}  // namespace
 
 Options to_options(fl_options options) {
   Named<std::size_t> positions;
@@ -56,16 +42,9 @@ void convert(const Value& value, bool& out) {
 
 void convert(const Value& value, double& out) { out = parsed(value).number(); }
 void convert(const Value& value, std::string& out) { out = value.string(); }
-void convert(const Value& value, DType& out) { out = parse_dtype(value.string()); }
 
 void convert(const Value& value, std::vector<std::string>& out) {
   out = value.is<std::string>() ? std::vector{value.string()} : value.strings();
-}
-
-void convert(const Value& value, Shape& out) {
-  std::vector<std::int64_t> extents;
-  convert(value, extents);
-  out = Shape(extents);
 }
 
 void convert(const Value& value, Shuffle& out) {
@@ -91,35 +70,19 @@ void convert(const Value& value, std::pair<int, int>& out) {
   convert(value.list()[1], out.second);
 }
 
-void convert(const Value& value, image::Size& out) {
-  const std::vector<int> sides = spread<int>(value, 2);
-  out = {sides[0], sides[1]};
-}
-
-void convert(const Value& value, image::Range& out) {
-  const std::vector<double> bounds = spread<double>(value, 2);
-  out = {bounds[0], bounds[1]};
-}
-
-void convert(const Value& value, image::Padding& out) {
-  const std::vector<int> sides = spread<int>(value, 4);
-  out = {sides[0], sides[1], sides[2], sides[3]};
-}
-
-std::optional<std::size_t> Arguments::position_among(const char* name,
-                                                     std::initializer_list<const char*> names) {
+std::optional<std::size_t> OptionReader::position_among(const char* name,
+                                                        std::initializer_list<const char*> names) {
   std::optional<std::string> word;
   read(name, word);
   if (!word) return std::nullopt;
   return feedline::choose<std::size_t>(name, *word, names);
 }
 
-void Arguments::finish() const {
+void OptionReader::finish() const {
   for (const std::string& name : given_.names()) {
     if (std::ranges::find(known_, name) == known_.end())
       detail::throw_unknown_name("option", name, known_);
   }
-  if (!missing_.empty()) throw OptionError("option '" + missing_ + "' is required");
 }
 
 }  // namespace feedline::c

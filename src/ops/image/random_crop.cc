@@ -1,35 +1,11 @@
 #include <algorithm>
-#include <cmath>
 
 #include "ops/image/op.h"
+#include "ops/image/options.h"
 #include "ops/image/pad.h"
 
 namespace feedline::image {
 namespace {
-
-class CenterCrop final : public ImageOp {
- public:
-  explicit CenterCrop(Size size) : size_(size) { check_size("size", size); }
-
-  std::string describe() const override { return fmt::format("center_crop({})", show(size_)); }
-  Motion motion(const Feature& /*input*/) const override { return {.moves = true, .crops = true}; }
-  Feature output(const Feature& input) const override {
-    return with_size(require_interleaved(input), size_);
-  }
-
-  void edit(ImagePlan& plan, Random /*random*/) const override {
-    // torchvision rounds half a surplus to even, and half a shortfall down.
-    const auto before = [](int growth) {
-      return growth > 0 ? growth / 2 : static_cast<int>(std::lrint(growth / 2.0));
-    };
-    const int down = size_.height - plan.size().height;
-    const int across = size_.width - plan.size().width;
-    pad_image(plan, {before(across), before(down), across - before(across), down - before(down)});
-  }
-
- private:
-  Size size_;
-};
 
 class RandomCrop final : public ImageOp {
  public:
@@ -38,11 +14,6 @@ class RandomCrop final : public ImageOp {
     check_fill(options_.fill);
   }
 
-  std::string describe() const override {
-    return fmt::format("random_crop({}, padding={}, pad_if_needed={}, fill={}, padding_mode={})",
-                       show(options_.size), show(options_.padding), show(options_.pad_if_needed),
-                       show(options_.fill), show(options_.padding_mode));
-  }
   bool is_random() const override { return true; }
   Motion motion(const Feature& /*input*/) const override { return {.moves = true, .crops = true}; }
   Feature output(const Feature& input) const override {
@@ -83,12 +54,25 @@ class RandomCrop final : public ImageOp {
 
 }  // namespace
 
-OpPtr center_crop(const CenterCropOptions& options) {
-  return std::make_shared<CenterCrop>(options.size);
+OpDefinition random_crop_op() {
+  using O = RandomCropOptions;
+  return {
+      .name = "image.random_crop",
+      .summary = "Cuts out a rectangle of a fixed size at a random place.",
+      .options =
+          {{"size", &O::size, kRequired, "The result's (height, width), or the side of a square."},
+           {"padding", &O::padding, Value(),
+            "A border to add first: one width, (left and right, top and bottom) or (left, top, "
+            "right, bottom)."},
+           {"pad_if_needed", &O::pad_if_needed, false,
+            "Pads an image that is smaller than `size`, which otherwise is a data error."},
+           fill_option(&O::fill),
+           padding_mode_option(&O::padding_mode)},
+      .factory = constructor<RandomCrop, O>()};
 }
 
 OpPtr random_crop(const RandomCropOptions& options) {
-  return std::make_shared<RandomCrop>(options);
+  return random_crop_op().create_from(options);
 }
 
 }  // namespace feedline::image

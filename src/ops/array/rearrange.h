@@ -1,0 +1,22 @@
+#pragma once
+
+#include <feedline/slot.h>
+
+#include <cstddef>
+#include <cstdint>
+
+// What the ops that rearrange an array's elements share.
+
+namespace feedline::array {
+
+/// Throws an OptionError if the field holds strings.
+void require_array(const Feature& input);
+
+/// `axis` counted from the first. Throws an OptionError if `shape` has no such axis.
+std::size_t checked_axis(int axis, const Shape& shape);
+
+/// Writes the elements of `input` that lie at `strides` from `offset` on. Both are in bytes.
+void write_strided(const Tensor& input, std::int64_t offset, const Shape& shape,
+                   const Shape& strides, Slot& output);
+
+}  // namespace feedline::array
