@@ -11,13 +11,22 @@ find_file(SHEET_FONT DejaVuSans.ttf PATHS /usr/share/fonts
   PATH_SUFFIXES truetype/dejavu dejavu-sans-fonts dejavu TTF REQUIRED)
 pkg_check_modules(MEDIA REQUIRED IMPORTED_TARGET
   libisal libzstd libhwy>=1.0.3 libjpeg spng libwebp libwebpdemux libtiff-4>=4.5 libopenjp2>=2.5
-  liburing simdjson sndfile libmpg123 soxr)
+  simdjson sndfile libmpg123 soxr)
 
 add_library(feedline_dependencies INTERFACE)
 target_link_libraries(feedline_dependencies INTERFACE
   Threads::Threads GIF::GIF fmt::fmt nlohmann_json::nlohmann_json PkgConfig::MEDIA)
 target_include_directories(feedline_dependencies SYSTEM INTERFACE
   ${DLPACK_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR} ${STB_INCLUDE_DIR})
+# Without io_uring, small records take a system call each.
+option(FEEDLINE_IO_URING "Use liburing if it is found" ON)
+if(FEEDLINE_IO_URING)
+  pkg_check_modules(URING IMPORTED_TARGET liburing)
+endif()
+if(FEEDLINE_IO_URING AND URING_FOUND)
+  target_link_libraries(feedline_dependencies INTERFACE PkgConfig::URING)
+  set_property(SOURCE src/platform/read_queue.cc PROPERTY COMPILE_DEFINITIONS FEEDLINE_HAS_IO_URING)
+endif()
 # The kernels keep vectors in arrays and structs, which scalable instruction sets do not allow.
 target_compile_definitions(feedline_dependencies INTERFACE
   "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")

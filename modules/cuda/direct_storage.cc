@@ -5,8 +5,9 @@
 #include <cufile.h>
 #include <fcntl.h>
 
+#include "platform/descriptor.h"
+#include "platform/files.h"
 #include "runtime.h"
-#include "storage/local/descriptor.h"
 
 namespace feedline::gpu::direct_storage {
 namespace {
@@ -31,7 +32,7 @@ const CuFile& cufile() {
 bool is_present() { return cufile().is_open; }
 
 bool read(const std::string& path, std::int64_t offset, std::span<std::byte> out) {
-  const storage::Descriptor file(open(path.c_str(), O_RDONLY | O_DIRECT | O_CLOEXEC));
+  const platform::Descriptor file(open(path.c_str(), O_RDONLY | platform::kDirectIo | O_CLOEXEC));
   CUfileDescr_t description{};
   description.type = CU_FILE_HANDLE_TYPE_OPAQUE_FD;
   description.handle.fd = file.get();

@@ -1,14 +1,10 @@
 #include "engine.h"
 
-#include <sys/epoll.h>
-#include <sys/eventfd.h>
-
 #include <algorithm>
-#include <span>
 #include <unordered_map>
 
 #include "exchange.h"
-#include "storage/local/descriptor.h"
+#include "platform/poller.h"
 
 namespace feedline::storage::http {
 namespace {
@@ -19,11 +15,7 @@ using std::chrono::milliseconds;
 /// Drives libcurl by its sockets: `curl_multi_perform` would visit every request on every event.
 class CurlEngine final : public Engine {
  public:
-  explicit CurlEngine(int connections)
-      : events_(epoll_create1(EPOLL_CLOEXEC)),
-        alarm_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)),
-        multi_(curl_multi_init()) {
-    watch(alarm_.get(), EPOLLIN);
+  explicit CurlEngine(int connections) : multi_(curl_multi_init()) {
     curl_multi_setopt(multi_, CURLMOPT_MAXCONNECTS, long{connections});
     curl_multi_setopt(multi_, CURLMOPT_SOCKETDATA, this);
     curl_multi_setopt(multi_, CURLMOPT_SOCKETFUNCTION, on_socket);
@@ -36,7 +28,7 @@ class CurlEngine final : public Engine {
     curl_multi_cleanup(multi_);
   }
 
-  bool is_usable() const { return events_ && alarm_ && multi_ != nullptr; }
+  bool is_usable() const { return poller_ && multi_ != nullptr; }
 
   void start(const Request& request, const std::string& range, Listener& listener) override {
     if (idle_.empty()) idle_.push_back(std::make_unique<Exchange>());
@@ -53,10 +45,9 @@ class CurlEngine final : public Engine {
 
   std::vector<Ending> run(milliseconds longest) override {
     if (due_) longest = std::min(longest, std::chrono::ceil<milliseconds>(*due_ - Clock::now()));
-    std::array<epoll_event, 256> ready{};
-    const int count = epoll_wait(events_.get(), ready.data(), ready.size(),
-                                 static_cast<int>(std::max<std::int64_t>(longest.count(), 0)));
-    for (const epoll_event& event : std::span(ready).first(std::max(count, 0))) handle(event);
+    poller_.wait(longest, [&](int socket, platform::Poller::Events ready) {
+      act(socket, (ready.read ? CURL_CSELECT_IN : 0) | (ready.write ? CURL_CSELECT_OUT : 0));
+    });
     if (due_ && *due_ <= Clock::now()) {
       due_.reset();
       act(CURL_SOCKET_TIMEOUT, 0);
@@ -71,38 +62,20 @@ class CurlEngine final : public Engine {
     return endings;
   }
 
-  void wake() override { eventfd_write(alarm_.get(), 1); }
+  void wake() override { poller_.wake(); }
 
  private:
-  void watch(int socket, std::uint32_t kinds) const {
-    epoll_event event{kinds, {.fd = socket}};
-    if (epoll_ctl(events_.get(), EPOLL_CTL_ADD, socket, &event) != 0)
-      epoll_ctl(events_.get(), EPOLL_CTL_MOD, socket, &event);
-  }
-
   void act(int socket, int kinds) {
     int running = 0;
     curl_multi_socket_action(multi_, socket, kinds, &running);
   }
 
-  void handle(const epoll_event& event) {
-    if (event.data.fd == alarm_.get()) {
-      eventfd_t ignored = 0;
-      eventfd_read(alarm_.get(), &ignored);
-      return;
-    }
-    // A read finds out about errors and hang-ups, after the bytes that came before them.
-    act(event.data.fd, ((event.events & ~EPOLLOUT) != 0 ? CURL_CSELECT_IN : 0) |
-                           ((event.events & EPOLLOUT) != 0 ? CURL_CSELECT_OUT : 0));
-  }
-
   static int on_socket(CURL* /*handle*/, int socket, int wanted, void* self, void* /*note*/) {
-    const CurlEngine& engine = *static_cast<CurlEngine*>(self);
+    const platform::Poller& poller = static_cast<CurlEngine*>(self)->poller_;
     if (wanted == CURL_POLL_REMOVE) {
-      epoll_ctl(engine.events_.get(), EPOLL_CTL_DEL, socket, nullptr);
+      poller.forget(socket);
     } else {
-      engine.watch(socket, ((wanted & CURL_POLL_IN) != 0 ? EPOLLIN : 0U) |
-                               ((wanted & CURL_POLL_OUT) != 0 ? EPOLLOUT : 0U));
+      poller.watch(socket, {(wanted & CURL_POLL_IN) != 0, (wanted & CURL_POLL_OUT) != 0});
     }
     return 0;
   }
@@ -113,8 +86,7 @@ class CurlEngine final : public Engine {
     return 0;
   }
 
-  Descriptor events_;
-  Descriptor alarm_;
+  platform::Poller poller_;
   CURLM* multi_;
   std::optional<Clock::time_point> due_;
   std::unordered_map<Listener*, std::unique_ptr<Exchange>> running_;

@@ -103,14 +103,18 @@ class ShardedReader : public Reader {
 template <class OwnShard>
 class Sharded : public ShardedReader {
  public:
-  void read(std::int64_t index, const Context& /*context*/, Row row) const final {
-    at(index, [&](const OwnShard& shard, std::int64_t record) { read_record(shard, record, row); });
+  void read(std::int64_t index, const Context& context, Row row) const final {
+    at(index, [&](const OwnShard& shard, std::int64_t record) {
+      read_record(shard, record, context, row);
+    });
   }
 
  protected:
   using ShardedReader::ShardedReader;
 
-  virtual void read_record(const OwnShard& shard, std::int64_t record, Row row) const = 0;
+  /// It reads the record's bytes through the context's gatherer.
+  virtual void read_record(const OwnShard& shard, std::int64_t record, const Context& context,
+                           Row row) const = 0;
 
   const OwnShard& own_shard(std::size_t position) const {
     return static_cast<const OwnShard&>(shard(position));

@@ -112,10 +112,11 @@ bool is_tar_header(std::string_view block) {
   return sum == parse_field(block.substr(148, 8));
 }
 
-std::optional<TarMember> read_tar_member(const Source& archive, std::int64_t offset) {
+std::optional<TarMember> read_tar_member(const Source& archive, std::int64_t offset,
+                                         const Gatherer* gatherer) {
   Overrides overrides;
   for (bool is_first = true;; is_first = false) {
-    const std::string header = archive.peek(offset, kTarBlock);
+    const std::string header = archive.peek(offset, kTarBlock, gatherer);
     if (is_first && header.find_first_not_of('\0') == std::string::npos) return std::nullopt;
     archive.require(offset, kTarBlock);
     if (!is_tar_header(header)) fail<DataError>("the tar header at byte {} is damaged", offset);
@@ -128,8 +129,9 @@ std::optional<TarMember> read_tar_member(const Source& archive, std::int64_t off
     if (member.size < 0 || member.size > (is_extension ? kLongestExtension : kLargestSize))
       fail<DataError>("the member at byte {} has no valid size", offset);
     if (!is_extension) return described(member, header, overrides, archive);
-    if (type == 'L') overrides.name = up_to_nul(archive.peek(member.offset, member.size));
-    if (type == 'x' || type == 'X') overrides.take_pax(archive.peek(member.offset, member.size));
+    if (type == 'L') overrides.name = up_to_nul(archive.peek(member.offset, member.size, gatherer));
+    if (type == 'x' || type == 'X')
+      overrides.take_pax(archive.peek(member.offset, member.size, gatherer));
     offset = member.end();
   }
 }

@@ -30,7 +30,8 @@ bool is_tar_header(std::string_view block);
 
 /// The member whose headers (ustar, GNU or pax) start at `offset`; none for a block of zeros.
 /// Damage is a DataError.
-std::optional<TarMember> read_tar_member(const Source& archive, std::int64_t offset);
+std::optional<TarMember> read_tar_member(const Source& archive, std::int64_t offset,
+                                         const Gatherer* gatherer = nullptr);
 
 /// Where the next member starts, after the one at `offset` that `read_tar_member` has refused.
 std::int64_t skip_damaged_tar_member(const Source& archive, std::int64_t offset);

@@ -8,6 +8,7 @@
 #include <new>
 
 #include "core/fork.h"
+#include "platform/memory.h"
 
 // Only GCC defines the first.
 #if defined(__SANITIZE_ADDRESS__) || defined(FEEDLINE_FUZZING)
@@ -44,7 +45,7 @@ void mark_usable([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t usa
 void* map_pages(std::size_t bytes) {
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) throw std::bad_alloc();
-  if (bytes >= kSmallestHuge) madvise(memory, bytes, MADV_HUGEPAGE);
+  if (bytes >= kSmallestHuge) platform::prefer_huge_pages(memory, bytes);
   return memory;
 }
 

@@ -90,8 +90,9 @@ void MessageReader::infer_schema(const Options& options) {
   schema_ = inference.result();
 }
 
-void MessageReader::read_record(const LmdbShard& shard, std::int64_t record, Row row) const {
-  write_sample(parse(as_text(shard.value(record).bytes())), schema_, row);
+void MessageReader::read_record(const LmdbShard& shard, std::int64_t record, const Context& context,
+                                Row row) const {
+  write_sample(parse(as_text(shard.value(record, context.gatherer).bytes())), schema_, row);
 }
 
 OptionTable caffe_options() {

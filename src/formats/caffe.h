@@ -15,7 +15,8 @@ class MessageReader : public LmdbReaderBase {
   virtual Sample parse(std::string_view message) const = 0;
 
  private:
-  void read_record(const LmdbShard& shard, std::int64_t record, Row row) const final;
+  void read_record(const LmdbShard& shard, std::int64_t record, const Context& context,
+                   Row row) const final;
 };
 
 /// The options that both have.

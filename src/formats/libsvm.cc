@@ -142,9 +142,10 @@ class LibSvmReader final : public Sharded<LineShard> {
     return greatest;
   }
 
-  void read_record(const LineShard& shard, std::int64_t record, Row row) const override {
+  void read_record(const LineShard& shard, std::int64_t record, const Context& context,
+                   Row row) const override {
     thread_local SparseRow parsed;
-    parsed.parse(as_text(shard.line(record).bytes()));
+    parsed.parse(as_text(shard.line(record, context.gatherer).bytes()));
     for (auto& [column, value] : parsed.pairs) {
       if (column - base_ >= width_) {
         fail<DataError>(

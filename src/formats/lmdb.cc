@@ -37,9 +37,10 @@ class LmdbReader final : public LmdbReaderBase {
   }
 
  private:
-  void read_record(const LmdbShard& shard, std::int64_t record, Row row) const override {
+  void read_record(const LmdbShard& shard, std::int64_t record, const Context& context,
+                   Row row) const override {
     if (row[0] != nullptr) write_bytes(shard.key(record), *row[0]);
-    if (row[1] != nullptr) row[1]->set(shard.value(record));
+    if (row[1] != nullptr) row[1]->set(shard.value(record, context.gatherer));
   }
 };
 
@@ -70,10 +71,10 @@ void LmdbShard::plan_reads(std::int64_t record, std::size_t /*field*/, ReadPlan&
   file_.plan(index_[record][2], index_[record][3], plan);
 }
 
-Tensor LmdbShard::value(std::int64_t record) const {
+Tensor LmdbShard::value(std::int64_t record, const storage::Gatherer* gatherer) const {
   const std::int64_t* entry = index_[record];
   if (entry[1] < 0) key(record);
-  return file_.bytes(entry[2], entry[3]);
+  return file_.bytes(entry[2], entry[3], gatherer);
 }
 
 LmdbReaderBase::LmdbReaderBase(std::string_view format, const std::vector<std::string>& paths,

@@ -15,7 +15,7 @@ class LmdbShard final : public Shard {
   std::string place(std::int64_t record) const override;
   std::string key(std::int64_t record) const override;
   void plan_reads(std::int64_t record, std::size_t field, ReadPlan& plan) const override;
-  Tensor value(std::int64_t record) const;
+  Tensor value(std::int64_t record, const storage::Gatherer* gatherer = nullptr) const;
 
  private:
   storage::Source file_;

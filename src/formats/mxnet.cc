@@ -92,8 +92,10 @@ void scan_recordio(const Source& source, const storage::Index::Add& add) {
 /// A record's parts, joined in place.
 class Payload {
  public:
-  Payload(const IndexedShard& shard, std::int64_t record)
-      : stored_(shard.source().bytes(shard.extent(record).offset, shard.extent(record).size)) {
+  Payload(const IndexedShard& shard, std::int64_t record,
+          const storage::Gatherer* gatherer = nullptr)
+      : stored_(shard.source().bytes(shard.extent(record).offset, shard.extent(record).size,
+                                     gatherer)) {
     std::string_view rest = as_text(stored_.bytes());
     char* const begin = reinterpret_cast<char*>(stored_.data()) +
                         std::min<std::size_t>(kPartHeaderBytes, rest.size());
@@ -229,8 +231,9 @@ class RecordIoReader final : public Sharded<RecordIoShard> {
     return as_text(std::as_bytes(std::span(found->second)));
   }
 
-  void read_record(const RecordIoShard& shard, std::int64_t record, Row row) const override {
-    const Payload payload(shard, record);
+  void read_record(const RecordIoShard& shard, std::int64_t record, const Context& context,
+                   Row row) const override {
+    const Payload payload(shard, record, context.gatherer);
     if (row.size() == 1) {
       if (row[0] != nullptr) write_bytes(payload.bytes(), *row[0]);
       return;

@@ -61,8 +61,7 @@ RowArray in_c_order(RowArray rows) {
          strip.start[0] += strip_rows) {
       strip.shape[0] = std::min(strip_rows, array.shape[0] - strip.start[0]);
       const Tensor values = Tensor::empty(array.dtype, strip.shape);
-      media::read_region(array, strip, std::bind_front(&storage::Source::read, &source),
-                         values.bytes());
+      media::read_region(array, strip, reading_from(source), values.bytes());
       sink(values.bytes());
       progress.advance(strip.shape[0]);
       progress.poll();
@@ -78,7 +77,7 @@ RowArray in_c_order(RowArray rows) {
 std::unique_ptr<RowShard> open_rows(const std::string& path) {
   std::vector<RowArray> arrays;
   const auto add = [&](const std::string& field, const storage::Source& source) {
-    const auto read = std::bind_front(&storage::Source::read, &source);
+    const auto read = reading_from(source);
     const media::StoredArray array = media::read_npy_header(source.size(), read);
     if (media::is_npy(source.peek(array.offset + std::min(array.bytes(), source.size()), 8)))
       fail<DataError>(

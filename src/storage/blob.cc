@@ -1,14 +1,12 @@
 #include "storage/blob.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <atomic>
 #include <vector>
 
 #include "core/error.h"
 #include "core/hash.h"
+#include "platform/files.h"
 #include "storage/local/handle_pool.h"
 #include "storage/remote/object.h"
 #include "storage/url.h"
@@ -53,25 +51,18 @@ class FileBlob final : public Blob {
   void lend(const Use& use) const {
     const auto use_and_check = [&](const File& file) {
       use(file);
-      struct statx now{};
-      // Without the second flag, a network file system may ask its server each time.
-      constexpr int kFlags = AT_EMPTY_PATH | AT_STATX_DONT_SYNC;
-      constexpr int kWanted = STATX_SIZE | STATX_MTIME | STATX_CTIME;
-      if (statx(file.descriptor(), "", kFlags, kWanted, &now) != 0) return;
-      const auto in_ns = [](const auto& time) {
-        return (time.tv_sec * 1'000'000'000) + time.tv_nsec;
-      };
-      require_same(static_cast<std::int64_t>(now.stx_size) == expected_.size &&
-                   in_ns(now.stx_mtime) == expected_.modified_ns);
-      if (in_ns(now.stx_ctime) != changed_ns_.load(std::memory_order_relaxed)) check_path(file);
+      const std::optional<platform::FileTimes> now = platform::cached_times(file.descriptor());
+      if (!now) return;
+      require_same(now->size == expected_.size && now->modified_ns == expected_.modified_ns);
+      if (now->changed_ns != changed_ns_.load(std::memory_order_relaxed)) check_path(file);
     };
-    lanes_.with<File>([&] { return open(); }, use_and_check);
+    handles_.with<File>([&] { return open(); }, use_and_check);
   }
 
   std::shared_ptr<const File> open() const {
     auto file = std::make_shared<const File>(path_);
     require_same(file->size() == expected_.size);
-    file->keep_access_time();
+    platform::keep_access_time(file->descriptor());
     if (contents_ == 0) contents_ = sample_contents(*file);
     check_path(*file);
     return file;
@@ -96,7 +87,7 @@ class FileBlob final : public Blob {
   Status expected_;
   mutable std::atomic<std::int64_t> changed_ns_;
   mutable std::atomic<std::uint64_t> contents_ = 0;
-  Lanes lanes_;
+  HandlePool handles_;
 };
 
 }  // namespace

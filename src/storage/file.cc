@@ -1,17 +1,15 @@
 #include "storage/file.h"
 
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 
 #include "core/error.h"
 #include "core/hash.h"
 #include "core/settings.h"
+#include "platform/files.h"
 #include "storage/blob.h"
 #include "storage/local/direct_reads.h"
 #include "storage/local/file_layer.h"
@@ -21,27 +19,6 @@
 #include "storage/url.h"
 
 namespace feedline::storage {
-namespace {
-
-std::int64_t nanoseconds(const timespec& time) {
-  return (time.tv_sec * 1'000'000'000) + time.tv_nsec;
-}
-
-/// Mounted buckets and Windows' file systems make up their numbers as they go.
-bool keeps_inodes(const std::string& path, dev_t device) {
-  constexpr auto kUnstable = std::to_array<std::uint32_t>(
-      {FUSE_SUPER_MAGIC, CIFS_SUPER_MAGIC, SMB2_SUPER_MAGIC, MSDOS_SUPER_MAGIC, EXFAT_SUPER_MAGIC});
-  thread_local std::optional<std::pair<dev_t, bool>> last;
-  if (!last || last->first != device) {
-    struct statfs found{};
-    last = {device,
-            statfs(path.c_str(), &found) == 0 &&
-                std::ranges::count(kUnstable, static_cast<std::uint32_t>(found.f_type)) == 0};
-  }
-  return last->second;
-}
-
-}  // namespace
 
 std::uint64_t Status::version() const {
   return Hash().add(size).add(modified_ns).add(changed_ns).add(inode).value();
@@ -54,8 +31,9 @@ std::optional<Status> find_status(const std::string& path) {
     if (errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG) return std::nullopt;
     throw_system_error(path, errno);
   }
-  return Status{S_ISDIR(found.st_mode), found.st_size, nanoseconds(found.st_mtim),
-                nanoseconds(found.st_ctim), keeps_inodes(path, found.st_dev) ? found.st_ino : 0};
+  const platform::FileTimes times = platform::times_of(found);
+  return Status{S_ISDIR(found.st_mode), times.size, times.modified_ns, times.changed_ns,
+                platform::keeps_inodes(path, found.st_dev) ? found.st_ino : 0};
 }
 
 Status status(const std::string& path) {
@@ -81,24 +59,14 @@ File::File(std::string path) : path_(std::move(path)) {
     return;
   }
   // Without O_NONBLOCK, opening a named pipe would wait for a writer.
-  descriptor_ = Descriptor(file_layer().open(path_, O_RDONLY | O_NONBLOCK));
+  descriptor_ = platform::Descriptor(file_layer().open(path_, O_RDONLY | O_NONBLOCK));
   if (!descriptor_) throw_system_error(path_, errno);
   measure();
 }
 
-File::File(std::string path, Descriptor descriptor)
+File::File(std::string path, platform::Descriptor descriptor)
     : path_(std::move(path)), descriptor_(std::move(descriptor)) {
   measure();
-}
-
-void File::keep_access_time() const { fcntl(descriptor_.get(), F_SETFL, O_NOATIME); }
-
-void File::will_need(std::int64_t offset, std::int64_t count) const {
-  // The kernel cuts longer advice down to the device's read-ahead, which may be no more than this.
-  constexpr std::int64_t kLongestAdvice = std::int64_t{128} << 10;
-  for (const std::int64_t end = offset + count; offset < end; offset += kLongestAdvice)
-    posix_fadvise(descriptor(), offset, std::min(kLongestAdvice, end - offset),
-                  POSIX_FADV_WILLNEED);
 }
 
 void File::measure() {

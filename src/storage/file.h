@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-#include "storage/local/descriptor.h"
+#include "platform/descriptor.h"
 
 namespace feedline::storage {
 
@@ -49,19 +49,13 @@ class FolderTest {
 class File {
  public:
   explicit File(std::string path);
-  File(std::string path, Descriptor descriptor);
+  File(std::string path, platform::Descriptor descriptor);
 
   const std::string& path() const { return path_; }
   /// Negative for a URL.
   int descriptor() const { return descriptor_.get(); }
   /// When it was opened.
   std::int64_t size() const { return size_; }
-
-  /// Spares each read the upkeep of the access time, if the file is the user's own.
-  void keep_access_time() const;
-
-  /// Has the kernel start to read these bytes.
-  void will_need(std::int64_t offset, std::int64_t count) const;
 
   /// Fills all of `out`.
   void read(std::int64_t offset, std::span<std::byte> out) const;
@@ -74,7 +68,7 @@ class File {
   void measure();
 
   std::string path_;
-  Descriptor descriptor_;
+  platform::Descriptor descriptor_;
   std::shared_ptr<const Blob> remote_;
   std::int64_t size_ = 0;
 };

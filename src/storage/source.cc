@@ -169,9 +169,9 @@ void Source::require(std::int64_t offset, std::int64_t count) const {
   }
 }
 
-void Source::read(std::int64_t offset, std::span<std::byte> out) const {
+void Source::read(std::int64_t offset, std::span<std::byte> out, const Gatherer* gatherer) const {
   require(offset, std::ssize(out));
-  if (out.empty() || Gatherer::serve(*blob_, begin_ + offset, out)) return;
+  if (out.empty() || (gatherer != nullptr && gatherer->serve(*blob_, begin_ + offset, out))) return;
   thread_local ReadAhead ahead;
   if (ahead.in_use || blob_->remote() != nullptr) return blob_->read(begin_ + offset, out);
   ahead.in_use = true;
@@ -180,10 +180,10 @@ void Source::read(std::int64_t offset, std::span<std::byte> out) const {
   ahead.read(*blob_, blob_number_, begin_ + offset, out);
 }
 
-Tensor Source::bytes(std::int64_t offset, std::int64_t count) const {
+Tensor Source::bytes(std::int64_t offset, std::int64_t count, const Gatherer* gatherer) const {
   require(offset, count);
   Tensor result = Tensor::empty(DType::uint8, {count});
-  read(offset, result.bytes());
+  read(offset, result.bytes(), gatherer);
   return result;
 }
 
@@ -196,10 +196,10 @@ void Source::plan(std::int64_t offset, std::int64_t count, ReadPlan& reads) cons
     reads.add(*blob_, begin_ + offset, count);
 }
 
-std::string Source::peek(std::int64_t offset, std::int64_t count) const {
+std::string Source::peek(std::int64_t offset, std::int64_t count, const Gatherer* gatherer) const {
   if (offset >= size_) return {};
   std::string result(std::min(count, size_ - offset), '\0');
-  read(offset, std::as_writable_bytes(std::span(result)));
+  read(offset, std::as_writable_bytes(std::span(result)), gatherer);
   return result;
 }
 

@@ -17,6 +17,8 @@ class ReadPlan;
 
 namespace feedline::storage {
 
+class Gatherer;
+
 /// A container's bytes, at any offset: a file, a part of one, or what a compressed one holds. A
 /// cheap handle, which many threads read at once. Small reads that follow one another are merged.
 class Source {
@@ -43,12 +45,15 @@ class Source {
   /// Covers the file's path and version, and what has been done to it.
   Hash identity() const { return identity_; }
 
-  /// These throw a DataError, before they take memory, if the bytes run out.
+  /// These throw a DataError, before they take memory, if the bytes run out. They look first in the
+  /// `gatherer` of a sample's context.
   void require(std::int64_t offset, std::int64_t count) const;
-  void read(std::int64_t offset, std::span<std::byte> out) const;
-  Tensor bytes(std::int64_t offset, std::int64_t count) const;
+  void read(std::int64_t offset, std::span<std::byte> out,
+            const Gatherer* gatherer = nullptr) const;
+  Tensor bytes(std::int64_t offset, std::int64_t count, const Gatherer* gatherer = nullptr) const;
   /// Up to `count` bytes; fewer at the end.
-  std::string peek(std::int64_t offset, std::int64_t count) const;
+  std::string peek(std::int64_t offset, std::int64_t count,
+                   const Gatherer* gatherer = nullptr) const;
   /// Notes that these bytes will be read.
   void plan(std::int64_t offset, std::int64_t count, ReadPlan& reads) const;
   /// The same for the offset and count that start a row of an index.

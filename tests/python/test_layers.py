@@ -13,7 +13,9 @@ LENT_TO_MODULES = {
     "gpu/arithmetic.h",
     "gpu/driver.h",
     "media/ffmpeg.h",
-    "storage/local/descriptor.h",
+    "platform/descriptor.h",
+    "platform/files.h",
+    "platform/poller.h",
     "storage/remote/http.h",
 }
 

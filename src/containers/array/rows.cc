@@ -46,10 +46,11 @@ class RowReader final : public Sharded<RowShard> {
     }
   }
 
-  void read_record(const RowShard& shard, std::int64_t record, Row row) const override {
+  void read_record(const RowShard& shard, std::int64_t record, const Context& context,
+                   Row row) const override {
     if (is_lazy()) require_fields(shard);
     for (std::size_t field = 0; field < row.size(); ++field) {
-      if (row[field] != nullptr) shard.read(field, record, roi_, *row[field]);
+      if (row[field] != nullptr) shard.read(field, record, roi_, context.gatherer, *row[field]);
     }
   }
 
@@ -103,7 +104,8 @@ void RowShard::plan_reads(std::int64_t record, std::size_t field, ReadPlan& plan
   rows.source.plan(rows.array.offset + (record * layouts_[field].hop), layouts_[field].bytes, plan);
 }
 
-void RowShard::read(std::size_t field, std::int64_t record, const Roi& roi, Slot& slot) const {
+void RowShard::read(std::size_t field, std::int64_t record, const Roi& roi,
+                    const storage::Gatherer* gatherer, Slot& slot) const {
   const RowArray& rows = arrays_[field];
   const Layout& layout = layouts_[field];
   if (record >= layout.whole_rows) {
@@ -114,14 +116,12 @@ void RowShard::read(std::size_t field, std::int64_t record, const Roi& roi, Slot
   }
   if (roi.is_everything() && !rows.array.fortran_order) {
     const std::span<std::byte> out = slot.allocate(rows.array.dtype, layout.shape);
-    rows.source.read(rows.array.offset + (record * layout.hop), out);
+    rows.source.read(rows.array.offset + (record * layout.hop), out, gatherer);
     return media::make_native(rows.array, out);
   }
   const media::Region region = roi.resolve(layout.shape);
-  media::read_region(
-      rows.array, {region.start.with_front(record), region.shape.with_front(1)},
-      [&](std::int64_t offset, std::span<std::byte> out) { rows.source.read(offset, out); },
-      roi.allocate(rows.array.dtype, region, slot));
+  media::read_region(rows.array, {region.start.with_front(record), region.shape.with_front(1)},
+                     reading_from(rows.source), roi.allocate(rows.array.dtype, region, slot));
 }
 
 std::shared_ptr<const Reader> make_row_reader(std::string_view format,

@@ -32,7 +32,8 @@ class RowShard final : public Shard {
 
   const std::vector<RowArray>& arrays() const { return arrays_; }
   const Metadata& metadata() const { return metadata_; }
-  void read(std::size_t field, std::int64_t record, const Roi& roi, Slot& slot) const;
+  void read(std::size_t field, std::int64_t record, const Roi& roi,
+            const storage::Gatherer* gatherer, Slot& slot) const;
 
  private:
   struct Layout {
@@ -47,6 +48,11 @@ class RowShard final : public Shard {
   Metadata metadata_;
   std::int64_t size_ = 0;
 };
+
+/// `source` must outlive the result.
+inline media::ReadBytes reading_from(const storage::Source& source) {
+  return [&source](std::int64_t offset, std::span<std::byte> out) { source.read(offset, out); };
+}
 
 using OpenRows = std::function<std::unique_ptr<RowShard>(const std::string& path)>;
 

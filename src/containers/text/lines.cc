@@ -20,9 +20,9 @@ std::string LineShard::place(std::int64_t record) const try {
   return IndexedShard::place(record);
 }
 
-Tensor LineShard::line(std::int64_t record) const {
+Tensor LineShard::line(std::int64_t record, const storage::Gatherer* gatherer) const {
   const Extent found = extent(record);
-  return source().bytes(found.offset, found.size);
+  return source().bytes(found.offset, found.size, gatherer);
 }
 
 }  // namespace feedline

@@ -26,7 +26,7 @@ class LineShard : public IndexedShard {
 
   std::string place(std::int64_t record) const override;
   /// uint8.
-  Tensor line(std::int64_t record) const;
+  Tensor line(std::int64_t record, const storage::Gatherer* gatherer = nullptr) const;
 
   /// A column of the index's last row, where scans keep what holds for all lines.
   std::int64_t total(int column, std::int64_t if_empty) const {

@@ -133,9 +133,10 @@ class CsvReader final : public Sharded<CsvShard> {
     }
   }
 
-  void read_record(const CsvShard& shard, std::int64_t record, Row row) const override {
+  void read_record(const CsvShard& shard, std::int64_t record, const Context& context,
+                   Row row) const override {
     if (&shard != model_) check_header(shard.layout().names);
-    const Tensor line = shard.line(record);
+    const Tensor line = shard.line(record, context.gatherer);
     thread_local Cells cells;
     cells.split(as_text(line.bytes()), shard.layout().delimiter);
     check_width(cells, shard.layout());

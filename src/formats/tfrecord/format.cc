@@ -93,12 +93,14 @@ std::unique_ptr<Shard> open_shard(const std::string& path, const std::string& in
 
 /// Calls `use` with a record's payload, once both checksums have matched.
 template <class Use>
-void with_payload(const IndexedShard& shard, std::int64_t record, const Use& use) {
+void with_payload(const IndexedShard& shard, std::int64_t record, const storage::Gatherer* gatherer,
+                  const Use& use) {
   const auto [offset, size] = shard.extent(record);
   // A small record costs no allocation.
   std::array<std::byte, 4096> small;
-  const Tensor large = size > std::ssize(small) ? shard.source().bytes(offset, size) : Tensor();
-  if (!large) shard.source().read(offset, std::span(small).first(size));
+  const Tensor large =
+      size > std::ssize(small) ? shard.source().bytes(offset, size, gatherer) : Tensor();
+  if (!large) shard.source().read(offset, std::span(small).first(size), gatherer);
   const std::string_view frame = as_text(large ? large.bytes() : std::span(small).first(size));
   const auto declared = record_size(frame);
   if (!declared && size >= kHeaderBytes) fail<DataError>("length checksum does not match");
@@ -124,7 +126,7 @@ class TfRecordReader final : public Sharded<IndexedShard> {
     }
     ExampleSurvey features;
     survey([&](const IndexedShard& shard, std::int64_t record) {
-      with_payload(shard, record, [&](std::string_view payload) {
+      with_payload(shard, record, nullptr, [&](std::string_view payload) {
         with_context("as an Example (raw=True gives its bytes)",
                      [&] { features.observe(payload); });
       });
@@ -135,8 +137,9 @@ class TfRecordReader final : public Sharded<IndexedShard> {
   }
 
  private:
-  void read_record(const IndexedShard& shard, std::int64_t record, Row row) const override {
-    with_payload(shard, record, [&](std::string_view payload) {
+  void read_record(const IndexedShard& shard, std::int64_t record, const Context& context,
+                   Row row) const override {
+    with_payload(shard, record, context.gatherer, [&](std::string_view payload) {
       if (parser_) return parser_->parse(payload, row);
       if (row[0] != nullptr) write_bytes(payload, *row[0]);
     });

@@ -146,8 +146,9 @@ class WebDatasetReader final : public Sharded<TarShard> {
     return matches;
   }
 
-  void read_record(const TarShard& shard, std::int64_t record, Row row) const override {
-    const std::vector<Component> sample = shard.components(record);
+  void read_record(const TarShard& shard, std::int64_t record, const Context& context,
+                   Row row) const override {
+    const std::vector<Component> sample = shard.components(record, context.gatherer);
     const std::vector<Match> matches = match(sample);
     for (std::size_t i = 0; i < row.size(); ++i) {
       if (row[i] == nullptr) continue;
@@ -162,7 +163,8 @@ class WebDatasetReader final : public Sharded<TarShard> {
         continue;
       }
       if (matches[i].has_twin) fail<DataError>("it has '{}' twice", found->member.name);
-      with_context(found->member.name, [&] { read_field(shard.source(), *found, i, *row[i]); });
+      with_context(found->member.name,
+                   [&] { read_field(shard.source(), *found, i, context.gatherer, *row[i]); });
     }
     for (const Component& part : sample) {
       if (is_inferred_ && !is_taken(part))
@@ -171,16 +173,16 @@ class WebDatasetReader final : public Sharded<TarShard> {
   }
 
   void read_field(const Source& archive, const Component& component, std::size_t field,
-                  Slot& slot) const {
+                  const storage::Gatherer* gatherer, Slot& slot) const {
     const TarMember& member = component.member;
     const Feature& feature = slot.feature();
     const bool is_plain = fields_[field].takes_plain(component.extension);
     if (!member.unreadable_as.empty()) fail<DataError>("it is {}", member.unreadable_as);
     archive.require(member.offset, member.size);
     if (is_plain && feature.dtype == DType::uint8 && feature.shape.rank() > 0) {
-      return archive.read(member.offset, slot.allocate(fit_shape(slot, member.size)));
+      return archive.read(member.offset, slot.allocate(fit_shape(slot, member.size)), gatherer);
     }
-    const Tensor stored = archive.bytes(member.offset, member.size);
+    const Tensor stored = archive.bytes(member.offset, member.size, gatherer);
     const std::string inflated =
         is_plain ? "" : storage::inflate(storage::Compression::gzip, as_text(stored.bytes()));
     const std::string_view bytes = is_plain ? as_text(stored.bytes()) : inflated;

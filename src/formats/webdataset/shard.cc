@@ -136,13 +136,14 @@ TarShard::TarShard(const std::string& path, const std::string& index_path, const
   select(std::move(offsets), index_path, true);
 }
 
-std::vector<Component> TarShard::components(std::int64_t record) const {
+std::vector<Component> TarShard::components(std::int64_t record,
+                                            const storage::Gatherer* gatherer) const {
   const auto [begin, size] = extent(record);
   const bool is_all_damage = size == source().size() && row(record)[2] == 0;
   if (is_all_damage) require_some_header(source().peek(0, kSearchedBytes));
   std::vector<Component> sample;
   for (std::int64_t offset = begin; offset < begin + size;) {
-    const std::optional<TarMember> member = storage::read_tar_member(source(), offset);
+    const std::optional<TarMember> member = storage::read_tar_member(source(), offset, gatherer);
     offset = member ? member->end() : offset + storage::kTarBlock;
     if (auto component = member ? as_component(*member, folds_case_) : std::nullopt)
       sample.push_back(std::move(*component));

@@ -14,7 +14,8 @@ class TarShard final : public IndexedShard {
  public:
   TarShard(const std::string& path, const std::string& index_path, const Rules& rules);
 
-  std::vector<Component> components(std::int64_t record) const;
+  std::vector<Component> components(std::int64_t record,
+                                    const storage::Gatherer* gatherer = nullptr) const;
   /// For a field whose extensions have `tags`. All headers are needed, whatever the field.
   void plan_field(std::int64_t record, std::span<const std::int64_t> tags, ReadPlan& plan) const;
   /// The tag of a sample's largest member, which the index tells without a read.

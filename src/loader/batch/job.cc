@@ -116,7 +116,7 @@ void Job::fill(std::int64_t begin, std::int64_t end, storage::Gatherer& gatherer
       const std::span group = std::span(draws).first(std::min(end - row, std::ssize(draws)));
       for (std::int64_t next = row; Draw & draw : group) draw = plan_->draw(step_, next++);
       plan_gathering(*recipe_->dataset.reader(), group, reads);
-      const storage::Gatherer::Loan loan = gatherer.gather(reads);
+      gatherer.gather(reads);
       for (Draw& draw : group) {
         if (row >= first_failure_.load(std::memory_order_relaxed)) return;
         draw.context.gatherer = &gatherer;

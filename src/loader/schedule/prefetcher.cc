@@ -1,6 +1,5 @@
 #include "loader/schedule/prefetcher.h"
 
-#include <pthread.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,6 +9,7 @@
 
 #include "loader/order/epoch_sequence.h"
 #include "loader/schedule/stages.h"
+#include "platform/threads.h"
 
 namespace feedline {
 namespace {
@@ -93,7 +93,7 @@ Prefetcher::Prefetcher(std::shared_ptr<const Reader> reader, std::shared_ptr<con
     : walker_(std::make_shared<Walker>(std::move(reader), EpochSequence(std::move(plan), step))),
       process_(getpid()),
       thread_(std::make_unique<std::thread>([walker = walker_] {
-        pthread_setname_np(pthread_self(), "feedline-prefetcher");
+        platform::set_thread_name("feedline-fetch");
         walker->run();
       })) {}
 

@@ -2,13 +2,13 @@
 
 #include <feedline/config.h>
 #include <feedline/error.h>
-#include <unistd.h>
 
 #include <algorithm>
 
 #include "core/buffer_pool.h"
 #include "core/parallel.h"
 #include "loader/schedule/reads.h"
+#include "platform/memory.h"
 
 namespace feedline {
 namespace {
@@ -31,7 +31,7 @@ constexpr std::int64_t kSmallestDirectRow = std::int64_t{32} << 10;
 
 std::int64_t direct_above_bytes() {
   const Value chosen = configure()["direct_read_bytes"];
-  return chosen.is_null() ? kMemoriesForDirect * sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)
+  return chosen.is_null() ? kMemoriesForDirect * platform::physical_memory_bytes()
                           : chosen.integer();
 }
 

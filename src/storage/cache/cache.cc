@@ -30,6 +30,7 @@ namespace feedline::storage {
 namespace {
 
 using namespace std::chrono_literals;
+using platform::Descriptor;
 using Build = std::function<void(CacheWriter&)>;
 
 constexpr int kEntryVersion = 2;

@@ -117,7 +117,7 @@ class DerivedBlob final : public Blob {
       throw NoCache();
     };
     try {
-      return lanes_.with<CacheEntry>(open_or_throw, use);
+      return handles_.with<CacheEntry>(open_or_throw, use);
     } catch (const NoCache&) {
       return std::nullopt;
     }
@@ -137,7 +137,7 @@ class DerivedBlob final : public Blob {
   std::function<void(const Sink&)> make_;
   std::shared_ptr<const Blob> original_;
   std::int64_t size_ = 0;  // 0 during the first build.
-  Lanes lanes_;
+  HandlePool handles_;
   mutable std::shared_ptr<const void> pin_;
   mutable std::atomic<std::int64_t> bytes_to_read_ = 0;
   mutable std::atomic<bool> has_memory_ = false;

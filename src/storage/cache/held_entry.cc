@@ -43,8 +43,8 @@ HeldEntry::~HeldEntry() {
 
 bool HeldEntry::read(std::int64_t offset, std::span<std::byte> out) const try {
   if (open_entry_) return open_entry_->read(offset, out);
-  return lanes_.with<CacheEntry>([&] { return reopen(); },
-                                 [&](const CacheEntry& entry) { return entry.read(offset, out); });
+  return handles_.with<CacheEntry>(
+      [&] { return reopen(); }, [&](const CacheEntry& entry) { return entry.read(offset, out); });
 } catch (const IoError&) {
   return false;
 }

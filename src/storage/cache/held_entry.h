@@ -45,7 +45,7 @@ class HeldEntry {
   std::shared_ptr<const CacheEntry> open_entry_;
   std::shared_ptr<const void> pin_;
   std::uint64_t inode_ = 0;
-  Lanes lanes_;
+  HandlePool handles_;
 };
 
 }  // namespace feedline::storage

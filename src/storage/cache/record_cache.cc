@@ -2,9 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <linux/magic.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
 
 #include <algorithm>
 #include <array>
@@ -14,7 +12,8 @@
 #include <tuple>
 
 #include "core/hash.h"
-#include "storage/local/descriptor.h"
+#include "platform/descriptor.h"
+#include "platform/files.h"
 #include "storage/local/file_layer.h"
 #include "storage/path.h"
 
@@ -49,18 +48,6 @@ static_assert(kHeadBytes == RecordCache::kOverheadBytes);
 
 std::uint64_t checksum(std::uint64_t key, std::span<const std::byte> bytes) {
   return Hash().add(key).add(bytes).value();
-}
-
-bool is_on_network(const std::string& folder) {
-  constexpr std::uint32_t kLustre = 0x0BD00BD0;
-  constexpr std::uint32_t kGpfs = 0x47504653;
-  constexpr std::uint32_t kBeeGfs = 0x19830326;
-  constexpr auto kKinds =
-      std::to_array<std::uint32_t>({NFS_SUPER_MAGIC, CIFS_SUPER_MAGIC, SMB2_SUPER_MAGIC,
-                                    CEPH_SUPER_MAGIC, kLustre, kGpfs, kBeeGfs});
-  struct statfs found{};
-  return statfs(folder.c_str(), &found) == 0 &&
-         std::ranges::count(kKinds, static_cast<std::uint32_t>(found.f_type)) > 0;
 }
 
 template <class T>
@@ -126,10 +113,10 @@ class Tree {
   void reopen() const {
     // Without O_NONBLOCK, opening a named pipe would wait.
     constexpr int kFlags = O_NOFOLLOW | O_NONBLOCK;
-    file_ = Descriptor(file_layer().open(path_, kFlags | O_RDWR | O_CREAT));
-    if (!file_) file_ = Descriptor(file_layer().open(path_, kFlags | O_RDONLY));
+    file_ = platform::Descriptor(file_layer().open(path_, kFlags | O_RDWR | O_CREAT));
+    if (!file_) file_ = platform::Descriptor(file_layer().open(path_, kFlags | O_RDONLY));
     // Otherwise the first read after each write updates the file's access time.
-    fcntl(file_.get(), F_SETFL, O_NOATIME);
+    platform::keep_access_time(file_.get());
     process_ = getpid();
   }
 
@@ -175,7 +162,7 @@ class Tree {
   void cut(std::int64_t size) const { std::ignore = ftruncate(file_.get(), size); }
 
   std::string path_;
-  mutable Descriptor file_;
+  mutable platform::Descriptor file_;
   mutable pid_t process_ = 0;
 };
 
@@ -183,7 +170,7 @@ class Tree {
 
 RecordCache::RecordCache(const std::string& folder, std::string_view name, std::int64_t limit)
     : stem_(join(folder, fmt::format("fl-{}-", name))),
-      file_limit_(folder.empty() || is_on_network(folder)
+      file_limit_(folder.empty() || platform::is_on_network(folder)
                       ? 0
                       : std::min<std::int64_t>(limit / kFiles, std::numeric_limits<Link>::max())) {}
 
@@ -193,7 +180,7 @@ auto RecordCache::with_file(std::uint64_t key, const Use& use) const {
   const auto open = [&] {
     return std::make_shared<const Tree>(fmt::format("{}{}.entry", stem_, key % kFiles));
   };
-  return lanes_[key % kFiles].with<Tree>(open, use);
+  return handles_[key % kFiles].with<Tree>(open, use);
 }
 
 bool RecordCache::get(std::uint64_t key, std::span<std::byte> out) const {

@@ -41,7 +41,7 @@ class RecordCache {
 
   std::string stem_;
   std::int64_t file_limit_;
-  std::array<Lanes, kFiles> lanes_;
+  std::array<HandlePool, kFiles> handles_;
 };
 
 }  // namespace feedline::storage

@@ -9,6 +9,7 @@
 
 #include "core/fork.h"
 #include "core/hash.h"
+#include "platform/files.h"
 #include "storage/file.h"
 #include "storage/local/file_layer.h"
 
@@ -39,9 +40,8 @@ std::atomic<bool> board_is_empty = true;
 std::uint64_t version_of(int descriptor) {
   struct stat file{};
   if (fstat(descriptor, &file) != 0) return 0;
-  Hash hash;
-  hash.add(file.st_dev).add(file.st_ino).add(file.st_size);
-  return hash.add(file.st_mtim.tv_sec).add(file.st_mtim.tv_nsec).value();
+  const platform::FileTimes times = platform::times_of(file);
+  return Hash().add(file.st_dev).add(file.st_ino).add(times.size).add(times.modified_ns).value();
 }
 
 }  // namespace
@@ -64,7 +64,7 @@ std::shared_ptr<std::byte> DirectReads::allocate(std::int64_t bytes) {
 }
 
 bool DirectReads::read(const File& file, std::int64_t offset, std::int64_t size) {
-  const Descriptor direct(file_layer().open(file.path(), O_RDONLY | O_DIRECT));
+  const platform::Descriptor direct(file_layer().open(file.path(), O_RDONLY | platform::kDirectIo));
   const std::uint64_t version = direct ? version_of(direct.get()) : 0;
   if (version == 0) return false;
   const std::int64_t end = (offset + size + kAlignment - 1) / kAlignment * kAlignment;

@@ -2,11 +2,12 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <cstdio>
+
+#include "platform/files.h"
 
 namespace feedline::storage {
 namespace {
@@ -20,8 +21,7 @@ int FileLayer::open(const std::string& path, int flags) {
 }
 
 ssize_t FileLayer::read(int descriptor, std::span<std::byte> out, std::int64_t offset) {
-  // The C library's pread adds two atomic operations, for thread cancellation.
-  return syscall(SYS_pread64, descriptor, out.data(), out.size(), offset);
+  return platform::read_at(descriptor, out, offset);
 }
 
 ssize_t FileLayer::write(int descriptor, std::span<const iovec> parts, std::int64_t offset) {

@@ -11,7 +11,7 @@
 namespace feedline::storage {
 namespace {
 
-constexpr int kMostLanes = 32;
+constexpr int kMostHandles = 32;
 constexpr rlim_t kMostOpenFiles = 4096;
 
 }  // namespace
@@ -22,14 +22,14 @@ std::size_t open_file_limit() {
   return std::min(limit.rlim_cur / 4, kMostOpenFiles);
 }
 
-void note_opened(std::weak_ptr<Lane> lane) {
-  static auto* const opened = new std::deque<std::weak_ptr<Lane>>;
+void HandlePool::note_opened(std::weak_ptr<Entry> entry) {
+  static auto* const opened = new std::deque<std::weak_ptr<Entry>>;
   const std::size_t limit = open_file_limit();
   std::vector<std::shared_ptr<const void>> closing;
-  const std::scoped_lock lock(fork_safe_mutex<Lane>());
-  opened->push_back(std::move(lane));
+  const std::scoped_lock lock(fork_safe_mutex<Entry>());
+  opened->push_back(std::move(entry));
   for (std::size_t tries = opened->size(); opened->size() > limit && tries > 0; --tries) {
-    const std::shared_ptr<Lane> oldest = opened->front().lock();
+    const std::shared_ptr<Entry> oldest = opened->front().lock();
     opened->pop_front();
     if (!oldest) continue;
     if (oldest->busy.test_and_set(std::memory_order_acquire)) {
@@ -41,18 +41,18 @@ void note_opened(std::weak_ptr<Lane> lane) {
   }
 }
 
-Lanes::Lanes() {
-  static const int count = std::clamp(usable_cpus(), 2, kMostLanes);
-  lanes_ = std::make_shared<std::vector<Lane>>(count);
+HandlePool::HandlePool() {
+  static const int count = std::clamp(usable_cpus(), 2, kMostHandles);
+  entries_ = std::make_shared<std::vector<Entry>>(count);
 }
 
-Lane* Lanes::find_free() const {
+HandlePool::Entry* HandlePool::try_lock_entry() const {
   // A thread moves on when it meets another, so they soon sort themselves out.
   thread_local std::size_t preferred = 0;
-  for (std::size_t tries = 0; tries < lanes_->size(); ++tries) {
-    Lane& lane = (*lanes_)[preferred];
-    if (!lane.busy.test_and_set(std::memory_order_acquire)) return &lane;
-    preferred = (preferred + 1) % lanes_->size();
+  for (std::size_t tries = 0; tries < entries_->size(); ++tries) {
+    Entry& entry = (*entries_)[preferred];
+    if (!entry.busy.test_and_set(std::memory_order_acquire)) return &entry;
+    preferred = (preferred + 1) % entries_->size();
   }
   return nullptr;
 }

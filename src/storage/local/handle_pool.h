@@ -7,53 +7,44 @@
 
 namespace feedline::storage {
 
-/// A place for one open handle, which one thread at a time uses. Nobody ever waits for it, so a
-/// lane that was in use during a fork is merely lost to the child.
-struct alignas(64) Lane {
-  std::atomic_flag busy;
-  std::shared_ptr<const void> handle;
-};
-
-/// How many handles the lanes keep open: a quarter of the files that the process may have.
+/// How many handles all pools together keep open: a quarter of the files that the process may have.
 std::size_t open_file_limit();
 
-/// Counts a lane's new handle, and closes the oldest of the process if there are too many.
-void note_opened(std::weak_ptr<Lane> lane);
-
-/// A few handles to one thing. Threads keep to their own, because the kernel slows down those that
-/// share a descriptor.
-class Lanes {
+/// A few open handles to one thing. Threads keep to their own, because the kernel slows down those
+/// that share a descriptor. Thread-safe.
+class HandlePool {
  public:
-  Lanes();
+  HandlePool();
 
   /// Calls `use` with a handle, which `open` makes if need be.
   template <class Handle, class Open, class Use>
   auto with(const Open& open, const Use& use) const {
-    const Claim claim(find_free());
-    if (claim.lane == nullptr) return use(*open());
-    if (!claim.lane->handle) {
-      claim.lane->handle = open();
-      note_opened(std::shared_ptr<Lane>(lanes_, claim.lane));
+    const std::unique_ptr<Entry, Unlock> entry(try_lock_entry());
+    if (!entry) return use(*open());
+    if (!entry->handle) {
+      entry->handle = open();
+      note_opened(std::shared_ptr<Entry>(entries_, entry.get()));
     }
-    return use(*static_cast<const Handle*>(claim.lane->handle.get()));
+    return use(*static_cast<const Handle*>(entry->handle.get()));
   }
 
  private:
-  struct Claim {
-    explicit Claim(Lane* claimed) : lane(claimed) {}
-    Claim(const Claim&) = delete;
-    Claim& operator=(const Claim&) = delete;
-    ~Claim() {
-      if (lane != nullptr) lane->busy.clear(std::memory_order_release);
-    }
-
-    Lane* lane;
+  /// One thread at a time uses it. Nobody ever waits for it, so one that was in use during a fork
+  /// is merely lost to the child.
+  struct alignas(64) Entry {
+    std::atomic_flag busy;
+    std::shared_ptr<const void> handle;
+  };
+  struct Unlock {
+    void operator()(Entry* entry) const { entry->busy.clear(std::memory_order_release); }
   };
 
-  /// Claims it; null if all are busy.
-  Lane* find_free() const;
+  /// Counts an entry's new handle, and closes the oldest of the process if there are too many.
+  static void note_opened(std::weak_ptr<Entry> entry);
+  /// Null if all are busy.
+  Entry* try_lock_entry() const;
 
-  std::shared_ptr<std::vector<Lane>> lanes_;
+  std::shared_ptr<std::vector<Entry>> entries_;
 };
 
 }  // namespace feedline::storage

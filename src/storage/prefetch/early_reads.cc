@@ -1,12 +1,13 @@
 #include "storage/prefetch/early_reads.h"
 
 #include <feedline/error.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <atomic>
 
 #include "core/parallel.h"
+#include "platform/files.h"
+#include "platform/threads.h"
 #include "storage/remote/arrivals.h"
 #include "storage/remote/block_cache.h"
 #include "storage/remote/object.h"
@@ -87,7 +88,8 @@ std::int64_t ask_disk(std::span<const Stretch> stretches, std::span<const WholeF
                       DirectReads* direct) {
   std::atomic<std::int64_t> bytes = 0;
   const auto ask = [&](const File& file, std::int64_t offset, std::int64_t size) {
-    if (direct == nullptr || !direct->read(file, offset, size)) file.will_need(offset, size);
+    if (direct == nullptr || !direct->read(file, offset, size))
+      platform::will_need(file.descriptor(), offset, size);
     bytes += size;
   };
   Progress progress("Reading ahead");
@@ -98,12 +100,6 @@ std::int64_t ask_disk(std::span<const Stretch> stretches, std::span<const WholeF
                     with_local(stretches, files, nth, ask);
                 });
   return bytes;
-}
-
-long times_blocked() {
-  rusage usage{};
-  getrusage(RUSAGE_THREAD, &usage);
-  return usage.ru_nvcsw;
 }
 
 }  // namespace
@@ -118,13 +114,13 @@ bool has_cold_reads(const ReadPlan& plan) {
   const std::size_t count = plan.stretches().size() + plan.files().size();
   const std::size_t probes = std::min(count, kProbes);
   for (std::size_t probe = 0; probe < probes; ++probe) {
-    const long before = times_blocked();
+    const std::int64_t before = platform::times_blocked();
     with_local(plan.stretches(), plan.files(), probe * count / probes,
                [](const File& file, std::int64_t offset, std::int64_t size) {
                  std::byte one{};
                  if (size > 0) file.read(offset + (size / 2), {&one, 1});
                });
-    if (times_blocked() > before) return true;
+    if (platform::times_blocked() > before) return true;
   }
   return false;
 }

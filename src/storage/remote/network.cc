@@ -15,6 +15,7 @@
 #include "core/error.h"
 #include "core/fork.h"
 #include "core/module.h"
+#include "platform/threads.h"
 #include "storage/url.h"
 
 namespace feedline::storage {
@@ -69,7 +70,7 @@ class Network {
   }
 
   void run() {
-    pthread_setname_np(pthread_self(), "feedline-net");
+    platform::set_thread_name("feedline-net");
     // OpenSSL writes to sockets that the server may have closed.
     sigset_t broken_pipe;
     sigemptyset(&broken_pipe);

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-namespace feedline::storage {
+namespace feedline::platform {
 
 /// Owns a file descriptor, or a negative value.
 class Descriptor {
@@ -26,4 +26,4 @@ class Descriptor {
   int number_;
 };
 
-}  // namespace feedline::storage
+}  // namespace feedline::platform
