@@ -9,10 +9,15 @@
 #include <string>
 #include <vector>
 
-/// Ops on arrays of any kind, which follow NumPy. An axis counts from the end if it is negative.
+/// Ops on arrays of any kind, which follow NumPy. A negative axis counts from the last.
+///
+/// Each function returns a new op for `Dataset::map`, or throws an OptionError if an option is out
+/// of range. An op is immutable, and any number of datasets and threads may share it. `map` throws
+/// an OptionError if the op cannot take the field.
 namespace feedline::array {
 
-/// Takes an array's bytes as `dtype` and `shape`, in which one extent may be kVariable.
+/// Takes an array's bytes as `dtype` and `shape`. One extent may be kVariable, and takes what is
+/// left. A sample whose bytes do not fill such an array exactly is a DataError.
 FEEDLINE_API OpPtr view(DType dtype, const Shape& shape = {kVariable});
 
 struct SliceOptions {
@@ -21,32 +26,36 @@ struct SliceOptions {
   std::int64_t step = 1;
   int axis = 0;
 };
-/// Python's `start:stop:step`, along one axis.
+/// Takes Python's `start:stop:step` along one axis. Bounds beyond the axis are clipped, and `step`
+/// must not be 0.
 FEEDLINE_API OpPtr slice(const SliceOptions& options);
 
-/// Floats are cut towards zero on the way to an integer type. A value that it cannot hold is a
-/// DataError.
+/// Converts real numbers or booleans to `dtype`. Floats are cut towards zero on the way to an
+/// integer type, and a value that it cannot hold is a DataError.
 FEEDLINE_API OpPtr cast(DType dtype);
 
-/// Without `axes`, reverses them.
+/// Makes the input's axis `axes[i]` the result's axis i. `axes` must name each axis once, or be
+/// empty, which reverses them.
 FEEDLINE_API OpPtr transpose(const std::vector<int>& axes = {});
 
-/// Keeps the type. A sum that an integer type cannot hold is a DataError.
+/// Adds `value` to each element and keeps the type, so for integers it must be whole. A sum that an
+/// integer type cannot hold is a DataError.
 FEEDLINE_API OpPtr add(double value);
 
 struct LookupOptions {
-  /// Integers, or a list of text. Without them, the values' positions.
+  /// Distinct integers, or a list of distinct text. If this is null, the keys are 0, 1, 2 and so
+  /// on.
   Tensor keys{};
-  /// A row for each key.
+  /// An array with a row for each key.
   Tensor values;
-  /// For keys that are not there, which otherwise are a DataError.
+  /// A number or a row, for keys that are not there. If this is null, such a key is a DataError.
   Tensor fallback{};
 };
-/// Replaces each integer or text by its row of a table.
+/// Replaces each integer or text by its row of a table. The op keeps its own copy of the tensors.
 FEEDLINE_API OpPtr lookup(const LookupOptions& options);
 
-/// The array in the bytes of a .npy file. What `feature` leaves open comes from the first 100
-/// samples.
+/// Decodes the bytes of a .npy file, and converts the array to the type of `feature`. Without
+/// `feature`, `map` reads the first 100 samples to find the type and the shape.
 FEEDLINE_API OpPtr decode_npy(const std::optional<Feature>& feature = std::nullopt);
 
 }  // namespace feedline::array

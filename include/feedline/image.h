@@ -10,9 +10,14 @@
 #include <vector>
 
 /// Image ops, with torchvision's arguments and defaults. Pixels are HWC until `normalize`. On a
-/// clip (THWC) an op draws once for all frames.
+/// clip (THWC) a random op draws once for all frames.
+///
+/// Each function returns a new op for `Dataset::map`, or throws an OptionError if an option is out
+/// of range. An op is immutable, and any number of datasets and threads may share it. `map` throws
+/// an OptionError if the op cannot take the field.
 namespace feedline::image {
 
+/// A size in pixels. As an option, each side must be from 1 to 2^24.
 struct Size {
   // NOLINTBEGIN(google-explicit-constructor): `.size = 224` is a square.
   constexpr Size() = default;
@@ -26,11 +31,13 @@ struct Size {
   bool operator==(const Size&) const = default;
 };
 
+/// The bounds between which a number is drawn uniformly. `low` must not exceed `high`.
 struct Range {
   double low = 0;
   double high = 0;
 };
 
+/// The pixels to add on each side. A negative side is cut off.
 struct Padding {
   int left = 0;
   int top = 0;
@@ -38,44 +45,52 @@ struct Padding {
   int bottom = 0;
 };
 
+/// The channels of a decoded image: three, one, or those that the file has.
 enum class Mode : std::uint8_t { rgb, gray, unchanged };
 enum class Interpolation : std::uint8_t { nearest, bilinear, bicubic };
+/// What a border holds: a fill value, the outermost pixels repeated, or the image mirrored without
+/// (`reflect`) or with (`symmetric`) its outermost pixels.
 enum class PaddingMode : std::uint8_t { constant, edge, reflect, symmetric };
 
-/// One value for all channels, or one for each.
+/// A pixel: one value for all channels, or one for each. The values must fit the image's type.
 using Fill = std::vector<double>;
 
 struct DecodeOptions {
   /// `rgb` and `gray` give uint8. `unchanged` keeps 16 bits, alpha and palette indices.
   Mode mode = Mode::rgb;
-  /// Applies the EXIF orientation, unless it is false. Given, it also settles which way
-  /// annotations were drawn, where nothing else tells.
+  /// Unless this is false, the image is turned upright by its EXIF orientation. A value also says
+  /// whether annotations were drawn on the upright image, for datasets that do not tell.
   std::optional<bool> orient{};
   /// Forbids decoding a large JPEG at a reduced size on the way to a resize.
   bool exact = false;
-  /// Decodes what there is of a JPEG or PNG that was cut short.
+  /// Decodes what there is of a JPEG or PNG that was cut short, instead of throwing a DataError.
   bool allow_truncated = false;
-  /// Declares every image's size, so that batches are stacked.
+  /// Declares every image's size, so that batches are stacked. Another size is a DataError.
   std::optional<Size> shape{};
+  /// Where the pixels go. On a GPU, nvJPEG decodes some of a loader's JPEGs.
   Device device{};
   /// The value that is white in 16-bit images, such as 4095. By default it is what a file states,
   /// or 65535; but images that state nothing and look like 12 bits are refused.
   std::optional<int> max_value{};
-  /// Of a TIFF, from 0. Without it, one of several full pages is refused.
+  /// The page of a TIFF, from 0. Without it, a file of several full pages is a DataError.
   std::optional<int> page{};
 };
-/// JPEG, PNG, WebP, TIFF, JPEG 2000, GIF, BMP or PNM, found by content. A list gives a clip.
+/// Decodes a file's bytes to HWC pixels, or a list of files to a THWC clip. The format is found by
+/// content: JPEG, PNG, WebP, TIFF, JPEG 2000, GIF, BMP or PNM. A damaged file is a DataError.
 FEEDLINE_API OpPtr decode(const DecodeOptions& options = {});
 
 struct ResizeOptions {
-  /// Give either the exact size or the length of the shorter side.
+  /// Exactly one of these two must be given: the result's size, or the length of its shorter side.
   std::optional<Size> size{};
   std::optional<int> shorter{};
-  /// With `shorter`: a limit on the longer side.
+  /// A limit on the longer side. It needs `shorter`, and must be greater than it.
   std::optional<int> max_size{};
   Interpolation interpolation = Interpolation::bilinear;
+  /// Averages all the pixels that a smaller image's pixel covers, as Pillow does.
   bool antialias = true;
 };
+/// Resizes to `size`, or scales both sides so that the shorter is `shorter`. The longer side is
+/// rounded down.
 FEEDLINE_API OpPtr resize(const ResizeOptions& options);
 
 struct RandomResizeOptions {
@@ -85,36 +100,45 @@ struct RandomResizeOptions {
   Interpolation interpolation = Interpolation::bilinear;
   bool antialias = true;
 };
+/// Resizes as `resize` does with `shorter`, which is drawn anew for each sample.
 FEEDLINE_API OpPtr random_resize(const RandomResizeOptions& options);
 
 struct CenterCropOptions {
   Size size;
 };
-/// An image that is too small is padded with zeros.
+/// Cuts `size` out of the middle. An image that is too small is padded with zeros.
 FEEDLINE_API OpPtr center_crop(const CenterCropOptions& options);
 
 struct RandomCropOptions {
   Size size;
+  /// Added first, as by `pad`.
   Padding padding{};
+  /// Pads both sides of an axis that is still too short by what it lacks.
   bool pad_if_needed = false;
   Fill fill = {0};
   PaddingMode padding_mode = PaddingMode::constant;
 };
+/// Cuts out `size` at a place that is drawn uniformly. An image that is too small is a DataError.
 FEEDLINE_API OpPtr random_crop(const RandomCropOptions& options);
 
 struct RandomResizedCropOptions {
   Size size;
+  /// The rectangle's share of the image's area.
   Range scale = {0.08, 1.0};
+  /// Its width over its height. The logarithm is drawn uniformly.
   Range ratio = {3.0 / 4.0, 4.0 / 3.0};
   Interpolation interpolation = Interpolation::bilinear;
   bool antialias = true;
 };
+/// Cuts out a random rectangle and resizes it to `size`. If ten draws give none that fits, it takes
+/// the largest central one within `ratio`.
 FEEDLINE_API OpPtr random_resized_crop(const RandomResizedCropOptions& options);
 
 struct RandomFlipOptions {
   double p = 0.5;
   bool vertical = false;
 };
+/// With probability `p`, mirrors the image left to right, or with `vertical` top to bottom.
 FEEDLINE_API OpPtr random_flip(const RandomFlipOptions& options = {});
 
 struct PadOptions {
@@ -122,64 +146,80 @@ struct PadOptions {
   Fill fill = {0};
   PaddingMode padding_mode = PaddingMode::constant;
 };
+/// Adds a border. `fill` is used only by `PaddingMode::constant`.
 FEEDLINE_API OpPtr pad(const PadOptions& options);
 
-/// Each factor is drawn from its range, and the four are applied in a random order.
+/// The first three are factors, and must not be negative. `hue` is a shift in turns of the colour
+/// circle, from -0.5 to 0.5.
 struct ColorJitterOptions {
   Range brightness = {1, 1};
   Range contrast = {1, 1};
   Range saturation = {1, 1};
   Range hue = {0, 0};
 };
+/// Draws an amount from each range, and applies the four changes in a random order. Like
+/// `random_grayscale`, `solarize` and `rand_augment`, it needs uint8 pixels with 1 or 3 channels.
 FEEDLINE_API OpPtr color_jitter(const ColorJitterOptions& options);
 
 struct RandomGrayscaleOptions {
   double p = 0.1;
 };
+/// With probability `p`, sets every channel to the pixel's grey level.
 FEEDLINE_API OpPtr random_grayscale(const RandomGrayscaleOptions& options = {});
 
 struct GaussianBlurOptions {
+  /// Each side is odd, and at most 1,023.
   Size kernel_size;
+  /// The standard deviation in pixels, which must be positive.
   Range sigma = {0.1, 2.0};
 };
+/// Blurs with a Gaussian whose `sigma` is drawn for each sample.
 FEEDLINE_API OpPtr gaussian_blur(const GaussianBlurOptions& options);
 
 struct SolarizeOptions {
-  /// Levels from here up are inverted.
+  /// From 0 to 256.
   double threshold = 128;
   double p = 1;
 };
+/// With probability `p`, replaces each level from `threshold` up by 255 minus that level.
 FEEDLINE_API OpPtr solarize(const SolarizeOptions& options = {});
 
 struct RandAugmentOptions {
   int num_ops = 2;
+  /// From 0 to `num_magnitude_bins` - 1, which is the full strength.
   int magnitude = 9;
   int num_magnitude_bins = 31;
   Interpolation interpolation = Interpolation::nearest;
   Fill fill = {0};
 };
+/// Applies `num_ops` changes, each drawn from RandAugment's fourteen. Those that move pixels use
+/// `interpolation` and `fill`.
 FEEDLINE_API OpPtr rand_augment(const RandAugmentOptions& options = {});
 
 struct RandomErasingOptions {
   double p = 0.5;
+  /// The rectangle's share of the image's area.
   Range scale = {0.02, 0.33};
+  /// Its height over its width. The logarithm is drawn uniformly.
   Range ratio = {0.3, 3.3};
-  /// Empty for noise: standard normal in floats, uniform in integers.
+  /// If this is empty, the rectangle holds noise: standard normal in floats, uniform in integers.
   Fill value = {0};
 };
-/// The only image op that may also follow `normalize`.
+/// With probability `p`, covers a random rectangle with `value`, unless ten draws give none that
+/// fits. It is the only image op that may follow `normalize`.
 FEEDLINE_API OpPtr random_erasing(const RandomErasingOptions& options = {});
 
 struct NormalizeOptions {
-  /// One value for all channels, or one for each.
+  /// Each has one finite value for all channels, or one for each. `std` must not hold 0.
   std::vector<double> mean = {0};
   std::vector<double> std = {1};
   /// float32, float16 or bfloat16.
   DType dtype = DType::float32;
-  /// On a clip, `chw` means TCHW and `hwc` THWC.
+  /// The order of the result's axes. On a clip, `chw` means TCHW and `hwc` means THWC.
   Layout layout = Layout::chw;
 };
-/// (pixel / 255 - mean) / std. 16-bit pixels are divided by 65535, and floats by 1.
+/// Computes (pixel / white - mean) / std. White is the field's `Feature::white` if it has one, and
+/// otherwise 255 for uint8, 65535 for uint16 and 1 for floats.
 FEEDLINE_API OpPtr normalize(const NormalizeOptions& options = {});
 
 }  // namespace feedline::image

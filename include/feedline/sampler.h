@@ -10,17 +10,22 @@
 
 namespace feedline {
 
+/// Positions in a dataset.
 using Indices = std::vector<std::int64_t>;
 
-/// Chooses an epoch's samples, for all ranks together. `draw` must be pure: it is called ahead of
-/// time, on every rank, and again on resuming. Its generator is keyed by the seed and the epoch.
+/// Chooses an epoch's samples, for all ranks together.
 struct Sampler {
+  /// Returns the epoch's samples in order, with any length and any repeats. One outside the dataset
+  /// makes the loader throw an IndexError. `random` is keyed by the seed and the epoch. The result
+  /// must depend on the two arguments alone, because every rank calls it, ahead of time and again
+  /// on resuming. It runs on the thread that uses the loader.
   std::function<Indices(std::int64_t epoch, Random random)> draw;
-  /// The length of the dataset it was made for, if it was made for one.
+  /// If this is set, a loader refuses a dataset of another length.
   std::optional<std::int64_t> dataset_size{};
 };
 
-/// Chooses an epoch's batches, which are dealt to the ranks in turn. `draw` must be pure too.
+/// Chooses an epoch's batches, which go to the ranks in turn. `draw` and `dataset_size` are as in
+/// `Sampler`, and no batch may be empty.
 struct BatchSampler {
   std::function<std::vector<Indices>(std::int64_t epoch, Random random)> draw;
   std::optional<std::int64_t> dataset_size{};
@@ -28,17 +33,23 @@ struct BatchSampler {
   std::optional<std::int64_t> batch_size{};
 };
 
-/// Draws with replacement, in proportion to `weights`. By default as many samples as there are.
+/// Returns a sampler that draws `num_samples` with replacement, each sample in proportion to its
+/// weight. By default it draws as many as there are weights. Throws an OptionError unless the
+/// weights are finite, not negative and have a positive sum, and `num_samples` is positive.
 FEEDLINE_API Sampler weighted(const std::vector<double>& weights,
                               std::optional<std::int64_t> num_samples = std::nullopt);
 
+/// At least one of the two must be given.
 struct BucketOptions {
+  /// A limit on a batch's rows.
   std::optional<std::int64_t> batch_size{};
   /// A limit on a batch's padded length: its rows times its longest sample.
   std::optional<double> max_total{};
 };
 
-/// Batches of samples of similar length, mixed afresh every epoch. Their number never changes.
+/// Returns a sampler whose batches hold samples of similar length. Each epoch has every sample
+/// once, mixed anew, in the same number of batches. Throws an OptionError if a length is negative,
+/// not finite or more than `max_total`.
 FEEDLINE_API BatchSampler bucketed(const std::vector<double>& lengths,
                                    const BucketOptions& options);
 

@@ -29,7 +29,7 @@ def pictures(data):
 
 
 def as_stored(path):
-    """Pillow's picture, without the turn that it gives a TIFF."""
+    """Pillow's image, without the turn that it gives a TIFF."""
     image = Image.open(path)
     if image.format == "TIFF" and image.getexif().get(0x0112) == 6:
         return image.transpose(Image.Transpose.ROTATE_90)
@@ -209,7 +209,7 @@ def test_truncated_files_on_request(data, monkeypatch):
     monkeypatch.setattr(ImageFile, "LOAD_TRUNCATED_IMAGES", True)
     file = (data / "images/pillow_jpeg/ultrahdr.jpg").read_bytes()
     assert np.array_equal(apply(file, decode(allow_truncated=True)), pillow(file))
-    # Releases of libjpeg-turbo smooth an unfinished progressive picture differently.
+    # Releases of libjpeg-turbo smooth an unfinished progressive image differently.
     file = (data / "images/pillow_jpeg/truncated_jpeg.jpg").read_bytes()
     assert error(apply(file, decode(allow_truncated=True)), pillow(file)).mean() < 1
     file = encode(make_image())

@@ -15,7 +15,7 @@ class Batch(dict[str, Any]):
 
     Attributes:
         index: int64: the sample in each row.
-        valid: bool: false for filler rows and for the stand-ins of bad samples.
+        valid: bool: false for filler rows, and where another sample replaces a bad one.
     """
 
     index: Any = None

@@ -131,7 +131,7 @@ class Dataset(MadeFromRecipe[_native.Dataset]):
 
     @checked_keywords
     def show(self, indices: Any = None, *, columns: int | None = None, size: int = 224) -> Sheet:
-        """A contact sheet of these samples, or of 16 spread evenly. `size` is a picture's side."""
+        """A contact sheet of these samples, or of 16 spread evenly. `size` is an image's side."""
         return draw(self._native, indices, columns, size)
 
     def shard(self, k: int, n: int) -> Dataset:
@@ -215,7 +215,7 @@ class Dataset(MadeFromRecipe[_native.Dataset]):
         """Transforms each sample when it is read.
 
         `map(field, *ops, to=None)` applies native ops to a field. With `to`, the result is a new
-        field and the source stays, so that two views of one picture draw apart and share one read.
+        field and the source stays, so that two augmentations of one image share one read.
         Annotations move with the image that they lie on, but stay with the source of `to`. `boxes`,
         `masks` and `keypoints` name further fields to move, or with False leave that kind behind;
         the last two take several. `flip_pairs` are keypoints that change places in a mirror, and

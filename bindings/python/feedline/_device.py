@@ -32,7 +32,7 @@ class DeviceArray:
 
     @property
     def device(self) -> str:
-        return f"cuda:{self._native.card()}"
+        return f"cuda:{self._native.device_id()}"
 
     def numpy(self) -> NDArray[Any]:
         """A copy on the host."""
@@ -53,7 +53,7 @@ class DeviceArray:
         return self._native.share().__dlpack__(**options)
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return _DLPACK_CUDA, self._native.card()
+        return _DLPACK_CUDA, self._native.device_id()
 
     def __array__(self, *args: object, **options: object) -> NoReturn:
         raise ArgumentError(f"the array is on {self.device}: call its numpy() for a copy")

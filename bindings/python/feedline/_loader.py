@@ -44,29 +44,39 @@ class Loader:
     Each `iter(loader)` starts the next epoch. One peek at a batch between two epochs uses none up.
 
     Args:
-        dataset: What to read.
-        batch_size: Rows in a batch. Without it or `batch_sampler`, samples come one at a time.
-        shuffle: A fresh permutation of the whole dataset every epoch. "blocks" deals runs of
-            neighbours to the ranks and mixes 32 at a time, for slow disks and object stores.
-        seed: Of the order and of random ops; the same on all ranks.
-        sampler: `fl.weighted(...)`, or a pure function from epoch to indices, for all ranks.
-        batch_sampler: `fl.bucketed(...)`, or a pure function from epoch to lists of indices.
-        last_batch: "partial", "pad" or "drop". Filler rows are marked in `batch.valid`.
-        repeat: Run on through epochs without end.
-        rank: Gets every `world_size`-th position. All ranks take `len(loader)` steps.
+        dataset: The dataset to read.
+        batch_size: The number of rows in a batch. Without it or `batch_sampler`, samples come one
+            at a time.
+        shuffle: True takes the samples in a new random order every epoch. "blocks" gives each rank
+            runs of neighbouring samples and mixes 32 runs at a time, which suits slow disks and
+            object stores.
+        seed: Decides the order and what random ops draw. It must be the same on all ranks.
+        sampler: Chooses each epoch's samples, for all ranks together. It is `fl.weighted(...)`, or
+            a function from the epoch to indices that always gives the same result.
+        batch_sampler: Chooses each epoch's batches. It is `fl.bucketed(...)`, or such a function
+            from the epoch to lists of indices.
+        last_batch: If the last batch is not full, "partial" leaves it short, "pad" adds filler
+            rows, and "drop" leaves it out. `batch.valid` is false for filler rows.
+        repeat: Goes on from each epoch to the next, without end.
+        rank: This process's number, from 0. It gets every `world_size`-th sample, and all ranks
+            take `len(loader)` steps.
         world_size: The number of ranks.
-        distributed: True takes those two from torch.distributed or JAX, or else from the launcher's
-            variables. False reads all of the data. Under torch.distributed or JAX with several
-            processes, one of these three must be given.
-        on_error: "skip" puts another sample, marked not valid, in the row of a bad one.
-        max_errors: The most that one rank skips in an epoch before it raises.
-        pad: `{field: value}` stacks a variable field, and adds `<field>_shape`.
-        with_index: Also store `batch.index` and `batch.valid` as fields.
-        output: "numpy", "torch", "jax" or "dlpack". None of them copies.
-        device: Where batches lie: "cpu", "cuda" or "cuda:N". NumPy cannot hold a GPU's memory, so
-            without another `output` the arrays there are `fl.DeviceArray`s.
-        num_threads: By default, the CPUs that this process may use.
-        prefetch: Batches made ahead, as far as they fit in 1 GiB.
+        distributed: True takes `rank` and `world_size` from torch.distributed or JAX, or else from
+            the launcher's variables. False reads all of the data. Under torch.distributed or JAX
+            with several processes, one of these three arguments must be given.
+        on_error: "raise" raises a bad sample's error. "skip" puts another sample in its row, for
+            which `batch.valid` is false.
+        max_errors: The most samples that one rank skips in an epoch. One more raises an error.
+        pad: `{field: value}` stacks a field whose shape varies, filling it with `value`. It adds
+            the field `<field>_shape`, with the samples' own shapes.
+        with_index: Also stores `batch.index` and `batch.valid` as fields.
+        output: The type of the arrays. None of the four copies the data.
+        device: Where the batches are: "cpu", "cuda" or "cuda:N". NumPy cannot hold a GPU's memory,
+            so without another `output` the arrays there are `fl.DeviceArray`s.
+        num_threads: The number of worker threads. By default, as many as the CPUs that this
+            process may use.
+        prefetch: How many batches are made ahead, as far as they fit in 1 GiB. By default the
+            loader chooses.
     """
 
     @checked_keywords

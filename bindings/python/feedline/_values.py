@@ -90,7 +90,7 @@ def as_bfloat16(bits: NDArray[np.uint16]) -> Any:
 
 
 def for_native(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A stand-in that native code can hold. The caller keeps `function` alive.
+    """A weak proxy that native code can hold. The caller keeps `function` alive.
 
     The garbage collector cannot see into native objects, so a strong reference there would keep
     every cycle through a user's function alive, and with it a loader's threads.

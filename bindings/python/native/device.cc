@@ -13,7 +13,7 @@ void bind_device(nb::module_& module) {
            [](const Tensor& self) {
              return to_python(Value(std::vector(self.shape().begin(), self.shape().end())));
            })
-      .def("card", [](const Tensor& self) { return self.device().id; })
+      .def("device_id", [](const Tensor& self) { return self.device().id; })
       .def("row", &Tensor::row)
       .def("use_on", cuda::use_on)
       .def("share", share_by_dlpack)

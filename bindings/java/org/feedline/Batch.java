@@ -57,7 +57,7 @@ public final class Batch {
     return index;
   }
 
-  /** bool: false for filler rows and for the stand-ins of bad samples. */
+  /** bool: false for filler rows, and where another sample replaces a bad one. */
   public Tensor valid() {
     return valid;
   }

@@ -17,7 +17,7 @@ public final class Tensor {
 
   /** Owns the handle from here on. */
   Tensor(Pointer tensor) {
-    boolean isLent = false;
+    boolean isWrapped = false;
     try {
       dtype = C.pointer(name -> C.fl_tensor_dtype(tensor, name)).getString(0, C.UTF_8);
       int[] rank = new int[1];
@@ -34,11 +34,11 @@ public final class Tensor {
       long bytes = C.number(count -> C.fl_tensor_data(tensor, data, count));
       if (bytes > Integer.MAX_VALUE)
         throw new IllegalStateException(this + " is past a buffer's 2 GiB: make batches smaller");
-      isLent = bytes > 0;
+      isWrapped = bytes > 0;
       buffers.add(
-          isLent ? Loans.lend(tensor, data.getValue(), bytes) : ByteBuffer.allocateDirect(0));
+          isWrapped ? DirectBuffers.wrap(tensor, data.getValue(), bytes) : ByteBuffer.allocateDirect(0));
     } finally {
-      if (!isLent) C.fl_tensor_free(tensor);
+      if (!isWrapped) C.fl_tensor_free(tensor);
     }
   }
 

@@ -186,7 +186,7 @@ public final class mxnet {
     return invoke("MXDataIterGetIndex", handle, index, size);
   }
 
-  /** Lends the indices until the iterator moves. */
+  /** The indices are valid until the iterator moves. */
   public static int MXDataIterGetIndex(
       DataIterHandle handle, PointerByReference out_index, LongByReference out_size) {
     return invoke("MXDataIterGetIndex", handle, out_index, out_size);
@@ -222,7 +222,7 @@ public final class mxnet {
     return invoke("MXNDArrayGetAuxNDArray", handle, i, handle(out));
   }
 
-  /** Lends the memory until the handle is freed. */
+  /** The memory is valid until the handle is freed. */
   public static int MXNDArrayGetData(NDArrayHandle handle, PointerByReference out_pdata) {
     return invoke("MXNDArrayGetData", handle, out_pdata);
   }
