@@ -3,6 +3,7 @@
 #include <feedline/export.h>
 #include <feedline/op.h>
 #include <feedline/reader.h>
+#include <feedline/step.h>
 
 #include <cstdint>
 #include <functional>
@@ -57,13 +58,16 @@ enum class Cache : std::uint8_t { memory, disk, cuda };
 /// `automatic` is by stem for scanned folders, and by position for everything else.
 enum class Match : std::uint8_t { position, stem, automatic };
 
-/// A cheap, immutable handle to a reader. Thread-safe. Views share their source and read nothing
-/// until they are asked.
+/// A handle to a reader, which is cheap to copy, immutable and thread-safe. The methods that return
+/// a dataset make a view: it shares this one's data, keeps it alive, and reads a sample only when
+/// that is asked for. An unknown field or a bad argument is an OptionError, an index out of range
+/// an IndexError, and a bad sample a DataError.
 class FEEDLINE_API Dataset {
  public:
   using Function = std::function<Sample(Sample)>;
   using RandomFunction = std::function<Sample(Sample, Random)>;
 
+  /// `reader` must not be null.
   explicit Dataset(std::shared_ptr<const Reader> reader) : reader_(std::move(reader)) {}
 
   const std::shared_ptr<const Reader>& reader() const { return reader_; }
@@ -71,52 +75,75 @@ class FEEDLINE_API Dataset {
   const Schema& schema() const { return reader_->schema(); }
   Metadata metadata() const { return reader_->metadata(); }
 
-  /// A negative index counts from the end. Random ops draw as for seed 0, epoch 0 and this
-  /// position.
+  /// Reads one sample, whose tensors are the caller's own. A negative index counts from the end.
+  /// Random ops draw as for seed 0, epoch 0 and this position.
   Sample operator[](std::int64_t index) const;
   /// The same, with the draws of any seed and epoch.
   Sample sample(std::int64_t index, std::uint64_t seed = 0, std::int64_t epoch = 0) const;
-  /// Reads in parallel. Random ops draw by the position in `indices`, so repeats differ.
+  /// Reads several samples in parallel, and returns them in the order of `indices`. Random ops draw
+  /// by the position in `indices`, so repeats differ.
   std::vector<Sample> samples(std::span<const std::int64_t> indices, std::uint64_t seed = 0,
                               std::int64_t epoch = 0) const;
+  /// Returns where a sample lies, as printable text without secrets.
   std::string source(std::int64_t index) const;
-  /// One field of all samples. The other fields are not read.
+  /// Reads one field of all samples, in parallel. The other fields are not read.
   Column column(std::string_view field) const;
+  /// Returns a line for each thing that is done to read a sample, in that order. Steps that are
+  /// fused carry the same number. The text is for people, and may change between releases.
+  std::string explain() const;
 
-  /// `start`, `start + step`, ... up to but without `stop`, which is -1 to run backwards to the
-  /// front.
+  /// Returns the samples `start`, `start + step`, ... up to but without `stop`. With a negative
+  /// step, a `stop` of -1 includes the first sample.
   Dataset slice(std::int64_t start, std::int64_t stop, std::int64_t step = 1) const;
+  /// Returns the samples at `indices`, which may repeat. Negative ones count from the end.
   Dataset take(std::vector<std::int64_t> indices) const;
-  /// The k-th of n contiguous parts.
+  /// Returns the k-th of n contiguous parts, whose sizes differ by at most one.
   Dataset shard(std::int64_t k, std::int64_t n) const;
-  /// Disjoint random parts. Fractions that sum to 1 use every sample. Refused after a mix.
+  /// Returns a random part for each fraction, and no sample is in two. Fractions that sum to 1 use
+  /// every sample. After a mix, which reuses samples, it is an OptionError.
   std::vector<Dataset> split(const std::vector<double>& fractions,
                              const SplitOptions& options = {}) const;
 
+  /// Returns only `fields`, in that order. The others are no longer read or computed.
   Dataset select(const std::vector<std::string>& fields) const;
+  /// `new_names` maps old names to new ones.
   Dataset rename(const Named<std::string>& new_names) const;
-  /// Reads every sample now, in parallel, and keeps it. Refused after a random op.
+  /// Reads every sample now, in parallel, and keeps it. A bad sample is not kept, and gives its
+  /// error when it is read. After a random op it is an OptionError.
   Dataset cache(Cache where = Cache::memory) const;
 
+  /// Applies `ops` to `field`, one after another, and moves its annotations with it. It may read a
+  /// few samples now, to learn what the schema does not say.
   Dataset map(std::string_view field, const Ops& ops, const MapOptions& options = {}) const;
-  /// `function` runs on many threads at once. Fields that `schema` leaves out are inferred by
-  /// running it on the first 100 samples.
-  Dataset map(Function function, const Schema& schema = {}) const;
-  Dataset map(RandomFunction function, const Schema& schema = {}) const;
+  /// Runs `step` on each sample. Its inputs must be fields of the types and shapes that it states.
+  /// If it writes an image, it must name that image's annotations too: as outputs if they change,
+  /// and otherwise as inputs.
+  Dataset map(const StepPtr& step) const;
+  /// Replaces each sample by what `function` makes of it. That runs on many threads at once. The
+  /// fields that `schema` leaves out are inferred by running it on the first 100 samples now.
+  /// `explain` calls it `description`.
+  Dataset map(Function function, const Schema& schema = {},
+              std::string description = "a function") const;
+  /// The same, for a function that draws from the generator that it is given.
+  Dataset map(RandomFunction function, const Schema& schema = {},
+              std::string description = "a function") const;
 
  private:
   std::shared_ptr<const Reader> reader_;
 };
 
-/// One after another. All must have the same fields, of the same types and ranks. Classes are
-/// united by name: the first dataset keeps its numbers, and new names follow.
+/// Returns the samples of `datasets`, one after another. All must have the same fields, of the same
+/// types and ranks. Classes are united by name: the first dataset keeps its numbers, and new names
+/// follow.
 FEEDLINE_API Dataset concat(const std::vector<Dataset>& datasets);
 
-/// Side by side, in the order of the first. Lengths must be equal, and field names distinct.
+/// Returns samples that have the fields of all `datasets`, in the order of the first. Lengths must
+/// be equal, and field names distinct.
 FEEDLINE_API Dataset zip(const std::vector<Dataset>& datasets, Match match = Match::automatic);
 
-/// Draws from each dataset in the given ratio. Each epoch goes on where the last one stopped, so
-/// all of a dataset is seen before any of it repeats. `length` defaults to the sum of the lengths.
+/// Returns samples from each dataset in the given ratio; the fields are as for `concat`. Each epoch
+/// goes on where the last one stopped, so all of a dataset is seen before any of it repeats.
+/// `length` defaults to the sum of the lengths.
 FEEDLINE_API Dataset mix(const std::vector<Dataset>& datasets, const std::vector<double>& ratios,
                          std::optional<std::int64_t> length = std::nullopt);
 

@@ -9,6 +9,7 @@
 #include <feedline/dataset.h>
 #include <feedline/error.h>
 #include <feedline/format.h>
+#include <feedline/geometric_op.h>
 #include <feedline/image.h>
 #include <feedline/inspect.h>
 #include <feedline/loader.h>

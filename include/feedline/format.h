@@ -92,9 +92,9 @@ inline constexpr NamedFormat video_resize{"video_resize"};
 inline constexpr NamedFormat webdataset{"webdataset"};
 
 /// Samples from a function, which many threads call at once. Fields that `features` leaves out are
-/// inferred from the first 100 samples.
+/// inferred from the first 100 samples. `Dataset::explain` calls the function `description`.
 FEEDLINE_API Dataset function(std::int64_t size, std::function<Sample(std::int64_t)> get,
-                              const Schema& features = {});
+                              const Schema& features = {}, std::string description = "a function");
 
 }  // namespace readers
 

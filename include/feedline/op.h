@@ -4,22 +4,28 @@
 #include <feedline/random.h>
 #include <feedline/schema.h>
 #include <feedline/slot.h>
+#include <feedline/step.h>
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
 
 namespace feedline {
 
-/// What an op may do to where an image's pixels lie.
+/// What an op may do to the positions of an image's pixels. `Dataset::map` decides from it which
+/// annotations must move too, or that they cannot.
 struct Motion {
   /// Applies, or leaves out, an EXIF orientation.
   bool orients = false;
+  /// Changes where pixels lie.
   bool moves = false;
+  /// May cut objects off.
   bool crops = false;
+  /// May swap left and right.
   bool mirrors = false;
-  /// Moves pixels in a way that annotations cannot follow. An op of your own that moves pixels
-  /// sets this alone.
+  /// Moves pixels in a way that annotations cannot follow. An op of your own that moves pixels in
+  /// `apply` sets this alone. To take annotations along, derive from `image::GeometricOp`.
   bool untracked = false;
 
   Motion operator|(const Motion& other) const {
@@ -29,7 +35,15 @@ struct Motion {
   bool operator==(const Motion&) const = default;
 };
 
-/// One step of `Dataset::map`. Immutable; `apply` is called from many threads at once.
+class Dataset;
+class Op;
+struct OpSite;
+
+using OpPtr = std::shared_ptr<const Op>;
+using Ops = std::vector<OpPtr>;
+
+/// Turns one value of a field into another; see `Dataset::map`. For several fields, write a `Step`.
+/// An op is immutable, may be used in many datasets, and is called from many threads at once.
 class FEEDLINE_API Op {
  public:
   Op() = default;
@@ -41,13 +55,33 @@ class FEEDLINE_API Op {
   /// An op that an `OpDefinition` made gets this from its option table. Any other op must override
   /// it; otherwise it throws an OptionError.
   virtual std::string describe() const;
-  /// What the op makes of a field. Throws an OptionError if it cannot take it.
+
+  /// Returns the feature of the op's results for values of the feature `input`. Throws an
+  /// OptionError if the op cannot take such values. It reads no data.
   virtual Feature output(const Feature& input) const = 0;
-  /// Must leave `input` unchanged, and draw from `random` alone.
+
+  /// Writes the result for `input` to `output`. It must leave `input` unchanged, and draw from
+  /// `random` alone. Bad data is a DataError, to which the caller adds the file.
   virtual void apply(const Tensor& input, Random random, Slot& output) const = 0;
+
+  /// Returns whether `apply` draws from `random`. By default, false.
   virtual bool is_random() const;
-  /// By default, none.
+  /// Returns what the op may do to an image of the feature `input`. By default, nothing.
   virtual Motion motion(const Feature& input) const;
+
+  /// Called once by `map`, before `output`, for an op that must first see some data. `input`
+  /// returns a dataset whose only field is what the op will get. The result takes this op's place,
+  /// unless it is null, which is the default. May throw to refuse the dataset.
+  virtual OpPtr specialized(const std::function<Dataset()>& input) const;
+  /// Returns one op that does the work of this one and then of `next`, or by default null.
+  virtual OpPtr fused_with(const Op& next) const;
+
+  // For Feedline's own ops.
+
+  /// Returns whether the op's step reads or changes each sample's audio rate. By default, false.
+  virtual bool uses_sample_rate() const;
+  /// Returns the step that runs the op, which must outlive it. By default that calls `apply`.
+  virtual StepPtr step(const OpSite& site) const;
 
  private:
   friend struct OpDefinition;
@@ -55,10 +89,8 @@ class FEEDLINE_API Op {
   std::string description_;
 };
 
-using OpPtr = std::shared_ptr<const Op>;
-using Ops = std::vector<OpPtr>;
-
-/// Applies all of `ops` with probability `p`, and otherwise none.
+/// Returns an op that applies all of `ops` with probability `p`, and otherwise none. Throws an
+/// OptionError if `ops` is empty or `p` is not between 0 and 1.
 FEEDLINE_API OpPtr random_apply(Ops ops, double p = 0.5);
 
 }  // namespace feedline

@@ -22,6 +22,7 @@ class Gatherer;
 struct Context {
   std::uint64_t seed = 0;
   std::int64_t epoch = 0;
+  /// The sample's place in the epoch, over all ranks.
   std::int64_t position = 0;
   /// How often a mix has gone through the reader. It replaces the epoch in choosing samples.
   std::optional<std::int64_t> pass{};
@@ -37,6 +38,7 @@ struct Context {
   bool allows_gpu_jpeg = false;
 
   std::int64_t pass_or_epoch() const { return pass.value_or(epoch); }
+  /// Returns the generator of this read. Each user forks it, so that their draws are apart.
   Random random() const { return Random(seed).fork(epoch).fork(position); }
 };
 
@@ -51,11 +53,14 @@ struct AnnotatedImage {
 
 class ReadPlan;
 
-/// Random access to samples. A format implements the first three functions, and knows nothing of
-/// shuffling, ranks, batches or threads. All of them may be called from many threads at once.
+/// Random access to samples. A format implements `size`, `schema` and `read`, and needs to know
+/// nothing of shuffling, ranks, batches or threads. A reader is immutable, and all its methods are
+/// called from many threads at once. Every `index` is at least 0 and less than `size()`.
 class FEEDLINE_API Reader {
  public:
+  /// Where a field of a sample comes from.
   struct Location {
+    /// A format's own reader, which lives as long as the one that was asked.
     const Reader* reader;
     std::int64_t index;
     std::size_t field = 0;
@@ -68,36 +73,51 @@ class FEEDLINE_API Reader {
   Reader& operator=(const Reader&) = delete;
   virtual ~Reader();
 
+  /// Returns the number of samples, which never changes.
   virtual std::int64_t size() const = 0;
-  /// The result lives as long as the reader.
+  /// Returns the fields of every sample. The result lives as long as the reader.
   virtual const Schema& schema() const = 0;
-  /// Fills the wanted slots of `row` with sample `index`, which is in range. Bad data is a
-  /// DataError that names the file and the place.
+  /// Writes each field of sample `index` to its slot in `row`, unless that slot is null. The same
+  /// arguments must give the same values. Bad data is a DataError that names the file and the
+  /// place, and a loader may skip it. A failure of storage is an IoError, and is never skipped.
   virtual void read(std::int64_t index, const Context& context, Row row) const = 0;
 
+  /// Returns facts about the whole dataset, such as the names of its classes. By default, none.
   virtual Metadata metadata() const;
-  /// Where a sample lies, for people: a file, a key or an offset.
+  /// Returns a few words on what the reader is, for `Dataset::explain`. By default, none.
+  virtual std::string describe() const;
+  /// Returns where a sample lies, for people: a file, a key or an offset. By default, "sample N".
   virtual std::string source(std::int64_t index) const;
-  /// A sample's file name or key, relative to the dataset; empty if it has none.
+  /// Returns a sample's file name or key, relative to the dataset. By default it is empty.
   virtual std::string name(std::int64_t index) const;
-  /// Whether each sample is a file that was found in a folder, so that its place means nothing.
+  /// Returns whether each sample is a file that was found in a folder, so that `zip` must pair
+  /// samples by name and not by position. By default, false.
   virtual bool is_scanned_folder() const;
-  /// Samples that share data, as the clips of one video do, have the same number, and `split` keeps
-  /// them together. By default it is the index.
+  /// Returns the same number for samples that share data, as the clips of one video do. `split`
+  /// keeps them together. By default it is the index.
   virtual std::int64_t group(std::int64_t index) const;
+  /// Returns what the files say of the image on which a sample's annotations were drawn. By
+  /// default, nothing.
   virtual AnnotatedImage annotated_image(std::int64_t index) const;
 
-  /// Tells datasets apart when a loader's state is restored. It must survive moving the files.
+  /// Returns a hash that tells datasets apart when a loader's state is restored. It must stay the
+  /// same when the files are moved, and in later releases. By default it covers the size.
   virtual std::uint64_t fingerprint() const;
-  /// Changes whenever a sample may have; it keys `cache("disk")`. None if that cannot be known.
+  /// Returns a hash that changes whenever a sample may have changed. It keys `cache("disk")`, which
+  /// refuses a reader that returns none. That is the default.
   virtual std::optional<std::uint64_t> content_hash() const;
-  /// Whether what is read depends on the context.
+  /// Returns whether what is read depends on the context. By default, false.
   virtual bool is_random() const;
-  /// For readers built on others: the format's own reader behind a field of a sample.
+
+  /// Returns the format's own reader behind a field of a sample. A reader on top of others
+  /// overrides this; by default it is this reader.
   virtual Location locate(std::int64_t index, std::size_t field, std::int64_t epoch) const;
-  /// For a format's own reader: notes what a field of a sample needs from storage, so that it can
-  /// be asked for early.
+  /// Adds to `plan` the bytes that a field of a sample needs, so that a loader can ask for them
+  /// early. It is only a hint, and by default adds nothing.
   virtual void plan_reads(std::int64_t index, std::size_t field, ReadPlan& plan) const;
+  /// Returns the class of pending value that `read` writes to a field's slot if the slot accepts
+  /// it, for `Dataset::explain`. By default, null.
+  virtual PendingType pending_type(std::size_t field) const;
 };
 
 }  // namespace feedline

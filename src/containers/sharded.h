@@ -123,8 +123,8 @@ class Sharded : public ShardedReader {
   /// Calls `observe(shard, record)` on the samples from which a schema is inferred.
   template <class Observe>
   void survey(const Observe& observe) const {
-    SchemaInference::survey(is_lazy() ? shard(0).size() : size(),
-                            [&](std::int64_t index) { at(index, observe); });
+    SchemaInference::probe(is_lazy() ? shard(0).size() : size(),
+                           [&](std::int64_t index) { at(index, observe); });
   }
 
  private:

@@ -8,6 +8,8 @@ Reader::~Reader() = default;
 
 Metadata Reader::metadata() const { return {}; }
 
+std::string Reader::describe() const { return {}; }
+
 std::string Reader::source(std::int64_t index) const { return "sample " + std::to_string(index); }
 
 std::string Reader::name(std::int64_t /*index*/) const { return {}; }
@@ -30,5 +32,7 @@ Reader::Location Reader::locate(std::int64_t index, std::size_t field,
 }
 
 void Reader::plan_reads(std::int64_t /*index*/, std::size_t /*field*/, ReadPlan& /*plan*/) const {}
+
+PendingType Reader::pending_type(std::size_t /*field*/) const { return nullptr; }
 
 }  // namespace feedline

@@ -35,8 +35,8 @@ std::string to_string(const Feature& feature) {
                      on_host ? "" : " on " + to_string(feature.device));
 }
 
-void SchemaInference::survey(std::int64_t size,
-                             const std::function<void(std::int64_t)>& observe_sample) {
+void SchemaInference::probe(std::int64_t size,
+                            const std::function<void(std::int64_t)>& observe_sample) {
   const std::int64_t count = std::min(size, kSamples);
   Progress progress("Inferring the schema", count);
   std::exception_ptr first_error;

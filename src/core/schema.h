@@ -20,7 +20,7 @@ class SchemaInference {
 
   /// Calls `observe_sample` with the first indices below `size`. A DataError leaves its sample
   /// out, to be raised or skipped when the sample is read.
-  static void survey(std::int64_t size, const std::function<void(std::int64_t)>& observe_sample);
+  static void probe(std::int64_t size, const std::function<void(std::int64_t)>& observe_sample);
 
   void observe(const Sample& sample);
   Schema result() const;

@@ -21,9 +21,12 @@ Tensor conform(Tensor value, const Feature& feature) {
 
 }  // namespace
 
+Pending::~Pending() = default;
+
 std::span<std::byte> Slot::allocate(DType dtype, const Shape& shape) {
   require_fit(dtype, shape);
   filled_ = true;
+  pending_.reset();
   if (row_.data() != nullptr) return row_;
   value_ = Tensor::empty(dtype, shape);
   return value_.bytes();
@@ -34,6 +37,7 @@ void Slot::set(Tensor value) {
                        [&] { return conform(std::move(value), feature()); });
   require_fit(value.dtype(), value.shape());
   filled_ = true;
+  pending_.reset();
   if (row_.data() != nullptr) {
     std::ranges::copy(value.bytes(), row_.data());
   } else {
@@ -43,19 +47,38 @@ void Slot::set(Tensor value) {
   }
 }
 
+void Slot::defer(std::shared_ptr<Pending> value) {
+  Pending& pending = *value;
+  const bool is_kept = accepted_pending_ != nullptr && typeid(pending) == *accepted_pending_;
+  if (!is_kept || row_.data() != nullptr) return pending.write(*this);
+  pending_ = std::move(value);
+  filled_ = true;
+}
+
+void Slot::compute_pending() const {
+  Slot computed(*field_);
+  computed.admits_any_extents_ = admits_any_extents_;
+  std::exchange(pending_, nullptr)->write(computed);
+  computed.require_filled();
+  value_ = std::move(computed.value_);
+}
+
 void Slot::reset(std::span<std::byte> row) {
   row_ = row;
   filled_ = false;
   if (value_) value_ = {};
+  if (pending_) pending_.reset();
 }
 
 Tensor Slot::view() const {
   require_filled();
+  if (pending_) compute_pending();
   return row_.data() != nullptr ? Tensor(feature().dtype, feature().shape, row_) : value_;
 }
 
 Tensor Slot::take() {
   require_filled();
+  if (pending_) compute_pending();
   filled_ = false;
   return std::exchange(value_, {});
 }

@@ -50,6 +50,15 @@ Table::Table(const Schema& schema, std::int64_t rows, const Allocate& allocate,
   }
 }
 
+void Table::accept_pending(std::size_t field, PendingType type) {
+  pending_[field] = {type,
+                     std::vector<std::shared_ptr<Pending>>(std::get<1>(columns_[field]).size())};
+}
+
+std::shared_ptr<Pending> Table::take_pending(std::size_t field, std::int64_t row) {
+  return std::exchange(pending_.at(field).rows[row], nullptr);
+}
+
 Table::Writer::Writer(Table& table)
     : table_(table), slots_(table.schema_.begin(), table.schema_.end()) {
   pointers_.reserve(slots_.size());
@@ -69,12 +78,16 @@ void Table::Writer::read(const Reader& reader, std::int64_t index, const Context
       __builtin_prefetch(&memory[at], 1);
     slots_[field].reset(memory);
   }
+  for (const auto& [field, column] : table_.pending_) slots_[field].accept_pending(column.type);
   reader.read(index, context, pointers_);
   for (std::size_t field = 0; field < slots_.size(); ++field) {
     slots_[field].require_filled();
-    if (auto* list = std::get_if<std::vector<Tensor>>(&table_.columns_[field])) {
-      (*list)[row] = slots_[field].take();
-    }
+    auto* list = std::get_if<std::vector<Tensor>>(&table_.columns_[field]);
+    if (list == nullptr) continue;
+    std::shared_ptr<Pending> pending = slots_[field].take_pending();
+    (*list)[row] = pending ? Tensor() : slots_[field].take();
+    if (const auto found = table_.pending_.find(field); found != table_.pending_.end())
+      found->second.rows[row] = std::move(pending);
   }
 }
 

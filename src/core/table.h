@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <vector>
 
 #include "core/buffer_pool.h"
@@ -40,11 +41,23 @@ class Table {
   Column& column(std::size_t field) { return columns_[field]; }
   const Column& column(std::size_t field) const { return columns_[field]; }
 
+  /// Lets a field that is kept as a list hold pending values of one class. Call it before making a
+  /// Writer.
+  void accept_pending(std::size_t field, PendingType type);
+  /// What a row holds in place of its tensor, or null.
+  std::shared_ptr<Pending> take_pending(std::size_t field, std::int64_t row);
+
  private:
+  struct PendingColumn {
+    PendingType type;
+    std::vector<std::shared_ptr<Pending>> rows;
+  };
+
   const Schema& schema_;
   std::vector<std::size_t> ragged_;
   std::vector<Column> columns_;
   std::vector<std::size_t> row_bytes_;
+  std::map<std::size_t, PendingColumn> pending_;
 };
 
 /// An uninitialised array of many samples, which may be larger than `max_sample_bytes`.

@@ -21,6 +21,11 @@ Derived::Derived(std::vector<Dataset> inputs, bool reuses_samples)
           kDeepest);
 }
 
+void Derived::explain(Explanation& explanation, const Explanation::Demand& demand) const {
+  for (const Dataset& input : inputs_) explanation.add_reader(*input.reader(), demand);
+  if (std::string own = describe(); !own.empty()) explanation.add_line(std::move(own));
+}
+
 bool Derived::reuses_samples(const Reader& reader) {
   const auto* derived = dynamic_cast<const Derived*>(&reader);
   return derived != nullptr && derived->reuses_samples_;
@@ -61,6 +66,15 @@ Description Description::of(const std::vector<Dataset>& parts, Schema schema, Ha
   return {std::make_shared<Schema>(std::move(schema)),
           is_unchanged ? first->description().metadata : std::make_shared<Metadata>(std::move(all)),
           identity.value()};
+}
+
+void Combination::explain(Explanation& explanation, const Explanation::Demand& demand) const {
+  explanation.add_line(describe() + ":");
+  for (const Dataset& input : inputs()) {
+    const auto is_wanted = [&](const Schema::Entry& field) { return demand.contains(field.name); };
+    if (std::ranges::any_of(input.schema(), is_wanted))
+      explanation.add_part(*input.reader(), demand);
+  }
 }
 
 void require_on_host(const Schema& schema, std::string_view step) {

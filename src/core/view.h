@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "core/explanation.h"
 #include "core/hash.h"
 
 namespace feedline {
@@ -20,6 +21,10 @@ class Derived : public Reader {
 
   bool is_random() const override { return is_random_; }
   std::optional<std::uint64_t> content_hash() const final;
+
+  /// Adds the lines of its inputs, and its own. By default the inputs get its slots as they are,
+  /// and its line is `describe()`, unless that is empty.
+  virtual void explain(Explanation& explanation, const Explanation::Demand& demand) const;
 
   /// Whether a mix lies behind `reader`, so that an index does not stand for one sample.
   static bool reuses_samples(const Reader& reader);
@@ -82,6 +87,8 @@ class Combination : public Derived {
   const Schema& schema() const override { return *description_.schema; }
   Metadata metadata() const override { return *description_.metadata; }
   std::uint64_t fingerprint() const override { return description_.fingerprint; }
+  /// Lists the parts of which a field is wanted, under `describe()`.
+  void explain(Explanation& explanation, const Explanation::Demand& demand) const override;
 
  protected:
   Combination(std::vector<Dataset> parts, Description description, bool reuses_samples = false)

@@ -106,7 +106,7 @@ class ArrayFiles final : public Reader {
         options_hash_(Hash().add(to_json(options)).value()) {
     const Schema declared = declared_features(options);
     std::vector<Schema::Entry> seen;
-    SchemaInference::survey(size(), [&](std::int64_t index) {
+    SchemaInference::probe(size(), [&](std::int64_t index) {
       for_each_array(index, [&](const std::string& name, const auto& open) {
         open([&](const media::StoredArray& array, const media::ReadBytes& /*read*/) {
           observe(name, array, seen);
@@ -213,9 +213,8 @@ class ArrayFiles final : public Reader {
              Slot& slot) const {
     const media::Region region = roi_.resolve(array.shape);
     if (slot.feature().dtype == array.dtype || slot.feature().dtype == DType::any) {
-      if (const Device device = slot.feature().device; device.kind != Device::Kind::cpu)
-        return slot.set(
-            media::read_region_on(device, array, region, roi_.fill(array.dtype), path, read));
+      if (slot.feature().device.kind != Device::Kind::cpu)
+        return media::read_region_on_gpu(array, region, roi_.fill(array.dtype), path, read, slot);
       return media::read_region(array, region, read, roi_.allocate(array.dtype, region, slot));
     }
     const Schema::Entry as_stored{"array", {array.dtype, region.shape}};

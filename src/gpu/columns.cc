@@ -19,21 +19,35 @@ Device device_of(const Schema& schema) {
 }
 
 Columns::Columns(std::shared_ptr<Gpu> gpu, const Schema& schema, Table& table)
-    : schema_(schema), table_(table), work_(std::move(gpu)), stacked_(schema.size()) {}
+    : schema_(schema), table_(table), work_(std::move(gpu)), stacked_(schema.size()) {
+  for (std::size_t field = 0; field < schema.size(); ++field) {
+    if (is_gpu(schema.at(field).value.device)) table.accept_pending(field, &typeid(PendingTensor));
+  }
+}
 
 void Columns::take(std::int64_t row) {
   for (std::size_t field = 0; field < schema_.size(); ++field) {
     const Feature& feature = schema_.at(field).value;
     if (!is_gpu(feature.device)) continue;
     std::vector<Tensor>& values = std::get<1>(table_.column(field));
-    Tensor& value = values[row];
-    if (!feature.is_fixed()) {
-      if (!is_string(value.dtype())) value = work_.upload(value);
-      continue;
+    if (feature.is_fixed()) {
+      const std::size_t row_bytes = feature.shape.elements() * item_size(feature.dtype);
+      write(field, row, stacked(field, std::ssize(values)) + (row * row_bytes));
+    } else if (const auto pending = take_pending(field, row)) {
+      values[row] = pending->upload(work_);
+    } else if (!is_string(values[row].dtype())) {
+      values[row] = work_.upload(values[row]);
     }
-    const std::size_t row_bytes = feature.shape.elements() * item_size(feature.dtype);
-    work_.write(std::exchange(value, {}), stacked(field, std::ssize(values)) + (row * row_bytes));
   }
+}
+
+void Columns::write(std::size_t field, std::int64_t row, std::byte* out) {
+  if (const auto pending = take_pending(field, row)) return pending->enqueue(work_, out);
+  work_.write(std::exchange(std::get<1>(table_.column(field))[row], {}), out);
+}
+
+std::shared_ptr<PendingTensor> Columns::take_pending(std::size_t field, std::int64_t row) {
+  return std::static_pointer_cast<PendingTensor>(table_.take_pending(field, row));
 }
 
 std::byte* Columns::stacked(std::size_t field, std::int64_t rows) {

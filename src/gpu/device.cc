@@ -33,13 +33,13 @@ Tensor cuda::to_device(const Tensor& tensor, Device card) {
   require(gpu::is_gpu(card) && !is_string(tensor.dtype()),
           "only arrays can go to a GPU, and {} is asked to go to {}", to_string(tensor.dtype()),
           to_string(card));
-  return gpu::settle(tensor.device() == card ? tensor : to_host(tensor), card);
+  return gpu::copy_to(card, tensor.device() == card ? tensor : to_host(tensor));
 }
 
 Tensor cuda::to_host(const Tensor& tensor) {
   if (!gpu::is_gpu(tensor.device())) return tensor;
   gpu::Work work(gpu::Gpu::of(tensor.device()));
-  return work.download(gpu::is_deferred(tensor) ? gpu::settle(tensor, tensor.device()) : tensor);
+  return work.download(tensor);
 }
 
 }  // namespace feedline

@@ -13,12 +13,6 @@ constexpr std::size_t kAlignment = 256;
 constexpr std::size_t kFirstChunk = std::size_t{256} << 10;
 constexpr std::size_t kLargestChunk = std::size_t{16} << 20;
 
-struct Deferred {
-  void operator()(void* /*nothing*/) const {}
-
-  Enqueue enqueue;
-};
-
 template <class Task>
 Launch<Task> send_tasks(Work& work, const std::vector<Task>& tasks) {
   std::int64_t most_steps = 0;
@@ -73,8 +67,6 @@ Tensor Work::output(DType dtype, const Shape& shape) {
 }
 
 void Work::write(const Tensor& value, std::byte* out) {
-  if (const auto* deferred = std::get_deleter<Deferred>(value.owner()))
-    return deferred->enqueue(*this, out);
   const std::int64_t bytes = std::ssize(value.bytes());
   if (bytes == 0) return;
   if (Gpu::is_pinned(value)) return transfer(value, out);
@@ -149,15 +141,7 @@ Tensor Work::download(const Tensor& value) {
   return result;
 }
 
-Tensor defer(Device device, DType dtype, const Shape& shape, Enqueue enqueue) {
-  return {dtype, shape, {}, std::shared_ptr<void>(nullptr, Deferred{std::move(enqueue)}), device};
-}
-
-bool is_deferred(const Tensor& tensor) {
-  return std::get_deleter<Deferred>(tensor.owner()) != nullptr;
-}
-
-Tensor settle(const Tensor& value, Device device) {
+Tensor copy_to(Device device, const Tensor& value) {
   if (!is_gpu(device) || is_string(value.dtype())) return value;
   Work work(Gpu::of(device));
   Tensor result = work.upload(value);

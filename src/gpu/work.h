@@ -3,7 +3,6 @@
 #include <feedline/error.h>
 
 #include <algorithm>
-#include <functional>
 #include <mutex>
 #include <tuple>
 #include <utility>
@@ -43,7 +42,7 @@ class Work {
     return reinterpret_cast<const T*>(staged.card);
   }
   void keep(Tensor source);
-  /// Where tasks find a tensor that is not deferred.
+  /// Where tasks find a tensor, which may lie anywhere.
   const std::byte* on_gpu(const Tensor& source);
 
   /// JPEGs are decoded first. No other task may read what another writes.
@@ -53,7 +52,7 @@ class Work {
     std::get<std::vector<Task>>(tasks_).push_back(task);
   }
 
-  /// Will put `value`, which may lie anywhere or be deferred, at `out` on the GPU.
+  /// Will put `value`, which may lie anywhere, at `out` on the GPU.
   void write(const Tensor& value, std::byte* out);
   /// The same, into a new tensor.
   Tensor upload(const Tensor& value);
@@ -96,31 +95,7 @@ class Work {
       tasks_;
 };
 
-/// Adds the tasks that write a value to `out`. It owns all that it uses.
-using Enqueue = std::function<void(Work& work, std::byte* out)>;
-
-/// A tensor for a slot on a GPU, which has no elements yet. Only `Work::write` can read it.
-Tensor defer(Device device, DType dtype, const Shape& shape, Enqueue enqueue);
-bool is_deferred(const Tensor& tensor);
-
-/// What a slot on `device` holds, as a tensor of its own on that device. Text stays as it is.
-Tensor settle(const Tensor& value, Device device);
-
-/// While one lives, it tells this thread whether deferred values may leave JPEGs to the GPU: only
-/// a loader has batches of them, and can make one again after a JpegRefused.
-class JpegPermit {
- public:
-  explicit JpegPermit(bool is_given) : outer_(std::exchange(is_given_, is_given)) {}
-  JpegPermit(const JpegPermit&) = delete;
-  JpegPermit& operator=(const JpegPermit&) = delete;
-  ~JpegPermit() { is_given_ = outer_; }
-
-  static bool is_given() { return is_given_; }
-
- private:
-  static inline thread_local bool is_given_ = false;
-
-  bool outer_;
-};
+/// A copy of `value` on `device`, which is complete on return. Text stays as it is.
+Tensor copy_to(Device device, const Tensor& value);
 
 }  // namespace feedline::gpu

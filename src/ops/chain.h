@@ -2,50 +2,34 @@
 
 #include <feedline/op.h>
 
-#include <cstdint>
-#include <span>
+#include <cstddef>
+#include <string>
 #include <vector>
-
-#include "ops/side_data.h"
 
 namespace feedline {
 
-class ImageOp;
-
-/// The plan for a field's ops. Neighbouring image ops are fused into one stage, in which they only
-/// describe their changes to an ImagePlan, so that the pixels are computed once, into their slot.
+/// Ops that follow one another, with the features between them.
 class Chain {
  public:
-  /// Throws an OptionError if an op cannot take what the one before it gives.
-  Chain(const Schema::Entry& input, Ops ops);
-
-  const Ops& ops() const { return ops_; }
-  const Feature& output() const { return stages_.back().output.value; }
-  Motion motion() const { return motion_; }
-  bool starts_on_canvas() const { return !stages_.front().fused.empty(); }
-
-  /// Each op draws from its own fork of `random`, so fusing changes no draw. `trails` has one for
-  /// each op, or is empty if all use that of `side`.
-  void apply(const Tensor& input, const Random& random, Slot& output, SideData& side,
-             std::span<Moves* const> trails = {}) const;
-
- private:
-  struct Stage {
-    /// Of the stage's first op: in `ops_`, and among all that the field has been through.
-    std::size_t first;
-    std::uint32_t place;
-    /// Empty for an op that runs alone.
-    std::vector<const ImageOp*> fused;
+  struct Link {
+    /// One of the ops, or several that were fused.
+    OpPtr op;
+    /// How many of the ops are done after it.
+    std::size_t end;
     Feature input;
-    Schema::Entry output;
+    Feature output;
   };
 
-  void run(const Stage& stage, const Tensor& input, const Random& random, Slot& output,
-           SideData& side, std::span<Moves* const> trails) const;
+  /// Throws an OptionError if an op cannot take what the one before it gives.
+  Chain(Feature input, const Ops& ops);
 
-  Ops ops_;
+  const std::vector<Link>& links() const { return links_; }
+  const Feature& output() const { return links_.back().output; }
+  Motion motion() const { return motion_; }
+
+ private:
+  std::vector<Link> links_;
   Motion motion_;
-  std::vector<Stage> stages_;
 };
 
 bool any_random(const Ops& ops);

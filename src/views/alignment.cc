@@ -67,10 +67,16 @@ void read_widened(const Reader& reader, std::int64_t index, const Context& conte
   for (std::size_t field = 0; field < row.size(); ++field) {
     if (is_wider(field) && narrow.empty()) narrow = std::vector<Slot>(schema.begin(), schema.end());
     own[field] = is_wider(field) ? &with_extents_of(row[field], narrow[field]) : row[field];
+    if (is_wider(field)) narrow[field].accept_pending(row[field]->accepted_pending());
   }
   reader.read(index, context, own.row());
   for (std::size_t field = 0; field < narrow.size(); ++field) {
-    if (is_wider(field)) row[field]->set(narrow[field].take());
+    if (!is_wider(field)) continue;
+    if (std::shared_ptr<Pending> pending = narrow[field].take_pending()) {
+      row[field]->defer(std::move(pending));
+    } else {
+      row[field]->set(narrow[field].take());
+    }
   }
 }
 

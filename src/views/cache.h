@@ -16,6 +16,11 @@ class CachedView : public View {
     return location;
   }
 
+  void explain(Explanation& explanation, const Explanation::Demand& /*demand*/) const override {
+    explanation.add_reader(base(), Explanation::all_fields(base()));
+    explanation.add_line("cache: the above is done only once");
+  }
+
  private:
   std::optional<Hash> difference() const override { return Hash(); }
 };

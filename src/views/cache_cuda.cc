@@ -46,8 +46,8 @@ class GpuCache final : public CachedView {
 
  private:
   void upload(std::int64_t first, std::int64_t count, Progress& progress) {
-    gpu::Work work(gpu_);
     Table table(schema_, count, BufferPool::shared());
+    gpu::Columns on_gpu(gpu_, schema_, table);
     parallel_runs(count, usable_cpus(), progress, [&](auto begin, auto end) {
       Table::Writer writer(table);
       for (auto row = begin; row < end; ++row) {
@@ -58,13 +58,12 @@ class GpuCache final : public CachedView {
           continue;
         }
         for (std::size_t field = 0; field < columns_.size(); ++field)
-          work.write(std::exchange(std::get<1>(table.column(field))[row], {}),
-                     columns_[field].row(index).data());
+          on_gpu.write(field, row, columns_[field].row(index).data());
         kept_[index] = 1;
       }
       progress.advance(end - begin);
     });
-    work.run();
+    on_gpu.finish();
   }
 
   std::shared_ptr<gpu::Gpu> gpu_;

@@ -37,6 +37,10 @@ class Renumbered final : public View {
     row[field_]->set(values);
   }
 
+  std::string describe() const override {
+    return schema().at(field_).name + ": renumber the classes";
+  }
+
  private:
   std::optional<Hash> difference() const override {
     Hash hash = Hash().add("renumbered").add(field_);

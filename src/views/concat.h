@@ -15,6 +15,11 @@ class Concat final : public Combination {
   /// The samples [begin, end), as a concat that is no deeper than this one.
   Dataset cut(std::int64_t begin, std::int64_t end, std::uint64_t fingerprint) const;
 
+  void explain(Explanation& explanation, const Explanation::Demand& demand) const override {
+    explanation.add_line("concat:");
+    explanation.add_reader(part(0), demand);
+  }
+
   std::int64_t size() const override { return part(0).size(); }
   void read(std::int64_t index, const Context& context, Row row) const override {
     part(0).read(index, context, row);

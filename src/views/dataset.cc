@@ -18,7 +18,7 @@ Sample read_now(const Reader& reader, std::int64_t index, const Context& context
   require(context.epoch >= 0, "epoch must not be negative, got {}", context.epoch);
   Sample sample = read_sample(reader, index, context);
   for (const auto& [name, feature] : reader.schema()) {
-    if (gpu::is_gpu(feature.device)) sample.set(name, gpu::settle(sample[name], feature.device));
+    if (gpu::is_gpu(feature.device)) sample.set(name, gpu::copy_to(feature.device, sample[name]));
   }
   return sample;
 }
@@ -57,6 +57,12 @@ std::string Dataset::source(std::int64_t index) const {
     places.push_back(std::move(place));
   }
   return printable(without_secrets(std::move(all)));
+}
+
+std::string Dataset::explain() const {
+  Explanation explanation;
+  explanation.add_reader(*reader_, Explanation::all_fields(*reader_));
+  return explanation.text();
 }
 
 Column Dataset::column(std::string_view field) const {

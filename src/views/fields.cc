@@ -46,6 +46,20 @@ class Fields final : public View {
     return base().locate(index, origins_[field], epoch);
   }
 
+  void explain(Explanation& explanation, const Explanation::Demand& demand) const override {
+    Explanation::Demand inner;
+    std::vector<std::string> renamed;
+    for (std::size_t field = 0; field < origins_.size(); ++field) {
+      const std::string& name = schema_.at(field).name;
+      const std::string& origin = base().schema().at(origins_[field]).name;
+      if (!demand.contains(name)) continue;
+      inner[origin] = demand.at(name);
+      if (name != origin) renamed.push_back(fmt::format("{} to {}", origin, name));
+    }
+    explanation.add_reader(base(), inner);
+    if (!renamed.empty()) explanation.add_line("rename " + list_of_fields(renamed));
+  }
+
  private:
   std::optional<Hash> difference() const override {
     return Hash().add("fields").add(std::as_bytes(std::span(origins_)));

@@ -14,8 +14,11 @@ namespace {
 class FunctionMap final : public View {
  public:
   FunctionMap(const Dataset& base, Dataset::RandomFunction function, bool is_random,
-              const Schema& declared)
-      : View(base), function_(std::move(function)), is_random_(is_random) {
+              const Schema& declared, std::string description)
+      : View(base),
+        function_(std::move(function)),
+        is_random_(is_random),
+        description_(std::move(description)) {
     require_on_host(base.schema(), "map functions");
     for (const auto& field : base.schema()) place_ = std::max(place_, field.value.ops_applied);
     infer_schema(declared);
@@ -44,6 +47,11 @@ class FunctionMap final : public View {
                  [&] { write_sample(checked_call(std::move(sample), context), schema_, row); });
   }
 
+  void explain(Explanation& explanation, const Explanation::Demand& /*demand*/) const override {
+    explanation.add_reader(base(), Explanation::all_fields(base()));
+    explanation.add_line("call " + description_);
+  }
+
  private:
   /// A field that is padded afterwards may vary on its way in, too.
   Sample read_input(std::int64_t index, const Context& context, Row row) const {
@@ -61,7 +69,7 @@ class FunctionMap final : public View {
 
   void infer_schema(const Schema& declared) {
     FunctionSchema inference(base().schema(), declared);
-    SchemaInference::survey(size(), [&](std::int64_t index) {
+    SchemaInference::probe(size(), [&](std::int64_t index) {
       const Sample sample = read_sample(base(), index, {.position = index});
       // The function may write into what it gets.
       Sample before;
@@ -101,6 +109,7 @@ class FunctionMap final : public View {
 
   Dataset::RandomFunction function_;
   bool is_random_;
+  std::string description_;
   std::uint32_t place_ = 0;
   Schema schema_;
   /// For each field, the one of the base that it comes from.
@@ -113,15 +122,17 @@ class FunctionMap final : public View {
 
 }  // namespace
 
-Dataset Dataset::map(Function function, const Schema& schema) const {
+Dataset Dataset::map(Function function, const Schema& schema, std::string description) const {
   auto without_random = [function = std::move(function)](Sample sample, Random /*unused*/) {
     return function(std::move(sample));
   };
-  return Dataset(std::make_shared<FunctionMap>(*this, std::move(without_random), false, schema));
+  return Dataset(std::make_shared<FunctionMap>(*this, std::move(without_random), false, schema,
+                                               std::move(description)));
 }
 
-Dataset Dataset::map(RandomFunction function, const Schema& schema) const {
-  return Dataset(std::make_shared<FunctionMap>(*this, std::move(function), true, schema));
+Dataset Dataset::map(RandomFunction function, const Schema& schema, std::string description) const {
+  return Dataset(std::make_shared<FunctionMap>(*this, std::move(function), true, schema,
+                                               std::move(description)));
 }
 
 }  // namespace feedline

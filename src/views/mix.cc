@@ -26,6 +26,7 @@ class Mix final : public Combination {
   }
 
   std::int64_t size() const override { return turns_.size(); }
+  std::string describe() const override { return "mix"; }
   bool is_random() const override { return depends_on_epoch_ || Combination::is_random(); }
 
   void read(std::int64_t index, const Context& context, Row row) const override {

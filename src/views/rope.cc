@@ -26,6 +26,9 @@ class Stretch final : public View {
   Location locate(std::int64_t index, std::size_t field, std::int64_t epoch) const override {
     return base().locate(begin_ + index, field, epoch);
   }
+  void explain(Explanation& explanation, const Explanation::Demand& demand) const override {
+    explanation.add_part(base(), demand);
+  }
 
  private:
   std::optional<Hash> difference() const override { return Hash().add(begin_).add(end_); }
@@ -58,6 +61,9 @@ class Branch final : public Derived {
   Location locate(std::int64_t index, std::size_t field, std::int64_t epoch) const override {
     return index < middle_ ? left().reader()->locate(index, field, epoch)
                            : right().reader()->locate(index - middle_, field, epoch);
+  }
+  void explain(Explanation& explanation, const Explanation::Demand& demand) const override {
+    if (explanation.has_room_for_parts()) Derived::explain(explanation, demand);
   }
 
  private:

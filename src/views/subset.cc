@@ -9,6 +9,7 @@ class Subset : public View {
  public:
   using View::View;
 
+  std::string describe() const override { return fmt::format("take {} of the samples", size()); }
   void read(std::int64_t index, const Context& context, Row row) const override {
     base().read(base_index(index), context, row);
   }

@@ -12,6 +12,7 @@ class Zip final : public Combination {
       : Combination(parts, Description::of(parts, std::move(schema), Hash().add("zip"))) {}
 
   std::int64_t size() const override { return part(0).size(); }
+  std::string describe() const override { return "zip"; }
 
   void read(std::int64_t index, const Context& context, Row row) const override {
     for (std::size_t i = 0; i < part_count(); ++i) {

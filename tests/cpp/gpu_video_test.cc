@@ -52,9 +52,9 @@ TEST(GpuVideo, InterleavedAndDeepPlanesGiveTheBytesOfTheCpu) {
     media::FrameConverter converter(planar, orientation, framing);
     const Tensor expected =
         Tensor::empty(DType::uint8, {framing.rows.count, framing.columns.count, 3});
-    converter.paint(planar, false, expected.span<std::uint8_t>().data());
+    converter.convert(planar, false, expected.span<std::uint8_t>().data());
     const Tensor painted = work.output(DType::uint8, expected.shape());
-    converter.paint(on_gpu, false, work, painted.data());
+    converter.convert(on_gpu, false, work, painted.data());
     work.run();
     EXPECT_EQ(cuda::to_host(painted), expected);
   });

@@ -227,5 +227,5 @@ def test_wrong_calls(options, message):
 def test_what_they_cannot_follow_is_refused():
     with pytest.raises(ValueError, match="box_format="):
         scene(box_format=None).map("image", image.random_flip(), boxes="boxes")
-    with pytest.raises(ValueError, match="cannot follow transpose"):
+    with pytest.raises(ValueError, match=r"cannot follow array\.transpose"):
         scene().map("image", fl.array.transpose((1, 0, 2)), boxes="boxes")[0]

@@ -30,7 +30,8 @@ def test_fusing_changes_nothing_but_rounding(chain, subsampling):
     chain = [ops.decode(exact=True), *chain]
     apart = files
     for op in chain:
-        apart = apart.map("data", op).select("data")
+        apart = apart.map("data", op)
+        apart = apart.map(lambda sample: sample, schema=apart.schema)
     filters = sum("bilinear" in repr(op) for op in chain)
     fused = files.map("data", chain)
     assert error(fused.sample(0)["data"], apart.sample(0)["data"]).max() <= filters

@@ -13,6 +13,8 @@
 namespace feedline::python {
 namespace {
 
+constexpr const char* kPythonFunction = "a Python function";
+
 using Name = std::string_view;
 using Names = std::vector<std::string>;
 using Released = nb::call_guard<ReleaseGil>;
@@ -39,7 +41,7 @@ Dataset from_function(std::int64_t size, const nb::callable& get, const nb::dict
     return take_sample(call(get, nb::make_tuple(index)));
   };
   const Schema schema = to_schema(features);
-  return without_gil([&] { return readers::function(size, read, schema); });
+  return without_gil([&] { return readers::function(size, read, schema, kPythonFunction); });
 }
 
 Dataset map_function(const Dataset& self, const nb::callable& function, const nb::dict& declared,
@@ -50,8 +52,9 @@ Dataset map_function(const Dataset& self, const nb::callable& function, const nb
   };
   const Schema schema = to_schema(declared);
   return without_gil([&] {
-    if (is_random) return self.map(apply, schema);
-    return self.map([apply](const Sample& sample) { return apply(sample, Random(0)); }, schema);
+    if (is_random) return self.map(apply, schema, kPythonFunction);
+    return self.map([apply](const Sample& sample) { return apply(sample, Random(0)); }, schema,
+                    kPythonFunction);
   });
 }
 

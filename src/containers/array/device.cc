@@ -2,7 +2,7 @@
 
 #include "core/settings.h"
 #include "core/strided.h"
-#include "gpu/work.h"
+#include "gpu/pending.h"
 
 namespace feedline::media {
 namespace {
@@ -28,8 +28,8 @@ gpu::ArrangeTask arrangement(const StoredArray& array, const Region& region, con
 
 }  // namespace
 
-Tensor read_region_on(Device card, const StoredArray& array, const Region& region,
-                      const Tensor& fill, const std::string& path, const ReadBytes& read) {
+void read_region_on_gpu(const StoredArray& array, const Region& region, const Tensor& fill,
+                        const std::string& path, const ReadBytes& read, Slot& slot) {
   gpu::ArrangeTask task = arrangement(array, region, fill);
   std::int64_t offset = array.offset;
   std::int64_t bytes = array.bytes();
@@ -44,7 +44,7 @@ Tensor read_region_on(Device card, const StoredArray& array, const Region& regio
   checked_sample_bytes(bytes);
   checked_sample_bytes(region.shape.elements(), task.item_bytes);
 
-  const std::shared_ptr<gpu::Gpu> gpu = gpu::Gpu::of(card);
+  const std::shared_ptr<gpu::Gpu> gpu = gpu::Gpu::of(slot.feature().device);
   Tensor slab;
   if (!path.empty() && gpu->card().has_direct_storage())
     slab = gpu->allocate(gpu::Gpu::Use::scratch, DType::uint8, {bytes});
@@ -55,7 +55,7 @@ Tensor read_region_on(Device card, const StoredArray& array, const Region& regio
   const bool is_plain = !array.fortran_order && task.swapped_bytes == 1 && !task.is_boolean &&
                         region.shape == array.shape &&
                         region.start == Region::whole(array.shape).start;
-  return gpu::defer(card, array.dtype, region.shape, [=](gpu::Work& work, std::byte* out) {
+  gpu::defer(slot, array.dtype, region.shape, [=](gpu::Work& work, std::byte* out) {
     if (is_plain) return work.write(slab, out);
     gpu::ArrangeTask placed = task;
     placed.to = out;

@@ -11,7 +11,7 @@
 #include "core/row.h"
 #include "core/schema.h"
 #include "formats/file/reader.h"
-#include "formats/video/handover.h"
+#include "media/image/plan.h"
 #include "storage/remote/client.h"
 
 namespace feedline {
@@ -78,6 +78,10 @@ class VideoReader final : public Reader {
     Hash hash;
     hash.add(settings_.hash).add(std::as_bytes(std::span(excerpts_)));
     return hash.add(files_->content_hash().value_or(0)).value();
+  }
+
+  PendingType pending_type(std::size_t field) const override {
+    return field == kFrames && settings_.clip.can_be_fused() ? &typeid(ImagePlan) : nullptr;
   }
 
   void read(std::int64_t index, const Context& context, Row row) const override {
@@ -231,9 +235,8 @@ class VideoReader final : public Reader {
     if (row[kFrames] == nullptr) return;
 
     auto clip = std::make_shared<media::Clip>(std::move(video), std::move(frames), settings_.clip);
-    Handover* handover = Handover::in_place_of(*row[kFrames]);
-    if (handover != nullptr && clip->can_be_deferred())
-      return handover->give(media::defer(std::move(clip)));
+    if (row[kFrames]->accepted_pending() == &typeid(ImagePlan) && settings_.clip.can_be_fused())
+      return row[kFrames]->defer(std::make_shared<ImagePlan>(media::Clip::images(clip)));
     clip->write(*row[kFrames]);
   }
 

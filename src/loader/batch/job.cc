@@ -106,7 +106,6 @@ Job::Job(std::shared_ptr<const BatchRecipe> recipe, std::shared_ptr<const EpochP
 
 void Job::fill(std::int64_t begin, std::int64_t end, storage::Gatherer& gatherer,
                std::chrono::steady_clock::duration& transform_time) noexcept {
-  const gpu::JpegPermit permit(on_gpu_ != nullptr && allows_gpu_jpeg_);
   std::int64_t row = begin;
   try {
     Table::Writer writer(table_);

@@ -3,7 +3,7 @@
 #include <feedline/cuda.h>
 
 #include "core/hash.h"
-#include "gpu/work.h"
+#include "gpu/pending.h"
 #include "media/image/kernels/resample.h"
 
 namespace feedline::media {
@@ -20,6 +20,7 @@ using Send = std::function<Pixels(gpu::Work&)>;
 /// An image whose pixels need not pass through the host.
 class GpuImage : public Image {
  public:
+  virtual bool is_encoded() const = 0;
   virtual Send on_gpu(const Rect& rect) = 0;
 };
 
@@ -34,6 +35,7 @@ class ResidentImage final : public GpuImage {
   Region region(const Rect& rect, int reduction) override {
     return wrap_pixels(cuda::to_host(tensor_))->region(rect, reduction);
   }
+  bool is_encoded() const override { return false; }
   Send on_gpu(const Rect& rect) override {
     return [tensor = tensor_, rect](gpu::Work& work) {
       work.keep(tensor);
@@ -55,6 +57,7 @@ class GpuJpeg final : public GpuImage {
     return on_host_->region(rect, reduction);
   }
 
+  bool is_encoded() const override { return true; }
   Send on_gpu(const Rect& rect) override {
     const Tensor file = Tensor::copy_of(DType::uint8, {std::ssize(encoded_)}, encoded_.data());
     return [file, size = header().size, rect](gpu::Work& work) {
@@ -112,8 +115,7 @@ std::unique_ptr<Image> wrap_anywhere(Tensor pixels) {
 std::unique_ptr<Image> share_with_gpu(std::unique_ptr<Image> image, Bytes encoded, gpu::Gpu& gpu,
                                       double share) {
   const Size size = image->header().size;
-  const bool is_taken = gpu::JpegPermit::is_given() && encoded.size() > 2 && encoded[0] == 0xFF &&
-                        encoded[1] == 0xD8 &&
+  const bool is_taken = encoded.size() > 2 && encoded[0] == 0xFF && encoded[1] == 0xD8 &&
                         std::int64_t{size.height} * size.width <= kMostPixelsOnGpu &&
                         Random(Hash().add(encoded.size()).value()).chance(share) &&
                         gpu.card().can_decode(std::as_bytes(encoded));
@@ -132,6 +134,7 @@ bool GpuRender::can_render(const Image::Header& header) {
 void GpuRender::add(Image& image, const Axis& rows, const Axis& columns, const Filter& filter,
                     int reduction, const Destination& out, std::ptrdiff_t offset) {
   auto* direct = dynamic_cast<GpuImage*>(&image);
+  if (direct != nullptr && direct->is_encoded() && !decodes_jpeg_) direct = nullptr;
   if (direct != nullptr) reduction = 1;
   Frame frame{{},
               resize_taps(rows, filter, reduction),
@@ -144,27 +147,26 @@ void GpuRender::add(Image& image, const Axis& rows, const Axis& columns, const F
   frames_.push_back(std::move(frame));
 }
 
-Tensor GpuRender::finish(Device device, DType dtype, const Shape& shape) && {
-  return gpu::defer(device, dtype, shape,
-                    [frames = std::move(frames_)](gpu::Work& work, std::byte* out) {
-                      for (const Frame& frame : frames) {
-                        const Pixels pixels = frame.send(work);
-                        const gpu::RenderTask::Taps rows = send_taps(work, frame.rows);
-                        const gpu::RenderTask::Taps columns = send_taps(work, frame.columns);
-                        gpu::RenderTask task = frame.task;
-                        task.out = out + frame.offset;
-                        task.columns_first = filters_columns_first(frame.rows, frame.columns);
-                        for (int channel = 0; channel < task.channels; ++channel) {
-                          gpu::RenderTask::Channel& source = task.sources[channel];
-                          source.levels = pixels.data + channel;
-                          source.row_stride = pixels.stride;
-                          source.column_stride = pixels.channels;
-                          source.rows = rows;
-                          source.columns = columns;
-                        }
-                        work.add(task);
-                      }
-                    });
+void GpuRender::write(Slot& slot, DType dtype, const Shape& shape) && {
+  gpu::defer(slot, dtype, shape, [frames = std::move(frames_)](gpu::Work& work, std::byte* out) {
+    for (const Frame& frame : frames) {
+      const Pixels pixels = frame.send(work);
+      const gpu::RenderTask::Taps rows = send_taps(work, frame.rows);
+      const gpu::RenderTask::Taps columns = send_taps(work, frame.columns);
+      gpu::RenderTask task = frame.task;
+      task.out = out + frame.offset;
+      task.columns_first = filters_columns_first(frame.rows, frame.columns);
+      for (int channel = 0; channel < task.channels; ++channel) {
+        gpu::RenderTask::Channel& source = task.sources[channel];
+        source.levels = pixels.data + channel;
+        source.row_stride = pixels.stride;
+        source.column_stride = pixels.channels;
+        source.rows = rows;
+        source.columns = columns;
+      }
+      work.add(task);
+    }
+  });
 }
 
 }  // namespace feedline::media

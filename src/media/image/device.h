@@ -1,6 +1,6 @@
 #pragma once
 
-#include <feedline/tensor.h>
+#include <feedline/slot.h>
 
 #include <functional>
 #include <memory>
@@ -15,7 +15,7 @@ class Gpu;
 class Work;
 }  // namespace feedline::gpu
 
-// `resample` on a GPU: images are only noted here, and a whole batch is painted in one launch.
+// `resample` on a GPU: images are only noted here, and a whole batch is rendered in one launch.
 
 namespace feedline::media {
 
@@ -33,6 +33,9 @@ gpu::RenderTask::Taps send_taps(gpu::Work& work, const Taps& taps);
 /// The frames of one sample, on their way to a GPU.
 class GpuRender {
  public:
+  /// Without `decodes_jpeg`, the host decodes even the files that were shared with the GPU.
+  explicit GpuRender(bool decodes_jpeg) : decodes_jpeg_(decodes_jpeg) {}
+
   static bool can_render(const Image::Header& header);
 
   /// Does the host's part now. `out.data` is ignored: the frame goes to byte `offset` of the
@@ -40,8 +43,8 @@ class GpuRender {
   void add(Image& image, const Axis& rows, const Axis& columns, const Filter& filter, int reduction,
            const Destination& out, std::ptrdiff_t offset);
 
-  /// A deferred tensor.
-  Tensor finish(Device device, DType dtype, const Shape& shape) &&;
+  /// Leaves the rest of the work pending in `slot`.
+  void write(Slot& slot, DType dtype, const Shape& shape) &&;
 
  private:
   struct Frame {
@@ -54,6 +57,7 @@ class GpuRender {
     std::ptrdiff_t offset;
   };
 
+  bool decodes_jpeg_;
   std::vector<Frame> frames_;
 };
 

@@ -50,7 +50,7 @@ struct Moves {
   std::optional<Decoding> decoding;
   /// The image's size before them. None until it has pixels.
   std::optional<image::Size> start;
-  std::vector<Move> moves;
+  std::vector<Move> list;
 };
 
 }  // namespace feedline

@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/features.h"
 #include "core/settings.h"
+#include "gpu/pending.h"
 #include "media/image/device.h"
 #include "media/image/feature.h"
 #include "media/image/warp.h"
@@ -55,12 +56,8 @@ struct Normalization {
 
 }  // namespace
 
-ImagePlan::ImagePlan(const Tensor& input, double white) : input_(input), white_(white) {
-  if (auto frames = media::deferred_images(input); !frames.empty()) {
-    load_clip(std::move(frames));
-    return;
-  }
-  const Shape& shape = input.shape();
+ImagePlan::ImagePlan(Tensor input, double white) : input_(std::move(input)), white_(white) {
+  const Shape& shape = input_.shape();
   if (shape.rank() < 2) return;
   is_clip_ = shape.rank() == 4;
   has_channel_axis_ = shape.rank() > 2;
@@ -68,7 +65,8 @@ ImagePlan::ImagePlan(const Tensor& input, double white) : input_(input), white_(
   check_image_size(shape[is_clip_ ? 1 : 0], shape[is_clip_ ? 2 : 1]);
 
   const Tensor clip =
-      is_clip_ ? input : input.reshaped({1, shape[0], shape[1], has_channel_axis_ ? shape[2] : 1});
+      is_clip_ ? input_
+               : input_.reshaped({1, shape[0], shape[1], has_channel_axis_ ? shape[2] : 1});
   for (std::int64_t i = 0; i < clip.shape()[0]; ++i)
     frames_.push_back(media::wrap_anywhere(clip.row(i)));
   reset();
@@ -78,13 +76,13 @@ ImagePlan::Size ImagePlan::size() const {
   return transposed_ ? Size(columns_.count, rows_.count) : Size(rows_.count, columns_.count);
 }
 
-void ImagePlan::record_moves(Moves* trail) {
-  moves_ = trail;
-  if (trail != nullptr && !trail->start && !frames_.empty()) trail->start = size();
+void ImagePlan::record_moves(Moves* moves) {
+  moves_ = moves;
+  if (moves != nullptr && !moves->start && !frames_.empty()) moves->start = size();
 }
 
 void ImagePlan::note(const Move& move) {
-  if (moves_ != nullptr) moves_->moves.push_back(move);
+  if (moves_ != nullptr) moves_->list.push_back(move);
 }
 
 void ImagePlan::decode(const std::function<std::unique_ptr<media::Image>(media::Bytes)>& open_file,
@@ -111,7 +109,7 @@ void ImagePlan::decode(const std::function<std::unique_ptr<media::Image>(media::
   if (moves_ != nullptr) moves_->decoding = {header_.size, header_.orientation, orient};
 }
 
-void ImagePlan::load_clip(std::vector<std::unique_ptr<media::Image>> frames) {
+void ImagePlan::load_clip(Frames frames) {
   frames_ = std::move(frames);
   is_clip_ = true;
   reset();
@@ -268,8 +266,7 @@ void ImagePlan::write(Slot& slot) {
   const Layout layout =
       layout_of(normalize_ != nullptr ? normalize_->layout : Layout::hwc, is_clip_);
   const Shape shape = output_shape(layout);
-  const Device device = slot.feature().device;
-  const bool on_gpu = device.kind != Device::Kind::cpu && media::GpuRender::can_render(header_);
+  const bool on_gpu = gpu::is_gpu(slot.feature().device) && media::GpuRender::can_render(header_);
 
   if (!on_gpu && normalize_ == nullptr && !is_clip_ && is_whole() && !slot.feature().is_fixed()) {
     Tensor pixels = render_frame(*frames_[0]).reshaped(shape);
@@ -289,24 +286,26 @@ void ImagePlan::write(Slot& slot) {
   if (layout == Layout::cthw) out.plane_stride = plane * std::ssize(frames_);
   const std::ptrdiff_t frame_bytes =
       plane * (layout == Layout::cthw ? 1 : header_.channels) * std::ptrdiff_t(item_size(dtype));
-  if (on_gpu) return slot.set(paint(out, frame_bytes).finish(device, dtype, shape));
+  if (on_gpu) return render_on_gpu(slot, out, frame_bytes).write(slot, dtype, shape);
   for (const auto& frame : frames_) {
     render(*frame, out);
     out.data += frame_bytes;
   }
 }
 
-media::GpuRender ImagePlan::paint(const media::Destination& out, std::ptrdiff_t frame_bytes) const {
-  media::GpuRender painting;
+media::GpuRender ImagePlan::render_on_gpu(const Slot& slot, const media::Destination& out,
+                                          std::ptrdiff_t frame_bytes) const {
+  // Only the work of a whole batch is done again if the GPU refuses a file.
+  media::GpuRender all(allows_gpu_jpeg_ && slot.accepted_pending() == &typeid(gpu::PendingTensor));
   for (std::ptrdiff_t i = 0; i < std::ssize(frames_); ++i) {
     if (Tensor framed = media::frame_from_planes(*frames_[i], {rows_, columns_, filter_})) {
-      painting.add(*media::wrap_anywhere(std::move(framed)), Axis::whole(rows_.count),
-                   Axis::whole(columns_.count), {}, 1, out, i * frame_bytes);
+      all.add(*media::wrap_anywhere(std::move(framed)), Axis::whole(rows_.count),
+              Axis::whole(columns_.count), {}, 1, out, i * frame_bytes);
     } else {
-      painting.add(*frames_[i], rows_, columns_, filter_, reduction(), out, i * frame_bytes);
+      all.add(*frames_[i], rows_, columns_, filter_, reduction(), out, i * frame_bytes);
     }
   }
-  return painting;
+  return all;
 }
 
 }  // namespace feedline

@@ -19,21 +19,25 @@ class GpuRender;
 /// One sample's image or clip on its way through image ops. Decoding, crops, a resize, flips and
 /// normalising are only noted, and then done together when pixels are needed: just the part of the
 /// file that shows is decoded, and it is filtered once.
-class ImagePlan {
+class ImagePlan final : public Pending {
  public:
   using Size = image::Size;
   using Pixels = media::Pixels;
+  using Frames = std::vector<std::unique_ptr<media::Image>>;
 
-  /// Pixels, or encoded bytes if `decode` comes next. `input` must outlive the plan.
-  /// `white` is as in its Feature.
-  explicit ImagePlan(const Tensor& input, double white = 0);
+  /// Pixels, or encoded bytes if `decode` comes next. `white` is as in its Feature.
+  explicit ImagePlan(Tensor input, double white = 0);
+  /// A clip, whose frames have one size.
+  explicit ImagePlan(Frames frames) { load_clip(std::move(frames)); }
 
+  /// As in the read's context.
+  void allow_gpu_jpeg(bool allows) { allows_gpu_jpeg_ = allows; }
   void set_white(double white) { white_ = white; }
 
   Size size() const;
 
-  /// From now on, moves are added to `trail`, unless it is null.
-  void record_moves(Moves* trail);
+  /// From now on, moves are added to `moves`, unless it is null.
+  void record_moves(Moves* moves);
   /// For an op that moves pixels in `redraw`.
   void note(const Move& move);
 
@@ -41,7 +45,7 @@ class ImagePlan {
   void decode(const std::function<std::unique_ptr<media::Image>(media::Bytes)>& open_file,
               std::optional<bool> orient);
   /// In place of `decode`, for frames of one size that another op has made of the input.
-  void load_clip(std::vector<std::unique_ptr<media::Image>> frames);
+  void load_clip(Frames frames);
   /// `rect` lies within the image.
   void crop(media::Rect rect);
   void resize(Size size, const media::Filter& filter);
@@ -57,7 +61,7 @@ class ImagePlan {
   /// Throws a DataError unless the pixels are uint8, with 1 or 3 channels.
   void require_color() const;
 
-  void write(Slot& slot);
+  void write(Slot& slot) override;
 
  private:
   // The axes as the user sees them.
@@ -78,12 +82,14 @@ class ImagePlan {
   Tensor render_frame(media::Image& image) const;
   void render(media::Image& image, const media::Destination& out) const;
   /// Leaves the rendering of all frames to a GPU.
-  media::GpuRender paint(const media::Destination& out, std::ptrdiff_t frame_bytes) const;
+  media::GpuRender render_on_gpu(const Slot& slot, const media::Destination& out,
+                                 std::ptrdiff_t frame_bytes) const;
   Shape output_shape(Layout layout) const;
 
-  const Tensor& input_;
-  double white_;
-  std::vector<std::unique_ptr<media::Image>> frames_;
+  Tensor input_;
+  double white_ = 0;
+  bool allows_gpu_jpeg_ = false;
+  Frames frames_;
   media::Image::Header header_;
   bool is_clip_ = false;
   bool has_channel_axis_ = true;

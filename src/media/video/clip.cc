@@ -14,13 +14,6 @@ namespace {
 
 constexpr int kChannels = 3;
 
-/// Owns the clip of a deferred tensor, and marks that tensor by being its deleter.
-struct DeferredClip {
-  void operator()(void* /*nothing*/) const {}
-
-  std::shared_ptr<Clip> clip;
-};
-
 auto fields_of(const Axis& axis) {
   return std::tuple(axis.begin, axis.length, axis.scaled, axis.offset, axis.count, axis.flipped);
 }
@@ -51,7 +44,7 @@ class Clip::Frame final : public Image {
 
   Region region(const Rect& rect, int /*reduction*/) override {
     const auto& [rows, columns, filter] = clip_->framing_;
-    Tensor pixels = cuda::to_host(paint(
+    Tensor pixels = cuda::to_host(convert(
         {part_of(rows, rect.top, rect.height), part_of(columns, rect.left, rect.width), filter}));
     return {Pixels::of(pixels), std::move(pixels)};
   }
@@ -59,21 +52,21 @@ class Clip::Frame final : public Image {
   bool render(const Framing& framing, const Destination& out) {
     if (!clip_->is_whole_) return false;
     if (out.scale.empty() && !clip_->gpu_) {
-      clip_->paint(position_, framing, out.data);
+      clip_->convert(position_, framing, out.data);
     } else {
       const Framing whole = Framing::whole(framing.size());
-      resample(Pixels::of(cuda::to_host(paint(framing))), resize_taps(whole.rows, {}),
+      resample(Pixels::of(cuda::to_host(convert(framing))), resize_taps(whole.rows, {}),
                resize_taps(whole.columns, {}), out);
     }
     return true;
   }
 
-  Tensor framed(const Framing& framing) { return clip_->is_whole_ ? paint(framing) : Tensor(); }
+  Tensor framed(const Framing& framing) { return clip_->is_whole_ ? convert(framing) : Tensor(); }
 
  private:
-  Tensor paint(const Framing& framing) {
+  Tensor convert(const Framing& framing) {
     Tensor pixels = clip_->allocate({framing.rows.count, framing.columns.count, kChannels});
-    clip_->paint(position_, framing, pixels.data());
+    clip_->convert(position_, framing, pixels.data());
     return pixels;
   }
 
@@ -111,7 +104,7 @@ void Clip::write(Slot& slot) {
   const Tensor on_gpu = gpu_ ? allocate(shape()) : Tensor();
   const std::span<std::byte> out = on_gpu ? on_gpu.bytes() : slot.allocate(shape());
   for (std::size_t position = 0; position < frames_.size(); ++position)
-    paint(position, framing_, out.data() + (out.size() / frames_.size() * position));
+    convert(position, framing_, out.data() + (out.size() / frames_.size() * position));
   if (on_gpu) slot.set(on_gpu);
 }
 
@@ -124,7 +117,7 @@ void Clip::fill_black(std::int64_t bytes, std::byte* out) const {
   work.run();
 }
 
-void Clip::paint(std::size_t position, const Framing& framing, std::byte* out) {
+void Clip::convert(std::size_t position, const Framing& framing, std::byte* out) {
   if (frames_[position] == kNoFrame)
     return fill_black(std::int64_t{kChannels} * framing.rows.count * framing.columns.count, out);
   const ffmpeg::Planes planes = playback_.show(frames_[position]);
@@ -138,10 +131,10 @@ void Clip::paint(std::size_t position, const Framing& framing, std::byte* out) {
     layout_ = planes;
   }
   if (!gpu_)
-    return converter_->second.paint(planes, keep_ycbcr_, reinterpret_cast<std::uint8_t*>(out));
+    return converter_->second.convert(planes, keep_ycbcr_, reinterpret_cast<std::uint8_t*>(out));
   // At once, since the decoder takes its planes back.
   gpu::Work work(gpu_);
-  converter_->second.paint(planes, keep_ycbcr_, work, out);
+  converter_->second.convert(planes, keep_ycbcr_, work, out);
   work.run_on(playback_.stream());
 }
 
@@ -160,16 +153,6 @@ bool render_from_planes(Image& image, const Framing& framing, const Destination&
 Tensor frame_from_planes(Image& image, const Framing& framing) {
   auto* frame = dynamic_cast<Clip::Frame*>(&image);
   return frame != nullptr ? frame->framed(framing) : Tensor();
-}
-
-Tensor defer(std::shared_ptr<Clip> clip) {
-  const Shape shape = clip->shape();
-  return {DType::uint8, shape, {}, std::shared_ptr<void>(nullptr, DeferredClip{std::move(clip)})};
-}
-
-Images deferred_images(const Tensor& tensor) {
-  const auto* deferred = std::get_deleter<DeferredClip>(tensor.owner());
-  return deferred != nullptr ? Clip::images(deferred->clip) : Images();
 }
 
 }  // namespace feedline::media

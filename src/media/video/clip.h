@@ -25,8 +25,11 @@ class Clip {
     bool runs_on = false;
     /// Makes the clip a part of the frames, or gives it another size. May be empty.
     std::function<Framing(Size)> framing{};
-    /// Decodes and paints on this card. May be null.
+    /// Decodes and converts on this card. May be null.
     std::shared_ptr<gpu::Gpu> gpu{};
+
+    /// Whether image ops that follow can do their work on the planes.
+    bool can_be_fused() const { return !gpu || !framing; }
   };
 
   /// `frames` never falls, but may end in kNoFrame, which is black. The first is decoded at once.
@@ -35,8 +38,6 @@ class Clip {
   /// THWC.
   Shape shape() const;
   void write(Slot& slot);
-  /// Whether image ops that follow can do their work on the planes.
-  bool can_be_deferred() const { return !gpu_ || is_whole_; }
 
   /// An image for each frame.
   static Images images(const std::shared_ptr<Clip>& clip);
@@ -48,7 +49,7 @@ class Clip {
 
   /// Its result, like `out` below, lies where the clip does: on the host or on its GPU.
   Tensor allocate(const Shape& shape) const;
-  void paint(std::size_t position, const Framing& framing, std::byte* out);
+  void convert(std::size_t position, const Framing& framing, std::byte* out);
   void fill_black(std::int64_t bytes, std::byte* out) const;
 
   Video video_;
@@ -69,10 +70,5 @@ bool render_from_planes(Image& image, const Framing& framing, const Destination&
 
 /// The same into a new tensor, which lies where the clip does; otherwise null.
 Tensor frame_from_planes(Image& image, const Framing& framing);
-
-/// A tensor that has a clip's shape but no elements, and that only an ImagePlan can read.
-Tensor defer(std::shared_ptr<Clip> clip);
-/// None for any other tensor.
-Images deferred_images(const Tensor& tensor);
 
 }  // namespace feedline::media

@@ -85,7 +85,7 @@ Pixels FrameConverter::frame_plane(const ffmpeg::Planes& planes, std::size_t pla
   return upright;
 }
 
-void FrameConverter::paint(const ffmpeg::Planes& planes, bool keep_ycbcr, std::uint8_t* out) {
+void FrameConverter::convert(const ffmpeg::Planes& planes, bool keep_ycbcr, std::uint8_t* out) {
   if (keep_ycbcr && !planes.is_ycbcr)
     fail<DataError>("it is stored as RGB or grey, so image_type must be RGB");
   const kernels::PlaneMix mix = to_fixed_point(keep_ycbcr ? kUnchanged : planes.to_rgb);
@@ -98,8 +98,8 @@ void FrameConverter::paint(const ffmpeg::Planes& planes, bool keep_ycbcr, std::u
   }
 }
 
-void FrameConverter::paint(const ffmpeg::Planes& planes, bool keep_ycbcr, gpu::Work& work,
-                           std::byte* out) const {
+void FrameConverter::convert(const ffmpeg::Planes& planes, bool keep_ycbcr, gpu::Work& work,
+                             std::byte* out) const {
   static_assert(gpu::RenderTask::kMixBits == kernels::kMixBits);
   const kernels::PlaneMix mix = to_fixed_point(keep_ycbcr ? kUnchanged : planes.to_rgb);
   const std::int64_t height = full_.rows.outputs();

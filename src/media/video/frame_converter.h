@@ -29,9 +29,10 @@ class FrameConverter {
   FrameConverter(const ffmpeg::Planes& like, int orientation, Framing framing);
 
   /// Writes HWC bytes: RGB, or with `keep_ycbcr` the planes' own levels.
-  void paint(const ffmpeg::Planes& planes, bool keep_ycbcr, std::uint8_t* out);
+  void convert(const ffmpeg::Planes& planes, bool keep_ycbcr, std::uint8_t* out);
   /// The same, for planes and `out` on a GPU, once `work` runs.
-  void paint(const ffmpeg::Planes& planes, bool keep_ycbcr, gpu::Work& work, std::byte* out) const;
+  void convert(const ffmpeg::Planes& planes, bool keep_ycbcr, gpu::Work& work,
+               std::byte* out) const;
 
  private:
   struct PlaneTaps {

@@ -1,7 +1,10 @@
 #include "ops/annotations/annotations.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
-#include <bit>
+#include <array>
 #include <cmath>
 
 #include "core/boxes.h"
@@ -54,9 +57,9 @@ Tensor changed(const Tensor& coordinates, const Change& change) {
 }
 
 /// `kept` gets the rows of which something is left.
-Tensor moved_boxes(const Tensor& boxes, BoxFormat format, const Moves& trail,
+Tensor moved_boxes(const Tensor& boxes, BoxFormat format, const Moves& moves,
                    std::vector<std::int64_t>& kept) {
-  return changed(boxes, [&](const Tensor& copy) { kept = move_boxes(copy, format, trail); });
+  return changed(boxes, [&](const Tensor& copy) { kept = move_boxes(copy, format, moves); });
 }
 
 }  // namespace
@@ -106,13 +109,19 @@ void Annotations::declare(const Feature& image, Schema& schema) const {
   }
 }
 
-void Annotations::add_to(Hash& hash) const {
+std::string Annotations::describe() const {
+  static constexpr std::array kKinds = {"rows", "boxes", "vertices", "mask", "keypoints"};
+  std::vector<std::string> kinds;
   for (const Follower& field : fields_) {
-    hash.add(field.position).add(static_cast<int>(field.kind)).add(field.feature.per_object);
-    for (const auto& [one, other] : field.feature.flip_pairs.value_or(FlipPairs()))
-      hash.add(one).add(other);
+    const Feature& feature = field.feature;
+    std::string& kind = kinds.emplace_back(kKinds.at(static_cast<std::size_t>(field.kind)));
+    if (feature.per_object && field.kind != Annotation::none) kind += " per object";
+    if (field.kind == Annotation::mask) kind += fmt::format(" filled with {}", options_.mask_fill);
+    for (const auto& [one, other] : feature.flip_pairs.value_or(FlipPairs()))
+      kind += fmt::format(" {}<>{}", one, other);
   }
-  hash.add(std::bit_cast<std::uint64_t>(options_.mask_fill)).add(are_named_);
+  return fmt::format("follow the image{}, as {}", are_named_ ? " by name" : "",
+                     fmt::join(kinds, ", "));
 }
 
 AnnotatedImage Annotations::annotated_image(const Reader& reader, std::int64_t index,
@@ -129,18 +138,11 @@ const Follower* Annotations::first_mask() const {
   return found != fields_.end() ? &*found : nullptr;
 }
 
-bool Annotations::add_needs(std::vector<bool>& needed, const AnnotatedImage& stated) const {
-  const auto wanted =
-      std::ranges::find_if(fields_, [&](const Follower& field) { return needed[field.position]; });
-  if (wanted == fields_.end()) return false;
+void Annotations::require_tracked(std::size_t field) const {
   require(!motion_.untracked,
           "field '{}' cannot follow '{}' through {}: select the other fields, or leave it behind "
           "with boxes=False, masks=False or keypoints=False",
-          wanted->name, image_, ops_);
-  if (drops_objects()) needed[fields_[0].position] = true;
-  const Follower* mask = first_mask();
-  if (motion_.orients && stated.height == 0 && mask != nullptr) needed[mask->position] = true;
-  return true;
+          fields_[field].name, image_, ops_);
 }
 
 OrientationClues Annotations::clues(std::span<const Tensor> values,
@@ -156,45 +158,45 @@ OrientationClues Annotations::clues(std::span<const Tensor> values,
       return field.kind == Annotation::none || is_ratio(field.feature.box_format);
     });
   } else if (const Follower* mask = first_mask()) {
-    const Shape& shape = values[mask->position].shape();
+    const Shape& shape = values[mask - fields_.data()].shape();
     clues.size = size(shape[mask->height_axis], shape[mask->height_axis + 1]);
   }
   return clues;
 }
 
-Tensor Annotations::moved(const Follower& field, const Tensor& value, const Moves& trail) const {
+Tensor Annotations::moved(const Follower& field, const Tensor& value, const Moves& moves) const {
   const Feature& feature = field.feature;
   if (field.kind == Annotation::mask && feature.changed_by.empty()) {
     const Tensor fill = with_context(
         "mask_fill", [&] { return Tensor::scalar(options_.mask_fill).to(value.dtype()); });
-    return move_masks(value, field.height_axis, fill, trail);
+    return move_masks(value, field.height_axis, fill, moves);
   }
-  if (field.kind == Annotation::none || trail.moves.empty()) return value;
+  if (field.kind == Annotation::none || moves.list.empty()) return value;
   require_movable(field);
   if (field.kind == Annotation::boxes) {
     std::vector<std::int64_t> kept;
-    const Tensor boxes = moved_boxes(value, feature.box_format, trail, kept);
+    const Tensor boxes = moved_boxes(value, feature.box_format, moves, kept);
     return feature.per_object ? boxes : take_rows(boxes, kept);
   }
   return changed(value, [&](const Tensor& copy) {
-    if (field.kind == Annotation::vertices) return move_vertices(copy, feature.box_format, trail);
-    move_keypoints(copy, feature.flip_pairs.value_or(FlipPairs()), trail);
+    if (field.kind == Annotation::vertices) return move_vertices(copy, feature.box_format, moves);
+    move_keypoints(copy, feature.flip_pairs.value_or(FlipPairs()), moves);
   });
 }
 
-void Annotations::move(std::span<Tensor> values, Moves trail, const AnnotatedImage& stated) const {
-  if (trail.decoding && (stated.height > 0 || trail.decoding->orientation != 1))
-    trail = from_annotated_image(std::move(trail), clues(values, stated));
+void Annotations::move(std::span<Tensor> values, Moves moves, const AnnotatedImage& stated) const {
+  if (moves.decoding && (stated.height > 0 || moves.decoding->orientation != 1))
+    moves = from_annotated_image(std::move(moves), clues(values, stated));
   std::vector<std::int64_t> kept;
   std::int64_t objects = 0;
   for (const Follower& field : fields_) {
-    Tensor& value = values[field.position];
+    Tensor& value = values[&field - fields_.data()];
     if (!value) continue;
     with_context([&] { return fmt::format("field '{}'", field.name); },
                  [&] {
                    if (drops_objects() && &field == fields_.data()) {
                      objects = value.shape()[0];
-                     const Tensor boxes = moved_boxes(value, field.feature.box_format, trail, kept);
+                     const Tensor boxes = moved_boxes(value, field.feature.box_format, moves, kept);
                      value = take_rows(boxes, kept);
                      return;
                    }
@@ -205,7 +207,7 @@ void Annotations::move(std::span<Tensor> values, Moves trail, const AnnotatedIma
                    }
                    if (drops_objects() && field.feature.refers_to_objects)
                      value = renumbered(value, kept);
-                   value = moved(field, value, trail);
+                   value = moved(field, value, moves);
                  });
   }
 }

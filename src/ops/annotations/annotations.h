@@ -7,7 +7,6 @@
 #include <string>
 #include <vector>
 
-#include "core/hash.h"
 #include "ops/annotations/followers.h"
 #include "ops/annotations/orientation.h"
 
@@ -27,15 +26,21 @@ class Annotations {
 
   /// Changes the features in `schema` to what they are beside `image`.
   void declare(const Feature& image, Schema& schema) const;
-  void add_to(Hash& hash) const;
+  /// All that affects how they move.
+  std::string describe() const;
 
   AnnotatedImage annotated_image(const Reader& reader, std::int64_t index,
                                  const Context& context) const;
-  /// Adds to `needed`, which is by position, the fields that moving those in it takes. False if it
-  /// holds none of them.
-  bool add_needs(std::vector<bool>& needed, const AnnotatedImage& stated) const;
-  /// Replaces those of `values`, by position, that are not null.
-  void move(std::span<Tensor> values, Moves trail, const AnnotatedImage& stated) const;
+  /// Whether moving any field takes this one: the boxes that decide which objects stay.
+  bool decides_objects(std::size_t field) const { return field == 0 && drops_objects(); }
+  /// Whether this is the mask whose size tells the orientation, where the files state no size.
+  bool tells_orientation(std::size_t field) const {
+    return motion_.orients && &fields_[field] == first_mask();
+  }
+  /// Throws an OptionError if the ops move pixels in a way that `field` cannot follow.
+  void require_tracked(std::size_t field) const;
+  /// Replaces those of `values` that are not null. There is one for each of `fields()`.
+  void move(std::span<Tensor> values, Moves moves, const AnnotatedImage& stated) const;
 
   std::span<const Follower> fields() const { return fields_; }
 
@@ -44,7 +49,7 @@ class Annotations {
   void declare_left_behind(Schema& schema) const;
   const Follower* first_mask() const;
   OrientationClues clues(std::span<const Tensor> values, const AnnotatedImage& stated) const;
-  Tensor moved(const Follower& field, const Tensor& value, const Moves& trail) const;
+  Tensor moved(const Follower& field, const Tensor& value, const Moves& moves) const;
 
   std::string image_;
   MapOptions options_;

@@ -76,7 +76,7 @@ std::vector<std::string> image_fields(const Dataset& dataset, const std::string&
 std::vector<std::string> fields_following(const Dataset& dataset, const std::string& boxes,
                                           std::vector<std::string> candidates) {
   std::set<std::int64_t> counts;
-  SchemaInference::survey(candidates.empty() ? 0 : dataset.size(), [&](std::int64_t index) {
+  SchemaInference::probe(candidates.empty() ? 0 : dataset.size(), [&](std::int64_t index) {
     if (candidates.empty()) return;
     std::vector<std::string> fields = candidates;
     fields.push_back(boxes);

@@ -139,16 +139,16 @@ class MaskView {
 
 }  // namespace
 
-Tensor move_masks(Tensor masks, std::size_t height_axis, const Tensor& fill, const Moves& trail) {
-  if (!trail.start) return masks;
+Tensor move_masks(Tensor masks, std::size_t height_axis, const Tensor& fill, const Moves& moves) {
+  if (!moves.start) return masks;
   const Shape shape = masks.shape();
-  if (shape[height_axis] != trail.start->height || shape[height_axis + 1] != trail.start->width) {
+  if (shape[height_axis] != moves.start->height || shape[height_axis + 1] != moves.start->width) {
     fail<DataError>("it is {}x{}, but the image is {}x{}", shape[height_axis + 1],
-                    shape[height_axis], trail.start->width, trail.start->height);
+                    shape[height_axis], moves.start->width, moves.start->height);
   }
-  if (trail.moves.empty()) return masks;
+  if (moves.list.empty()) return masks;
   MaskView view(std::move(masks), height_axis, fill);
-  for (const Move& move : trail.moves) view.follow(move);
+  for (const Move& move : moves.list) view.follow(move);
   return view.render();
 }
 

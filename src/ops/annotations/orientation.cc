@@ -42,22 +42,22 @@ bool lie_on_upright(const Moves::Decoding& photo, const OrientationClues& clues)
 
 }  // namespace
 
-Moves from_annotated_image(Moves trail, const OrientationClues& clues) {
-  if (!trail.decoding) return trail;
-  const Moves::Decoding& photo = *trail.decoding;
+Moves from_annotated_image(Moves moves, const OrientationClues& clues) {
+  if (!moves.decoding) return moves;
+  const Moves::Decoding& photo = *moves.decoding;
   const bool was_turned = photo.orient.value_or(true);
-  if (lie_on_upright(photo, clues) == was_turned) return trail;
+  if (lie_on_upright(photo, clues) == was_turned) return moves;
 
   const Turn turn(photo.orientation);
   const image::Size upright = upright_size(photo);
-  std::vector<Move> moves;
-  if (turn.transposes && was_turned) moves.push_back({Move::Kind::transpose, upright});
-  if (turn.flips_across) moves.push_back({Move::Kind::flip_across, upright});
-  if (turn.flips_down) moves.push_back({Move::Kind::flip_down, upright});
-  if (turn.transposes && !was_turned) moves.push_back({Move::Kind::transpose, photo.stored_size});
-  trail.start = was_turned ? photo.stored_size : upright;
-  trail.moves.insert(trail.moves.begin(), moves.begin(), moves.end());
-  return trail;
+  std::vector<Move> turns;
+  if (turn.transposes && was_turned) turns.push_back({Move::Kind::transpose, upright});
+  if (turn.flips_across) turns.push_back({Move::Kind::flip_across, upright});
+  if (turn.flips_down) turns.push_back({Move::Kind::flip_down, upright});
+  if (turn.transposes && !was_turned) turns.push_back({Move::Kind::transpose, photo.stored_size});
+  moves.start = was_turned ? photo.stored_size : upright;
+  moves.list.insert(moves.list.begin(), turns.begin(), turns.end());
+  return moves;
 }
 
 }  // namespace feedline

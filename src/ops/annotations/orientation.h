@@ -19,8 +19,8 @@ struct OrientationClues {
   bool are_named = false;
 };
 
-/// `trail`, started from the image that the annotations lie on. Throws a DataError if that is
+/// `moves`, started from the image that the annotations lie on. Throws a DataError if that is
 /// neither of the two, and an OptionError if it cannot be told.
-Moves from_annotated_image(Moves trail, const OrientationClues& clues);
+Moves from_annotated_image(Moves moves, const OrientationClues& clues);
 
 }  // namespace feedline

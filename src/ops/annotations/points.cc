@@ -62,14 +62,14 @@ Box clipped(Box box, Size size) {
   return box;
 }
 
-Size start_of(const Moves& trail) { return trail.start.value_or(Size()); }
+Size start_of(const Moves& moves) { return moves.start.value_or(Size()); }
 
 /// Runs `work` on x, y, x, y... in pixels, whatever they count in `format`.
 template <class Work>
-void in_pixels(std::span<double> values, BoxFormat format, const Moves& trail, const Work& work) {
-  if (trail.moves.empty()) return work();
-  const Size start = is_ratio(format) ? start_of(trail) : Size(1);
-  const Size end = is_ratio(format) ? trail.moves.back().size : Size(1);
+void in_pixels(std::span<double> values, BoxFormat format, const Moves& moves, const Work& work) {
+  if (moves.list.empty()) return work();
+  const Size start = is_ratio(format) ? start_of(moves) : Size(1);
+  const Size end = is_ratio(format) ? moves.list.back().size : Size(1);
   for (std::size_t i = 0; i < values.size(); ++i)
     values[i] *= i % 2 == 0 ? start.width : start.height;
   work();
@@ -77,9 +77,9 @@ void in_pixels(std::span<double> values, BoxFormat format, const Moves& trail, c
 }
 
 /// False if the box is cut away.
-bool move_box(Box& box, const Moves& trail) {
-  Size size = start_of(trail);
-  for (const Move& move : trail.moves) {
+bool move_box(Box& box, const Moves& moves) {
+  Size size = start_of(moves);
+  for (const Move& move : moves.list) {
     const Box whole = moved(box, std::exchange(size, move.size), move);
     box = cuts(move) ? clipped(whole, size) : whole;
     if (box != whole && (box[2] <= box[0] || box[3] <= box[1])) return false;
@@ -87,12 +87,12 @@ bool move_box(Box& box, const Moves& trail) {
   return true;
 }
 
-void move_keypoint(std::span<double> values, const Moves& trail) {
+void move_keypoint(std::span<double> values, const Moves& moves) {
   const bool has_visibility = values.size() == 3;
   if (has_visibility && values[2] == 0) return;
   Point point{values[0], values[1]};
-  Size size = start_of(trail);
-  for (const Move& move : trail.moves) {
+  Size size = start_of(moves);
+  for (const Move& move : moves.list) {
     const double center = move.kind == Move::Kind::resize ? 0 : 0.5;
     point = moved(Point{point.x + center, point.y + center}, std::exchange(size, move.size), move);
     point = {point.x - center, point.y - center};
@@ -110,14 +110,14 @@ void move_keypoint(std::span<double> values, const Moves& trail) {
 
 }  // namespace
 
-std::vector<std::int64_t> move_boxes(const Tensor& boxes, BoxFormat format, const Moves& trail) {
+std::vector<std::int64_t> move_boxes(const Tensor& boxes, BoxFormat format, const Moves& moves) {
   const std::span values = boxes.span<double>();
   std::vector<std::int64_t> kept;
-  in_pixels(values, format, trail, [&] {
+  in_pixels(values, format, moves, [&] {
     for (std::size_t at = 0; at < values.size(); at += 4) {
       Box box = {values[at], values[at + 1], values[at + 2], values[at + 3]};
       if (!has_corners(format)) box = to_corners(box);
-      if (move_box(box, trail)) kept.push_back(static_cast<std::int64_t>(at / 4));
+      if (move_box(box, moves)) kept.push_back(static_cast<std::int64_t>(at / 4));
       if (!has_corners(format)) box = {box[0], box[1], box[2] - box[0], box[3] - box[1]};
       std::ranges::copy(box, &values[at]);
     }
@@ -125,13 +125,13 @@ std::vector<std::int64_t> move_boxes(const Tensor& boxes, BoxFormat format, cons
   return kept;
 }
 
-void move_vertices(const Tensor& vertices, BoxFormat format, const Moves& trail) {
+void move_vertices(const Tensor& vertices, BoxFormat format, const Moves& moves) {
   const std::span values = vertices.span<double>();
-  in_pixels(values, format, trail, [&] {
+  in_pixels(values, format, moves, [&] {
     for (std::size_t at = 0; at < values.size(); at += 2) {
       Point point{values[at], values[at + 1]};
-      Size size = start_of(trail);
-      for (const Move& move : trail.moves)
+      Size size = start_of(moves);
+      for (const Move& move : moves.list)
         point = moved(point, std::exchange(size, move.size), move);
       values[at] = point.x;
       values[at + 1] = point.y;
@@ -140,15 +140,15 @@ void move_vertices(const Tensor& vertices, BoxFormat format, const Moves& trail)
 }
 
 void move_keypoints(const Tensor& keypoints, std::span<const std::pair<int, int>> flip_pairs,
-                    const Moves& trail) {
+                    const Moves& moves) {
   const Shape& shape = keypoints.shape();
   const std::size_t numbers = shape[shape.rank() - 1];
   const std::int64_t points = shape[shape.rank() - 2];
   const std::span values = keypoints.span<double>();
   for (std::size_t at = 0; at < values.size(); at += numbers)
-    move_keypoint(values.subspan(at, numbers), trail);
+    move_keypoint(values.subspan(at, numbers), moves);
 
-  if (std::ranges::count_if(trail.moves, mirrors) % 2 == 0) return;
+  if (std::ranges::count_if(moves.list, mirrors) % 2 == 0) return;
   for (std::size_t at = 0; at < values.size(); at += points * numbers) {
     for (const auto& [one, other] : flip_pairs) {
       if (std::max(one, other) >= points)

@@ -1,10 +1,10 @@
 #include <feedline/array.h>
+#include <feedline/dataset.h>
 
 #include "containers/array/npy.h"
 #include "core/bytes.h"
 #include "core/error.h"
 #include "core/schema.h"
-#include "ops/array/probing.h"
 
 namespace feedline::array {
 namespace {
@@ -16,27 +16,28 @@ media::StoredArray header_of(std::string_view file) {
   return array;
 }
 
-class DecodeNpy final : public ProbingOp {
+class DecodeNpy final : public Op {
  public:
-  DecodeNpy(Feature feature, bool is_settled)
-      : feature_(std::move(feature)), is_settled_(is_settled) {}
+  DecodeNpy(Feature feature, bool has_feature)
+      : feature_(std::move(feature)), has_feature_(has_feature) {}
 
   std::string describe() const override {
-    return fmt::format("decode_npy({})", is_settled_ ? to_string(feature_) : "");
+    return fmt::format("decode_npy({})", has_feature_ ? to_string(feature_) : "");
   }
-  bool is_settled() const override { return is_settled_; }
 
   Feature output(const Feature& input) const override {
     require(input.dtype == DType::uint8 && input.shape.rank() == 1,
             "it needs a file's bytes, not {}", to_string(input));
-    require(is_settled_, "inside another op it needs a feature");
+    require(has_feature_, "inside another op it needs a feature");
     return feature_;
   }
 
-  OpPtr settled_on(const Dataset& input) const override {
+  OpPtr specialized(const std::function<Dataset()>& make_input) const override {
+    if (has_feature_) return nullptr;
+    const Dataset input = make_input();
     DecodeNpy({}, true).output(input.schema().at(0).value);
     SchemaInference inference({});
-    SchemaInference::survey(input.size(), [&](std::int64_t index) {
+    SchemaInference::probe(input.size(), [&](std::int64_t index) {
       const Tensor file = input[index].at(0).value;
       const media::StoredArray array =
           with_context(input.source(index), [&] { return header_of(as_text(file.bytes())); });
@@ -58,7 +59,7 @@ class DecodeNpy final : public ProbingOp {
 
  private:
   Feature feature_;
-  bool is_settled_;
+  bool has_feature_;
 };
 
 }  // namespace

@@ -1,5 +1,3 @@
-#include "ops/audio/ops.h"
-
 #include <feedline/audio.h>
 
 #include <cmath>
@@ -8,7 +6,8 @@
 #include "core/features.h"
 #include "media/audio/audio_file.h"
 #include "media/audio/samples.h"
-#include "ops/side_data.h"
+#include "ops/audio/op.h"
+#include "ops/audio/sample_rate.h"
 
 namespace feedline::audio {
 namespace {
@@ -18,14 +17,14 @@ std::string show(const std::optional<T>& value) {
   return value ? fmt::format("{}", *value) : "None";
 }
 
-class Decode final : public SideDataOp {
+class Decode final : public AudioOp {
  public:
   explicit Decode(const DecodeOptions& options) : options_(options) {
     media::decoded_feature(options);
   }
 
-  const DecodeOptions& options() const { return options_; }
-  bool uses_sample_rate() const override { return true; }
+  bool reads_rate() const override { return false; }
+  OpPtr fused_with(const Op& next) const override;
 
   std::string describe() const override {
     return fmt::format(
@@ -42,18 +41,17 @@ class Decode final : public SideDataOp {
     return result;
   }
 
-  void apply_with(const Tensor& input, Random /*random*/, Slot& output,
-                  SideData& side) const override {
-    media::AudioFile sound(media::EncodedAudio::of(input.bytes()));
-    side.sample_rate = options_.sample_rate.value_or(sound.rate());
-    output.set(sound.decode(options_));
+  double apply_at(const Tensor& input, double /*rate*/, Slot& output) const override {
+    media::AudioFile file(media::EncodedAudio::of(input.bytes()));
+    output.set(file.decode(options_));
+    return options_.sample_rate.value_or(file.rate());
   }
 
  private:
   DecodeOptions options_;
 };
 
-class Resample final : public SideDataOp {
+class Resample final : public AudioOp {
  public:
   explicit Resample(const ResampleOptions& options) : options_(options) {
     media::check_rate("sample_rate", options.sample_rate);
@@ -62,7 +60,7 @@ class Resample final : public SideDataOp {
   }
 
   const ResampleOptions& options() const { return options_; }
-  bool uses_sample_rate() const override { return true; }
+  bool reads_rate() const override { return !options_.input_rate; }
 
   std::string describe() const override {
     return fmt::format("audio.resample({}, input_rate={}, quality={})", options_.sample_rate,
@@ -92,43 +90,35 @@ class Resample final : public SideDataOp {
     return result;
   }
 
-  void apply_with(const Tensor& input, Random /*random*/, Slot& output,
-                  SideData& side) const override {
-    const double from = options_.input_rate ? *options_.input_rate : side.sample_rate;
+  double apply_at(const Tensor& input, double rate, Slot& output) const override {
+    const double from = options_.input_rate ? *options_.input_rate : rate;
     if (from < 1 || from > media::kHighestRate || from != std::floor(from))
       fail<DataError>("its sample_rate is {}", from);
     const Tensor floats = media::at_full_scale(input, DType::float32);
     output.set(media::at_full_scale(media::resample_audio(floats, static_cast<int>(from),
                                                           options_.sample_rate, options_.quality),
                                     input.dtype()));
-    side.sample_rate = options_.sample_rate;
+    return options_.sample_rate;
   }
 
  private:
   ResampleOptions options_;
 };
 
+OpPtr Decode::fused_with(const Op& next) const {
+  const auto* resampling = dynamic_cast<const Resample*>(&next);
+  if (resampling == nullptr || resampling->options().input_rate || options_.sample_rate)
+    return nullptr;
+  DecodeOptions both = options_;
+  both.sample_rate = resampling->options().sample_rate;
+  both.quality = resampling->options().quality;
+  return decode(both);
+}
+
 }  // namespace
 
 OpPtr decode(const DecodeOptions& options) { return std::make_shared<Decode>(options); }
 
 OpPtr resample(const ResampleOptions& options) { return std::make_shared<Resample>(options); }
-
-Ops fuse(Ops ops) {
-  for (std::size_t i = 1; i < ops.size(); ++i) {
-    const auto* first = dynamic_cast<const Decode*>(ops[i - 1].get());
-    const auto* second = dynamic_cast<const Resample*>(ops[i].get());
-    if (first == nullptr || second == nullptr || second->options().input_rate ||
-        first->options().sample_rate) {
-      continue;
-    }
-    DecodeOptions both = first->options();
-    both.sample_rate = second->options().sample_rate;
-    both.quality = second->options().quality;
-    ops[i - 1] = decode(both);
-    ops.erase(ops.begin() + static_cast<std::ptrdiff_t>(i));
-  }
-  return ops;
-}
 
 }  // namespace feedline::audio

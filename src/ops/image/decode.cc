@@ -1,5 +1,6 @@
 #include <feedline/config.h>
 #include <feedline/cuda.h>
+#include <feedline/dataset.h>
 
 #include <array>
 
@@ -7,7 +8,6 @@
 #include "media/image/device.h"
 #include "media/image/jpeg/seek_index.h"
 #include "media/image/value_range.h"
-#include "ops/array/probing.h"
 #include "ops/image/op.h"
 #include "storage/cache/cache.h"
 
@@ -18,7 +18,7 @@ bool holds_files(const Feature& input) {
   return input.shape.rank() == 1 && (input.dtype == DType::bytes || input.dtype == DType::uint8);
 }
 
-class Decode final : public ImageOp, public InputCheck {
+class Decode final : public ImageOp {
  public:
   explicit Decode(const DecodeOptions& options) : options_(options) {
     if (options.shape) check_size("shape", *options.shape);
@@ -63,15 +63,16 @@ class Decode final : public ImageOp, public InputCheck {
                      options_.shape);
   }
 
-  void check_input(const Dataset& input) const override {
+  OpPtr specialized(const std::function<Dataset()>& make_input) const override {
+    if (options_.mode == Mode::unchanged || options_.max_value) return nullptr;
+    const Dataset input = make_input();
     const Feature& files = input.schema().at(0).value;
-    if (options_.mode == Mode::unchanged || options_.max_value || !holds_files(files) ||
-        gpu::is_gpu(files.device))
-      return;
+    if (!holds_files(files) || gpu::is_gpu(files.device)) return nullptr;
     media::refuse_unstated_range(
         input, options_,
         "give the value that is white, as in image.decode(max_value=4095), or keep the values with "
         "mode='unchanged'");
+    return nullptr;
   }
 
   void edit(ImagePlan& plan, Random /*random*/) const override {

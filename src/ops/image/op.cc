@@ -7,19 +7,33 @@
 #include <array>
 #include <cmath>
 
+#include "ops/image/step.h"
+
 namespace feedline {
 namespace {
 
 constexpr int kLongestArgument = 1 << 24;
 constexpr std::int64_t kLongestExtent = 1 << 30;
 
+class ImageOpStep final : public ImageStep {
+ public:
+  ImageOpStep(const ImageOp& op, const OpSite& site)
+      : ImageStep(op, site, op.is_final()), op_(op) {}
+
+ private:
+  void edit(ImagePlan& plan, Random random) const override { op_.edit(plan, random); }
+
+  const ImageOp& op_;
+};
+
 }  // namespace
 
 void ImageOp::apply(const Tensor& input, Random random, Slot& output) const {
-  this->output({input.dtype(), input.shape()});
-  ImagePlan plan(input);
-  edit(plan, random);
-  plan.write(output);
+  apply_by_step(*this, input, random, output);
+}
+
+StepPtr ImageOp::step(const OpSite& site) const {
+  return std::make_shared<ImageOpStep>(*this, site);
 }
 
 void check_probability(double p) {

@@ -16,10 +16,11 @@ namespace feedline {
 class ImageOp : public Op {
  public:
   virtual void edit(ImagePlan& plan, Random random) const = 0;
-  /// Whether a fused stage must end with this op.
+  /// Whether no op can add to the plan after this one.
   virtual bool is_final() const { return false; }
 
   void apply(const Tensor& input, Random random, Slot& output) const final;
+  StepPtr step(const OpSite& site) const final;
 };
 
 // Checks of arguments, which throw an OptionError.

@@ -1,0 +1,32 @@
+#include "ops/image/step.h"
+
+#include "ops/image/moves_field.h"
+
+namespace feedline {
+
+ImageStep::ImageStep(const Op& op, const OpSite& site, bool is_final)
+    : OpStep(op, site, {moves_field().name}), is_final_(is_final) {}
+
+void ImageStep::run(Row in, Row out, Random random, const Call& call) const {
+  std::shared_ptr<ImagePlan> plan = in[0]->take_pending<ImagePlan>();
+  if (!plan) plan = std::make_shared<ImagePlan>(in[0]->view(), inputs().at(0).value.white);
+  if (temporary(out) == nullptr) {
+    edit(*plan, random);
+  } else {
+    Moves moves = read_moves(*temporary(in));
+    plan->record_moves(&moves);
+    edit(*plan, random);
+    plan->record_moves(nullptr);
+    write_moves(moves, *temporary(out));
+  }
+  if (out[0] == nullptr) return;
+  plan->allow_gpu_jpeg(call.context.allows_gpu_jpeg);
+  if (is_final_) return plan->write(*out[0]);
+  out[0]->defer(std::move(plan));
+}
+
+Step::Fusion ImageStep::fusion() const {
+  return {&typeid(ImagePlan), is_final_ ? nullptr : &typeid(ImagePlan)};
+}
+
+}  // namespace feedline

@@ -1,0 +1,69 @@
+#include "pipeline/plan.h"
+
+#include <algorithm>
+
+namespace feedline {
+
+Plan::Plan(const Schema& input, std::vector<PlannedStep> steps, const Schema& output)
+    : input_fields_(input.size()) {
+  for (PlannedStep& planned : steps) add(std::move(planned), input);
+  for (std::size_t position = 0; position < values_.size(); ++position) {
+    Value& value = values_[position];
+    if (latest(value.field.name) == position) value.output = output.find(value.field.name);
+    if (value.output || value.readers != 1) value.pending = nullptr;
+    // Only a result is worth sending to a device.
+    if (!value.output && !value.is_input) value.field.value.device = {};
+  }
+}
+
+std::optional<std::size_t> Plan::latest(std::string_view name) const {
+  for (std::size_t position = values_.size(); position-- > 0;) {
+    if (values_[position].field.name == name) return position;
+  }
+  return std::nullopt;
+}
+
+void Plan::add(PlannedStep planned, const Schema& input) {
+  Node node{std::move(planned), {}, {}};
+  const Step& step = *node.step;
+  for (const Schema::Entry& field : step.inputs()) {
+    if (!latest(field.name)) {
+      const std::size_t origin = input.position(field.name);
+      values_.push_back({input.at(origin), origin, true});
+    }
+    node.inputs.push_back(latest(field.name).value_or(0));
+    ++values_[node.inputs.back()].readers;
+  }
+  if (!node.inputs.empty()) values_[node.inputs[0]].pending = step.fusion().takes;
+
+  for (const Schema::Entry& field : step.outputs()) {
+    const std::size_t own = step.inputs().find(field.name).value_or(0);
+    const std::size_t origin = node.inputs.empty() ? 0 : values_[node.inputs[own]].origin;
+    node.outputs.push_back(values_.size());
+    values_.push_back({field, origin});
+  }
+  ports_ += node.inputs.size() + node.outputs.size();
+  nodes_.push_back(std::move(node));
+}
+
+std::size_t Plan::origin(std::size_t output) const {
+  const auto found = std::ranges::find(values_, std::optional(output), &Value::output);
+  return found != values_.end() ? found->origin : output;
+}
+
+bool Plan::is_random() const {
+  return std::ranges::any_of(nodes_, [](const Node& node) { return node.step->is_random(); });
+}
+
+Hash Plan::identity() const {
+  Hash hash;
+  for (const Node& node : nodes_) {
+    hash.add(node.step->describe()).add(std::as_bytes(std::span(node.inputs)));
+    hash.add(std::as_bytes(std::span(node.outputs)));
+  }
+  for (const Value& value : values_)
+    hash.add(value.origin).add(value.output.value_or(SIZE_MAX)).add(to_string(value.field.value));
+  return hash;
+}
+
+}  // namespace feedline

@@ -1,0 +1,15 @@
+#include <feedline/step.h>
+
+namespace feedline {
+
+Step::~Step() = default;
+
+bool Step::is_random() const { return false; }
+
+bool Step::needs(std::size_t /*input*/, Row /*outputs*/, const Call& /*call*/) const {
+  return true;
+}
+
+Step::Fusion Step::fusion() const { return {}; }
+
+}  // namespace feedline
