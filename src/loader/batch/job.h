@@ -11,40 +11,16 @@
 
 #include "core/table.h"
 #include "gpu/columns.h"
+#include "loader/batch/batch_spec.h"
 #include "loader/order/epoch_plan.h"
 #include "storage/prefetch/gatherer.h"
 
 namespace feedline {
 
-/// How a loader turns rows into batches. Its jobs share it, and may outlive the loader.
-struct BatchRecipe {
-  /// Throws an OptionError if the options do not fit the dataset's fields.
-  BatchRecipe(Dataset source, const LoaderOptions& options);
-
-  Tensor allocate(DType dtype, const Shape& shape) const;
-
-  Dataset dataset;
-  /// The dataset's, but that images which go to a GPU belong there, to be finished there.
-  std::shared_ptr<const Schema> placed_schema;
-  /// That one, or with nothing to place the dataset's own: a copy of a wide one is large.
-  const Schema& schema;
-  /// Null unless a field goes to a GPU.
-  std::shared_ptr<gpu::Gpu> gpu;
-  bool sends_all;
-  bool skips_bad_data;
-  bool with_index;
-  bool has_batch_axis;
-  /// For each field: a scalar to pad it with, or a null tensor.
-  std::vector<Tensor> fills;
-  /// The padded fields on the host. Their extents may vary even if the first samples agreed.
-  std::vector<std::size_t> ragged;
-  std::shared_ptr<BufferPool> pool;
-};
-
 /// One batch in the making. Many threads `fill` distinct rows, and then one calls `finish`.
 class Job {
  public:
-  Job(std::shared_ptr<const BatchRecipe> recipe, std::shared_ptr<const EpochPlan> plan,
+  Job(std::shared_ptr<const BatchSpec> spec, std::shared_ptr<const EpochPlan> plan,
       std::int64_t step);
 
   const EpochPlan& plan() const { return *plan_; }
@@ -66,14 +42,14 @@ class Job {
  private:
   void fill_row(Table::Writer& writer, Draw draw, std::int64_t row);
   /// Returns the sample that it read in place of the bad one.
-  std::int64_t read_stand_in(Table::Writer& writer, const Draw& bad, std::int64_t row);
+  std::int64_t read_replacement(Table::Writer& writer, const Draw& bad, std::int64_t row);
   void fail_at(std::int64_t row);
   /// False if a row fails on the way.
   bool finish_on_gpu();
-  Column deliver(Column column);
+  /// Collates the fields, and then delivers them.
   Batch assemble();
 
-  std::shared_ptr<const BatchRecipe> recipe_;
+  std::shared_ptr<const BatchSpec> spec_;
   std::shared_ptr<const EpochPlan> plan_;
   std::int64_t step_;
   std::int64_t rows_;

@@ -9,7 +9,7 @@
 namespace feedline {
 
 /// The steps that a loader will take, through as many epochs as are planned. They are numbered from
-/// 0, where it set out.
+/// 0, where it started.
 class EpochSequence {
  public:
   struct Point {

@@ -19,9 +19,7 @@ constexpr std::chrono::milliseconds kStopInterval(20);
 }  // namespace
 
 Scheduler::Scheduler(const Dataset& dataset, const LoaderOptions& options, Workers& workers)
-    : options_(options),
-      workers_(workers),
-      recipe_(std::make_shared<BatchRecipe>(dataset, options)) {}
+    : options_(options), workers_(workers), spec_(std::make_shared<BatchSpec>(dataset, options)) {}
 
 const std::shared_ptr<const EpochPlan>& Scheduler::plan(const Place& start) {
   const auto fits = [&](const auto& plan) { return plan && plan->start() == start; };
@@ -30,7 +28,7 @@ const std::shared_ptr<const EpochPlan>& Scheduler::plan(const Place& start) {
   if (ahead != submitted_.end()) return current_ = ahead->plan;
   if (fits(next_.plan)) return current_ = next_.plan;
   if (fits(following_)) return current_ = following_;
-  return current_ = std::make_shared<EpochPlan>(options_, recipe_->dataset.size(), start);
+  return current_ = std::make_shared<EpochPlan>(options_, spec_->dataset.size(), start);
 }
 
 std::shared_ptr<Job> Scheduler::take(const Place& start, std::int64_t step,
@@ -40,9 +38,9 @@ std::shared_ptr<Job> Scheduler::take(const Place& start, std::int64_t step,
                        : prefetcher_ && has_next() ? &next_
                                                    : nullptr;
   if (coming == nullptr || coming->plan->start() != start || coming->number != step)
-    set_out({plan(start), step});
+    restart_at({plan(start), step});
   if (submitted_.empty() && !wait_for_prefetcher(deadline)) return nullptr;
-  top_up();
+  submit_more();
   std::shared_ptr<Job> job = workers_.take(deadline);
   if (!job) return nullptr;
   submitted_.pop_front();
@@ -51,7 +49,7 @@ std::shared_ptr<Job> Scheduler::take(const Place& start, std::int64_t step,
   if (job->bytes() > 0 || !batch_bytes_) {
     // It fades slowly, so that a short last batch does not pass for the usual size.
     batch_bytes_ = std::max(job->bytes(), batch_bytes_.value_or(0) / 8 * 7);
-    recipe_->pool->set_idle_limit(std::max(kIdleBatches * *batch_bytes_, 2 * kSmallBatchBytes));
+    spec_->pool->set_idle_limit(std::max(kIdleBatches * *batch_bytes_, 2 * kSmallBatchBytes));
   }
   return job;
 }
@@ -75,12 +73,12 @@ std::size_t Scheduler::depth() const {
                                  options_.prefetch ? *options_.prefetch : automatic);
 }
 
-void Scheduler::set_out(const Step& first) {
+void Scheduler::restart_at(const Step& first) {
   workers_.cancel_all();
   submitted_.clear();
   next_ = first;
   following_.reset();
-  prefetcher_ = std::make_unique<Prefetcher>(recipe_->dataset.reader(), first.plan, first.number);
+  prefetcher_ = std::make_unique<Prefetcher>(spec_->dataset.reader(), first.plan, first.number);
 }
 
 bool Scheduler::wait_for_prefetcher(std::optional<Workers::Clock::time_point> deadline) {
@@ -94,11 +92,11 @@ bool Scheduler::wait_for_prefetcher(std::optional<Workers::Clock::time_point> de
   return false;
 }
 
-void Scheduler::top_up() {
+void Scheduler::submit_more() {
   // One more than the depth, which then remains once a job has left.
   const auto wanted = std::min<std::int64_t>(depth() + 1, prefetcher_->clear_steps());
   while (std::ssize(submitted_) < wanted && has_next()) {
-    workers_.submit(std::make_shared<Job>(recipe_, next_.plan, next_.number));
+    workers_.submit(std::make_shared<Job>(spec_, next_.plan, next_.number));
     submitted_.push_back(next_);
     ++next_.number;
   }
@@ -122,7 +120,7 @@ void Scheduler::plan_next_epoch() {
 std::shared_ptr<const EpochPlan> Scheduler::try_plan(const Place& start) {
   if (unplannable_ == start) return nullptr;
   try {
-    auto made = std::make_shared<const EpochPlan>(options_, recipe_->dataset.size(), start);
+    auto made = std::make_shared<const EpochPlan>(options_, spec_->dataset.size(), start);
     if (made->steps() > 0) return made;
   } catch (const Error&) {
     // A sampler need not know the epoch after the last one that is run.

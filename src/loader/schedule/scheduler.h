@@ -17,6 +17,7 @@ class Scheduler {
   /// `options` and `workers` must outlive it.
   Scheduler(const Dataset& dataset, const LoaderOptions& options, Workers& workers);
 
+  const BatchSpec& spec() const { return *spec_; }
   const std::shared_ptr<const EpochPlan>& plan(const Place& start);
 
   /// The finished job of a step, or null at the deadline. Work on other steps is thrown away unless
@@ -37,10 +38,10 @@ class Scheduler {
   };
 
   std::size_t depth() const;
-  void set_out(const Step& first);
+  void restart_at(const Step& first);
   /// False at the deadline, or once the workers are stopped.
   bool wait_for_prefetcher(std::optional<Workers::Clock::time_point> deadline);
-  void top_up();
+  void submit_more();
   /// Moves `next_` into the following epoch, if it is at the end of its own. False if there is
   /// none.
   bool has_next();
@@ -50,7 +51,7 @@ class Scheduler {
 
   const LoaderOptions& options_;
   Workers& workers_;
-  std::shared_ptr<const BatchRecipe> recipe_;
+  std::shared_ptr<const BatchSpec> spec_;
   std::shared_ptr<const EpochPlan> current_;
   std::optional<Place> unplannable_;
   std::deque<Step> submitted_;

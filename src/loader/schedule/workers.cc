@@ -1,6 +1,5 @@
 #include "loader/schedule/workers.h"
 
-#include <pthread.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,6 +7,7 @@
 #include <deque>
 
 #include "core/stopwatch.h"
+#include "platform/threads.h"
 
 namespace feedline {
 namespace {
@@ -187,7 +187,7 @@ void Workers::submit(std::shared_ptr<Job> job) {
   if (process_ == 0) process_ = getpid();
   while (std::ssize(threads_) < thread_count_) {
     threads_.emplace_back([queue = queue_] {
-      pthread_setname_np(pthread_self(), "feedline");
+      platform::set_thread_name("feedline");
       queue->work();
       queue->thread_ended();
     });

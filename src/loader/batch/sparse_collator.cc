@@ -1,14 +1,13 @@
-#pragma once
-
 #include <vector>
 
-#include "core/buffer_pool.h"
 #include "core/table.h"
+#include "loader/batch/collator.h"
 
 namespace feedline {
+namespace {
 
-/// Joins the samples of a sparse field into the CSR triple of values, columns and row starts.
-inline std::vector<Tensor> to_csr(const std::vector<Tensor>& samples, BufferPool& pool) {
+/// Each sample is float64 (None, 2), with a column and a value in each row.
+std::vector<Tensor> to_csr(const std::vector<Tensor>& samples, BufferPool& pool) {
   const Tensor starts = allocate_stacked(DType::int64, {std::ssize(samples) + 1}, pool);
   std::int64_t* start = starts.span<std::int64_t>().data();
   std::int64_t total = *start = 0;
@@ -27,5 +26,17 @@ inline std::vector<Tensor> to_csr(const std::vector<Tensor>& samples, BufferPool
   }
   return {values, columns, starts};
 }
+
+class SparseCollator final : public Collator {
+ public:
+  void collate(const std::string& name, Column samples, Collation& batch) const override {
+    batch.columns.push_back({name, to_csr(std::get<std::vector<Tensor>>(samples), batch.pool)});
+  }
+  std::string describe() const override { return "sparse, as values, columns and row starts"; }
+};
+
+}  // namespace
+
+std::unique_ptr<const Collator> sparse_collator() { return std::make_unique<SparseCollator>(); }
 
 }  // namespace feedline
