@@ -76,6 +76,9 @@ FEEDLINE_API fl_status fl_dataset_size(const fl_dataset* dataset, int64_t* size)
 /* Gives the fields and the metadata as JSON, in which an extent that varies is null:
  * {"schema": {FIELD: {"dtype": "uint8", "shape": [null, 3]}}, "metadata": {...}} */
 FEEDLINE_API fl_status fl_dataset_describe(const fl_dataset* dataset, char** json);
+/* Gives a line for each thing that is done to read a sample. The text is for people, and may change
+ * between releases. */
+FEEDLINE_API fl_status fl_dataset_explain(const fl_dataset* dataset, char** text);
 /* Reads one sample on this thread, as a batch of one row whose tensors have no batch axis. A
  * negative index counts from the end. Random ops draw as for seed 0 and epoch 0. */
 FEEDLINE_API fl_status fl_dataset_read(const fl_dataset* dataset, int64_t index, fl_batch** sample);
@@ -119,6 +122,9 @@ FEEDLINE_API fl_status fl_loader_set_epoch(fl_loader* loader, int64_t epoch);
 /* Gives the loader's position and the samples that it has skipped, as JSON:
  * {"epoch": 0, "step": 7, "errors": [{"index": 3, "epoch": 0, "message": "..."}]} */
 FEEDLINE_API fl_status fl_loader_describe(fl_loader* loader, char** json);
+/* Gives the loader's settings, how each field is collated, and then the text of fl_dataset_explain.
+ */
+FEEDLINE_API fl_status fl_loader_explain(fl_loader* loader, char** text);
 /* Gives the position after the last batch, as JSON that Python and C++ can load too. */
 FEEDLINE_API fl_status fl_loader_state(fl_loader* loader, char** json);
 /* Makes the loader go on from a state. One that does not fit its dataset or its order is an

@@ -93,6 +93,10 @@ fl_status fl_dataset_describe(const fl_dataset* dataset, char** json) {
   });
 }
 
+fl_status fl_dataset_explain(const fl_dataset* dataset, char** text) {
+  return result(text, [&] { return new_string(of(dataset).explain()); });
+}
+
 fl_status fl_dataset_read(const fl_dataset* dataset, int64_t index, fl_batch** sample) {
   return result(sample, [&] { return new fl_batch{read_sample(of(dataset), index)}; });
 }

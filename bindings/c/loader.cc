@@ -82,6 +82,10 @@ fl_status fl_loader_describe(fl_loader* loader, char** json) {
   });
 }
 
+fl_status fl_loader_explain(fl_loader* loader, char** text) {
+  return result(text, [&] { return new_string(of(loader).explain()); });
+}
+
 fl_status fl_loader_state(fl_loader* loader, char** json) {
   return result(json, [&] { return new_json(of(loader).state()); });
 }

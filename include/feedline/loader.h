@@ -162,6 +162,10 @@ class FEEDLINE_API Loader {
   const std::vector<SkippedSample>& errors() const;
   /// Returns where the time has gone so far.
   LoaderStats stats() const;
+  /// Returns a line on the order, the batch size, the threads and the device, then how the fields
+  /// are collated, and then `Dataset::explain`. It reads no data. The text is for people, and may
+  /// change between releases.
+  std::string explain() const;
 
   /// Ends the loader for good, without waiting. From now on `next` returns none, also in a thread
   /// that is waiting in it.

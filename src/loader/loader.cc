@@ -3,6 +3,7 @@
 #include <set>
 
 #include "core/error.h"
+#include "loader/explain.h"
 #include "loader/options.h"
 #include "loader/schedule/scheduler.h"
 #include "loader/state.h"
@@ -234,6 +235,10 @@ LoaderStats Loader::stats() const {
   stats.batches = impl_->batches;
   stats.samples = impl_->samples;
   return stats;
+}
+
+std::string Loader::explain() const {
+  return explain_loader(impl_->options, impl_->scheduler.spec());
 }
 
 void Loader::stop() { impl_->workers.stop(); }

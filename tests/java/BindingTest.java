@@ -56,6 +56,8 @@ public class BindingTest {
     try (Dataset rows = Dataset.open(table); Loader first = new Loader(rows, options);
          Loader second = new Loader(rows, options)) {
       same(List.of(rows.size(), first.size()), List.of(10L, 3L));
+      same(first.explain().startsWith("loader: shuffled, batches of 4, "), true);
+      same(!rows.explain().isEmpty() && first.explain().endsWith(rows.explain()), true);
       Iterator<Batch> batches = first.iterator();
       batches.next();
       second.loadState(first.state());

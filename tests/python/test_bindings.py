@@ -130,6 +130,9 @@ def test_a_state_from_python_resumes_in_c(photos):
 
     assert text("fl_loader_state", loader) == python_loader.state_dict()
     assert text("fl_loader_describe", loader) == {"epoch": 1, "step": 0, "errors": []}
+    for name, handle, own in [("loader", loader, python_loader), ("dataset", dataset, twin)]:
+        explanation = call(f"fl_{name}_explain", handle, results=(c.c_char_p,))
+        assert explanation.value.decode() == own.explain()
     description = text("fl_dataset_describe", dataset)
     assert description["schema"]["image"] == {"dtype": "uint8", "shape": [None, None, 3]}
     assert description["metadata"] == twin.metadata

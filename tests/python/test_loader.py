@@ -351,3 +351,24 @@ def test_ranks_and_threads_from_the_launcher(monkeypatch, tmp_path):
 def test_wrong_options(options, message):
     with pytest.raises(ValueError, match=message):
         fl.Loader(counting(4), **options)
+
+
+def test_explain_gives_the_settings_the_collators_and_the_datasets_plan(tmp_path):
+    samples = [{"a": i, "b": [0] * i, "c": "text", "d": 1.5, "e": [0] * i} for i in (1, 2)]
+    dataset = fl.readers.python(samples)
+    options = {"shuffle": True, "rank": 1, "world_size": 2, "num_threads": 3}
+    text = fl.Loader(dataset, 4, pad={"e": -1}, **options).explain()
+    assert text.splitlines() == [
+        "loader: shuffled, rank 1 of 2, batches of 4, 3 threads, to cpu",
+        "collate a, d: stacked",
+        "collate b, c: a list",
+        "collate e: padded with -1",
+        *dataset.explain().splitlines(),
+    ]
+    assert repr(text) == text and repr(dataset.explain()) == dataset.explain()
+
+    sparse = fl.open(write(tmp_path, {"a.libsvm": b"1 1:2\n"}) / "a.libsvm", sparse=True)
+    assert ": sparse" in fl.Loader(sparse, 1).explain()
+    unbatched = fl.Loader(sparse, num_threads=1).explain()
+    assert unbatched.startswith("loader: in order, one sample at a time, 1 thread, to cpu\n")
+    assert ": sparse" not in unbatched

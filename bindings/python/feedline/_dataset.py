@@ -12,6 +12,7 @@ from feedline import _native
 from feedline._arguments import checked_keywords, integer, number, seed_bits, text, wrong_type
 from feedline._draws import fresh_seed_and_epoch
 from feedline._errors import SampleIndexError
+from feedline._explanation import Explanation
 from feedline._feature import Feature, native_schema, python_schema
 from feedline._functions import Parallel, sample_maker
 from feedline._op import Op, flatten
@@ -120,6 +121,13 @@ class Dataset(MadeFromRecipe[_native.Dataset]):
         return self._native.sample(
             integer("the index", index), seed_bits(seed), integer("epoch", epoch)
         )
+
+    def explain(self) -> str:
+        """What is done to read a sample: what is read, what is fused, and what runs in Python.
+
+        The text is for people, and may change between releases.
+        """
+        return Explanation(self._native.explain())
 
     def source(self, index: int) -> str:
         """Where a sample lies: its file, key or offset."""

@@ -21,6 +21,7 @@ from feedline._arguments import (
 from feedline._batch import Batch, importer, make_batch
 from feedline._dataset import Dataset
 from feedline._errors import DataWarning, Error, OptionError
+from feedline._explanation import Explanation
 from feedline._frameworks import EpochSampler, epoch_sampler, process_group
 from feedline._samplers import BatchSampler, Sampler
 from feedline._values import for_native, indices, plain
@@ -285,6 +286,10 @@ class Loader:
         consumer) are summed over `threads`. `wait_seconds` is how long the consumer waited.
         """
         return self._native.stats()
+
+    def explain(self) -> str:
+        """The plan: the loader's settings, how each field is collated, and `Dataset.explain`."""
+        return Explanation(self._native.explain())
 
     def close(self) -> None:
         """Ends the threads. Any thread may call it, and dropping the loader does the same."""

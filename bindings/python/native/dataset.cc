@@ -138,6 +138,8 @@ void bind_dataset(nb::module_& module) {
            [](const Dataset& self, std::int64_t index) {
              return to_python(Name(without_gil([&] { return self.source(index); })));
            })
+      .def("explain",
+           [](const Dataset& self) { return to_python(std::string_view(self.explain())); })
       .def("is_random", [](const Dataset& self) { return self.reader()->is_random(); })
       .def(
           "fingerprint", [](const Dataset& self) { return self.reader()->fingerprint(); },

@@ -73,6 +73,8 @@ final class C {
 
   static native int fl_dataset_describe(Pointer dataset, PointerByReference json);
 
+  static native int fl_dataset_explain(Pointer dataset, PointerByReference text);
+
   static native int fl_dataset_read(Pointer dataset, long index, PointerByReference sample);
 
   static native int fl_dataset_select(Pointer dataset, Pointer fields, PointerByReference selected);
@@ -100,6 +102,8 @@ final class C {
   static native int fl_loader_set_epoch(Pointer loader, long epoch);
 
   static native int fl_loader_describe(Pointer loader, PointerByReference json);
+
+  static native int fl_loader_explain(Pointer loader, PointerByReference text);
 
   static native int fl_loader_state(Pointer loader, PointerByReference json);
 

@@ -39,6 +39,11 @@ public final class Dataset implements AutoCloseable {
     return handle.share(self -> C.ownedString(json -> C.fl_dataset_describe(self, json)));
   }
 
+  /** A line for each thing that is done to read a sample. For people. */
+  public String explain() {
+    return handle.share(self -> C.ownedString(text -> C.fl_dataset_explain(self, text)));
+  }
+
   /** One sample, whose tensors have no batch axis. */
   public Batch get(long index) {
     return new Batch(call((self, sample) -> C.fl_dataset_read(self, index, sample)));

@@ -39,6 +39,11 @@ public final class Loader implements AutoCloseable, Iterable<Batch> {
     return handle.own(self -> C.ownedString(json -> C.fl_loader_describe(self, json)));
   }
 
+  /** The settings, how each field is collated, and what is done to read a sample. For people. */
+  public String explain() {
+    return handle.own(self -> C.ownedString(text -> C.fl_loader_explain(self, text)));
+  }
+
   /** Where the run stands, as JSON. It counts a batch that {@code hasNext} has fetched. */
   public String state() {
     return handle.own(self -> C.ownedString(json -> C.fl_loader_state(self, json)));
