@@ -113,7 +113,8 @@ struct FEEDLINE_API OpDefinition {
 
 /// Adds an op for `make_op`, C and Java, until the process ends. If its name starts with "image.",
 /// "array.", "audio." or "video.", it also appears in that Python module. Throws an OptionError if
-/// the name is taken. Thread-safe.
+/// the name is taken, two options have the same name, or a required option follows one with a
+/// default. Thread-safe.
 FEEDLINE_API void register_op(OpDefinition definition);
 
 /// Returns the names of the built-in ops, and then of those registered since. Thread-safe.

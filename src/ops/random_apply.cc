@@ -1,3 +1,5 @@
+#include <feedline/op_registry.h>
+
 #include <algorithm>
 
 #include "core/error.h"
@@ -61,13 +63,19 @@ class ConditionalStep final : public OpStep {
   Fusion fusion_;
 };
 
+struct RandomApplyOptions {
+  Ops ops;
+  double p;
+};
+
 class RandomApply final : public Op {
  public:
-  RandomApply(Ops ops, double p) : ops_(std::move(ops)), p_(p) {}
-
-  std::string describe() const override {
-    return fmt::format("random_apply([{}], p={})", feedline::describe(ops_), p_);
+  explicit RandomApply(const RandomApplyOptions& options) : ops_(options.ops), p_(options.p) {
+    check_probability(p_);
+    require(!ops_.empty() && std::ranges::count(ops_, nullptr) == 0,
+            "random_apply needs at least one op");
   }
+
   bool is_random() const override { return true; }
   bool uses_sample_rate() const override { return any_uses_sample_rate(ops_); }
   Motion motion(const Feature& input) const override { return Chain(input, ops_).motion(); }
@@ -104,11 +112,22 @@ class RandomApply final : public Op {
 
 }  // namespace
 
+namespace general {
+
+OpDefinition random_apply_op() {
+  using O = RandomApplyOptions;
+  return {.name = "random_apply",
+          .summary = "Applies either all of several ops or none of them, at random.",
+          .options = {{"ops", &O::ops, kRequired,
+                       "The ops. Together they must keep the field's type and axes."},
+                      {"p", &O::p, 0.5, "The probability that they are applied to a sample."}},
+          .factory = constructor<RandomApply, O>()};
+}
+
+}  // namespace general
+
 OpPtr random_apply(Ops ops, double p) {
-  check_probability(p);
-  require(!ops.empty() && std::ranges::count(ops, nullptr) == 0,
-          "random_apply needs at least one op");
-  return std::make_shared<RandomApply>(std::move(ops), p);
+  return general::random_apply_op().create_from(RandomApplyOptions{std::move(ops), p});
 }
 
 }  // namespace feedline

@@ -1,5 +1,6 @@
 #include <feedline/op_registry.h>
 
+#include <algorithm>
 #include <memory>
 #include <mutex>
 
@@ -16,6 +17,18 @@ namespace feedline {
 
 namespace {
 
+void check_definition(const OpDefinition& definition) {
+  require(!definition.name.empty() && definition.factory.make, "an op needs a name and a factory");
+  const std::vector<OpOption>& options = definition.options;
+  const auto is_required = [](const OpOption& option) { return !option.default_value; };
+  require(std::ranges::is_partitioned(options, is_required),
+          "{}: the options that are required must come first", definition.name);
+  for (const OpOption& option : options) {
+    require(std::ranges::count(options, option.name, &OpOption::name) == 1,
+            "{}: there are two options named '{}'", definition.name, option.name);
+  }
+}
+
 /// Definitions are never removed or changed, so references to them need no lock.
 class OpRegistry {
  public:
@@ -26,8 +39,9 @@ class OpRegistry {
   }
 
   void add(OpDefinition definition) {
-    const std::scoped_lock lock(mutex_);
+    check_definition(definition);
     const std::string name = definition.name;
+    const std::scoped_lock lock(mutex_);
     require(!definitions_.contains(name), "there already is an op named '{}'", name);
     definitions_.append(name, std::make_unique<const OpDefinition>(std::move(definition)));
   }
@@ -56,10 +70,7 @@ class OpRegistry {
 
 }  // namespace
 
-void register_op(OpDefinition definition) {
-  require(!definition.name.empty() && definition.factory.make, "an op needs a name and a factory");
-  OpRegistry::instance().add(std::move(definition));
-}
+void register_op(OpDefinition definition) { OpRegistry::instance().add(std::move(definition)); }
 
 std::vector<std::string> op_names() { return OpRegistry::instance().names(); }
 

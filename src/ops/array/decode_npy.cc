@@ -1,5 +1,6 @@
 #include <feedline/array.h>
 #include <feedline/dataset.h>
+#include <feedline/op_registry.h>
 
 #include "containers/array/npy.h"
 #include "core/bytes.h"
@@ -16,18 +17,22 @@ media::StoredArray header_of(std::string_view file) {
   return array;
 }
 
+struct DecodeNpyOptions {
+  std::optional<Feature> feature;
+};
+
+void require_file(const Feature& input) {
+  require(input.dtype == DType::uint8 && input.shape.rank() == 1, "it needs a file's bytes, not {}",
+          to_string(input));
+}
+
 class DecodeNpy final : public Op {
  public:
-  DecodeNpy(Feature feature, bool has_feature)
-      : feature_(std::move(feature)), has_feature_(has_feature) {}
-
-  std::string describe() const override {
-    return fmt::format("decode_npy({})", has_feature_ ? to_string(feature_) : "");
-  }
+  explicit DecodeNpy(const DecodeNpyOptions& options)
+      : feature_(options.feature.value_or(Feature{})), has_feature_(options.feature) {}
 
   Feature output(const Feature& input) const override {
-    require(input.dtype == DType::uint8 && input.shape.rank() == 1,
-            "it needs a file's bytes, not {}", to_string(input));
+    require_file(input);
     require(has_feature_, "inside another op it needs a feature");
     return feature_;
   }
@@ -35,7 +40,7 @@ class DecodeNpy final : public Op {
   OpPtr specialized(const std::function<Dataset()>& make_input) const override {
     if (has_feature_) return nullptr;
     const Dataset input = make_input();
-    DecodeNpy({}, true).output(input.schema().at(0).value);
+    require_file(input.schema().at(0).value);
     SchemaInference inference({});
     SchemaInference::probe(input.size(), [&](std::int64_t index) {
       const Tensor file = input[index].at(0).value;
@@ -43,8 +48,7 @@ class DecodeNpy final : public Op {
           with_context(input.source(index), [&] { return header_of(as_text(file.bytes())); });
       inference.observe({{"array", Tensor(array.dtype, array.shape, {})}});
     });
-    return std::make_shared<DecodeNpy>(
-        input.size() > 0 ? inference.result()["array"] : Feature::bytes(), true);
+    return decode_npy(input.size() > 0 ? inference.result()["array"] : Feature::bytes());
   }
 
   void apply(const Tensor& input, Random /*random*/, Slot& output) const override {
@@ -64,8 +68,17 @@ class DecodeNpy final : public Op {
 
 }  // namespace
 
+OpDefinition decode_npy_op() {
+  using O = DecodeNpyOptions;
+  return {.name = "array.decode_npy",
+          .summary = "Decodes the array in the bytes of a .npy file.",
+          .options = {{"feature", &O::feature, Value(),
+                       "The arrays' type and shape. Without it, the first 100 samples decide."}},
+          .factory = constructor<DecodeNpy, O>()};
+}
+
 OpPtr decode_npy(const std::optional<Feature>& feature) {
-  return std::make_shared<DecodeNpy>(feature.value_or(Feature{}), feature.has_value());
+  return decode_npy_op().create_from(DecodeNpyOptions{feature});
 }
 
 }  // namespace feedline::array

@@ -1,4 +1,5 @@
 #include <feedline/array.h>
+#include <feedline/op_registry.h>
 
 #include <algorithm>
 #include <unordered_map>
@@ -7,18 +8,24 @@
 #include "core/classes.h"
 #include "core/error.h"
 #include "core/features.h"
-#include "core/hash.h"
 #include "core/strided.h"
 
 namespace feedline::array {
 namespace {
 
+/// As Python has them, with the keys and the values in one.
+struct LookupArguments {
+  LookupTable table;
+  Tensor fallback;
+};
+
 class Lookup final : public Op {
  public:
-  explicit Lookup(const LookupOptions& options)
-      : by_text_(is_string(options.keys.dtype())),
-        keys_(!options.keys || by_text_ ? options.keys : options.keys.to(DType::int64)),
-        values_(options.values) {
+  explicit Lookup(const LookupArguments& options)
+      : by_text_(is_string(options.table.keys.dtype())),
+        keys_(!options.table.keys || by_text_ ? options.table.keys
+                                              : options.table.keys.to(DType::int64)),
+        values_(options.table.values) {
     require(item_size(values_.dtype()) > 0 && values_.shape().rank() > 0,
             "values must be an array with a row for each key");
     values_ = values_.clone();
@@ -35,12 +42,6 @@ class Lookup final : public Op {
     require(options.fallback.shape().rank() == 0 || options.fallback.shape() == fallback_.shape(),
             "the default must be a number, or like a row");
     fill_with(fallback_.bytes(), options.fallback.to(values_.dtype()).bytes());
-  }
-
-  std::string describe() const override {
-    return fmt::format(
-        "lookup(<{} {}, {:016x}>)", to_string(values_.dtype()), to_string(values_.shape()),
-        Hash().add(keys_.bytes()).add(values_.bytes()).add(fallback_.bytes()).value());
   }
 
   Feature output(const Feature& input) const override {
@@ -113,6 +114,21 @@ class Lookup final : public Op {
 
 }  // namespace
 
-OpPtr lookup(const LookupOptions& options) { return std::make_shared<Lookup>(options); }
+OpDefinition lookup_op() {
+  using O = LookupArguments;
+  return {.name = "array.lookup",
+          .summary = "Replaces each integer or text by its entry in a table.",
+          .options =
+              {{"table", &O::table, kRequired,
+                "A dict whose keys are integers or text, or an array with a row for each integer "
+                "from 0."},
+               {"default", &O::fallback, Value(),
+                "The value for a key that is not in the table, which otherwise is a data error."}},
+          .factory = constructor<Lookup, O>()};
+}
+
+OpPtr lookup(const LookupOptions& options) {
+  return lookup_op().create_from(LookupArguments{{options.keys, options.values}, options.fallback});
+}
 
 }  // namespace feedline::array

@@ -2,13 +2,12 @@
 #include <feedline/cuda.h>
 #include <feedline/dataset.h>
 
-#include <array>
-
 #include "gpu/gpu.h"
 #include "media/image/device.h"
 #include "media/image/jpeg/seek_index.h"
 #include "media/image/value_range.h"
 #include "ops/image/op.h"
+#include "ops/image/options.h"
 #include "storage/cache/cache.h"
 
 namespace feedline::image {
@@ -29,19 +28,6 @@ class Decode final : public ImageOp {
     if (gpu::is_gpu(options.device)) gpu_ = gpu::Gpu::of(options.device);
     if (gpu_ && options.mode == Mode::rgb && !options.exact && !options.allow_truncated)
       gpu_share_ = configure()["gpu_jpeg_share"].number();
-  }
-
-  std::string describe() const override {
-    static constexpr std::array kModes = {"rgb", "gray", "unchanged"};
-    return fmt::format("decode(mode='{}'{}{}{}{}{}{}{})",
-                       kModes[static_cast<std::size_t>(options_.mode)],
-                       options_.orient ? fmt::format(", orient={}", show(*options_.orient)) : "",
-                       options_.exact ? ", exact=True" : "",
-                       options_.allow_truncated ? ", allow_truncated=True" : "",
-                       options_.shape ? ", shape=" + show(*options_.shape) : "",
-                       gpu_ ? fmt::format(", device='{}'", to_string(options_.device)) : "",
-                       options_.max_value ? fmt::format(", max_value={}", *options_.max_value) : "",
-                       options_.page ? fmt::format(", page={}", *options_.page) : "");
   }
 
   Motion motion(const Feature& /*input*/) const override { return {.orients = true}; }
@@ -99,6 +85,38 @@ class Decode final : public ImageOp {
 
 }  // namespace
 
-OpPtr decode(const DecodeOptions& options) { return std::make_shared<Decode>(options); }
+OpDefinition decode_op() {
+  using O = DecodeOptions;
+  return {
+      .name = "image.decode",
+      .summary =
+          "Decodes JPEG, PNG, WebP, TIFF, JPEG 2000, GIF, BMP or PNM. A list of them gives a clip.",
+      .options =
+          {{"mode", &O::mode, "rgb",
+            "\"rgb\" and \"gray\" give uint8. \"unchanged\" keeps 16 bits, alpha and palette "
+            "indices.",
+            choice<Mode>({"rgb", "gray", "unchanged"})},
+           {"orient", &O::orient, Value(),
+            "A photo is turned upright by its EXIF orientation, unless this is False."},
+           {"exact", &O::exact, false,
+            "Never decodes a large JPEG at a reduced size on the way to a resize."},
+           {"allow_truncated", &O::allow_truncated, false,
+            "Decodes what there is of a JPEG or PNG that was cut short."},
+           {"shape", &O::shape, Value(),
+            "Every image's (height, width), so that batches are stacked."},
+           {"device", &O::device, "cpu",
+            "\"cuda\" or \"cuda:N\" gives pixels on that GPU, and lets nvJPEG decode some of a "
+            "loader's JPEGs."},
+           {"max_value", &O::max_value, Value(),
+            "The value that is white in 16-bit images, such as 4095. By default it is what a "
+            "file states, or 65535; but images that state nothing and look like 12 bits are "
+            "refused."},
+           {"page", &O::page, Value(),
+            "The page of a TIFF, from 0. Without it, a file of several full pages is refused."}},
+      .positional = 6,
+      .factory = constructor<Decode, O>()};
+}
+
+OpPtr decode(const DecodeOptions& options) { return decode_op().create_from(options); }
 
 }  // namespace feedline::image

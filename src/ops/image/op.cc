@@ -1,10 +1,8 @@
 #include "ops/image/op.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "ops/image/step.h"
@@ -49,8 +47,8 @@ void check_size(std::string_view name, image::Size size) {
 void check_range(std::string_view name, image::Range range, double lowest, double highest) {
   require(lowest <= range.low && range.low <= range.high && range.high <= highest &&
               std::isfinite(range.high),
-          "{} must be (low, high) between {:g} and {:g}, got {}", name, lowest, highest,
-          show(range));
+          "{} must be (low, high) between {:g} and {:g}, got ({}, {})", name, lowest, highest,
+          range.low, range.high);
 }
 
 void check_fill(const image::Fill& fill) {
@@ -64,27 +62,5 @@ int checked_extent(std::int64_t extent) {
 }
 
 std::string show(image::Size size) { return fmt::format("({}, {})", size.height, size.width); }
-
-std::string show(image::Range range) { return fmt::format("({}, {})", range.low, range.high); }
-
-std::string show(const image::Padding& padding) {
-  return fmt::format("({}, {}, {}, {})", padding.left, padding.top, padding.right, padding.bottom);
-}
-
-std::string show(const std::vector<double>& values) {
-  return values.size() == 1 ? fmt::format("{}", values[0])
-                            : fmt::format("({})", fmt::join(values, ", "));
-}
-
-std::string show(const media::Filter& filter) {
-  static constexpr std::array kNames = {"nearest", "bilinear", "bicubic"};
-  return fmt::format("interpolation='{}'{}", kNames[static_cast<std::size_t>(filter.interpolation)],
-                     filter.antialias ? "" : ", antialias=False");
-}
-
-std::string_view show(image::PaddingMode mode) {
-  static constexpr std::array kNames = {"'constant'", "'edge'", "'reflect'", "'symmetric'"};
-  return kNames[static_cast<std::size_t>(mode)];
-}
 
 }  // namespace feedline

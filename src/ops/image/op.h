@@ -32,13 +32,7 @@ void check_fill(const image::Fill& fill);
 /// An extent that an op has computed, or a DataError if it is beyond all reason.
 int checked_extent(std::int64_t extent);
 
-// For `describe`: arguments as Python writes them.
+/// For messages, as in "(480, 640)".
 std::string show(image::Size size);
-std::string show(image::Range range);
-std::string show(const image::Padding& padding);
-std::string show(const std::vector<double>& values);
-std::string show(const media::Filter& filter);
-std::string_view show(image::PaddingMode mode);
-constexpr std::string_view show(bool value) { return value ? "True" : "False"; }
 
 }  // namespace feedline

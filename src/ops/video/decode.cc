@@ -1,6 +1,5 @@
+#include <feedline/op_registry.h>
 #include <feedline/video.h>
-
-#include <array>
 
 #include "formats/video/sampler.h"
 #include "media/video/clip.h"
@@ -24,17 +23,6 @@ class Decode final : public ImageOp {
     require(options.stream.value_or(0) >= 0, "stream must not be negative");
   }
 
-  std::string describe() const override {
-    static constexpr std::array kModes = {"all", "random", "uniform"};
-    const auto or_none = [](const auto& value) {
-      return value ? fmt::format("{}", *value) : "None";
-    };
-    return fmt::format(
-        "video.decode({}, stride={}, clips='{}', fps={}, pad_sequences={}, rotate={}, stream={})",
-        or_none(options_.sequence_length), options_.stride,
-        kModes[static_cast<std::size_t>(options_.clips)], or_none(options_.fps),
-        show(options_.pad_sequences), show(options_.rotate), or_none(options_.stream));
-  }
   bool is_random() const override { return options_.clips == Clips::random; }
 
   Feature output(const Feature& input) const override {
@@ -70,6 +58,32 @@ class Decode final : public ImageOp {
 
 }  // namespace
 
-OpPtr decode(const DecodeOptions& options) { return std::make_shared<Decode>(options); }
+OpDefinition decode_op() {
+  using O = DecodeOptions;
+  return {.name = "video.decode",
+          .summary =
+              "Decodes a clip, as uint8 RGB of shape (T, H, W, 3), from the bytes of a video "
+              "file.\n\nImage ops that follow crop and resize it before its colours are converted.",
+          .options =
+              {{"sequence_length", &O::sequence_length, Value(),
+                "The number of frames in the clip. Without it, the clip runs to the video's end."},
+               {"stride", &O::stride, 1, "The distance between the clip's frames."},
+               {"clips", &O::clips, "all",
+                "\"all\" takes the video's first clip, \"uniform\" its middle one, and \"random\" "
+                "any.",
+                choice<Clips>({"all", "random", "uniform"})},
+               {"fps", &O::fps, Value(),
+                "Drops or repeats frames to reach this rate, before `stride` applies."},
+               {"pad_sequences", &O::pad_sequences, false,
+                "If the video is too short, fills the clip with black instead of the last frame."},
+               {"rotate", &O::rotate, true, "Turns the frames as a player does."},
+               {"stream", &O::stream, Value(),
+                "The stream to decode, among all of the file's, from 0. By default, the best video "
+                "stream."}},
+          .positional = 1,
+          .factory = constructor<Decode, O>()};
+}
+
+OpPtr decode(const DecodeOptions& options) { return decode_op().create_from(options); }
 
 }  // namespace feedline::video

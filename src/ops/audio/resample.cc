@@ -1,4 +1,6 @@
-#include <feedline/audio.h>
+#include "ops/audio/resample.h"
+
+#include <feedline/op_registry.h>
 
 #include <cmath>
 
@@ -7,49 +9,9 @@
 #include "media/audio/audio_file.h"
 #include "media/audio/samples.h"
 #include "ops/audio/op.h"
-#include "ops/audio/sample_rate.h"
 
 namespace feedline::audio {
 namespace {
-
-template <class T>
-std::string show(const std::optional<T>& value) {
-  return value ? fmt::format("{}", *value) : "None";
-}
-
-class Decode final : public AudioOp {
- public:
-  explicit Decode(const DecodeOptions& options) : options_(options) {
-    media::decoded_feature(options);
-  }
-
-  bool reads_rate() const override { return false; }
-  OpPtr fused_with(const Op& next) const override;
-
-  std::string describe() const override {
-    return fmt::format(
-        "audio.decode(sample_rate={}, downmix={}, dtype='{}', offset={}, duration={}, quality={})",
-        show(options_.sample_rate), options_.downmix ? "True" : "False", to_string(options_.dtype),
-        options_.offset, show(options_.duration), options_.quality);
-  }
-
-  Feature output(const Feature& input) const override {
-    require(input.dtype == DType::uint8 && input.shape.rank() == 1,
-            "it needs a file's bytes, not {}", to_string(input));
-    Feature result = media::decoded_feature(options_);
-    if (!options_.sample_rate) result.rate_field = kRateField;
-    return result;
-  }
-
-  double apply_at(const Tensor& input, double /*rate*/, Slot& output) const override {
-    media::AudioFile file(media::EncodedAudio::of(input.bytes()));
-    output.set(file.decode(options_));
-    return options_.sample_rate.value_or(file.rate());
-  }
-
- private:
-  DecodeOptions options_;
-};
 
 class Resample final : public AudioOp {
  public:
@@ -61,11 +23,6 @@ class Resample final : public AudioOp {
 
   const ResampleOptions& options() const { return options_; }
   bool reads_rate() const override { return !options_.input_rate; }
-
-  std::string describe() const override {
-    return fmt::format("audio.resample({}, input_rate={}, quality={})", options_.sample_rate,
-                       show(options_.input_rate), options_.quality);
-  }
 
   Feature output(const Feature& input) const override {
     require(
@@ -105,20 +62,31 @@ class Resample final : public AudioOp {
   ResampleOptions options_;
 };
 
-OpPtr Decode::fused_with(const Op& next) const {
-  const auto* resampling = dynamic_cast<const Resample*>(&next);
-  if (resampling == nullptr || resampling->options().input_rate || options_.sample_rate)
-    return nullptr;
-  DecodeOptions both = options_;
-  both.sample_rate = resampling->options().sample_rate;
-  both.quality = resampling->options().quality;
-  return decode(both);
-}
-
 }  // namespace
 
-OpPtr decode(const DecodeOptions& options) { return std::make_shared<Decode>(options); }
+const ResampleOptions* resample_options(const Op& op) {
+  const auto* resampling = dynamic_cast<const Resample*>(&op);
+  return resampling != nullptr ? &resampling->options() : nullptr;
+}
 
-OpPtr resample(const ResampleOptions& options) { return std::make_shared<Resample>(options); }
+OpDefinition resample_op() {
+  using O = ResampleOptions;
+  return {
+      .name = "audio.resample",
+      .summary = "Changes the rate: n samples become ceil(n * sample_rate / input_rate).",
+      .options =
+          {{"sample_rate", &O::sample_rate, kRequired,
+            "The new rate, in hertz. A field `sample_rate` is brought up to date."},
+           {"input_rate", &O::input_rate, Value(),
+            "The old rate. It is needed only if neither the schema, a `decode` just before, nor "
+            "a field `sample_rate` tells it."},
+           {"quality", &O::quality, 50,
+            "The quality of resampling, from 0 to 100. Below 25 is soxr's low quality, below 50 "
+            "medium, below 75 high, and the rest very high."}},
+      .positional = 1,
+      .factory = constructor<Resample, O>()};
+}
+
+OpPtr resample(const ResampleOptions& options) { return resample_op().create_from(options); }
 
 }  // namespace feedline::audio
