@@ -9,6 +9,7 @@ import operator
 import pickle
 import runpy
 import sys
+import typing
 
 import pytest
 
@@ -105,6 +106,7 @@ def test_the_disk_cache_tells_ops_apart_by_their_descriptions(tmp_path):
 def test_python_has_a_signature_a_docstring_and_pickles(name):
     options, docstring = OPS[name].options, function(name).__doc__
     assert list(inspect.signature(function(name)).parameters) == [o.name for o in options]
+    assert list(typing.get_type_hints(function(name))) == [*(o.name for o in options), "return"]
     assert docstring.startswith(OPS[name].summary[:20])
     assert all(o.help.endswith(".") and f"{o.name}: {o.help[:10]}" in docstring for o in options)
     assert pickle.loads(pickle.dumps(function(name))) is function(name)

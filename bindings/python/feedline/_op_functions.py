@@ -1,13 +1,15 @@
 """Makes the public function of each op from its option table."""
 
 import copy
+import functools
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from inspect import Parameter, Signature
-from typing import Any
+from typing import Any, Literal
 
 from feedline import _native
 from feedline._arguments import checked_keywords
+from feedline._feature import Feature
 from feedline._op import Op
 from feedline._op_tables import Definition, Option, definition
 from feedline._recipe import Recipe
@@ -24,15 +26,22 @@ def _docstring(op: Definition) -> str:
     return "\n\n".join(paragraphs)
 
 
+@functools.cache
+def _type(annotation: str) -> Any:
+    """Evaluated as in the stubs, for libraries that build configurations from signatures."""
+    known: list[Any] = [Any, Feature, Iterable, Literal, Mapping, Op, Sequence]
+    return eval(annotation, {item.__name__: item for item in known})
+
+
 def _parameter(option: Option) -> Parameter:
     kind = Parameter.KEYWORD_ONLY if option.keyword_only else Parameter.POSITIONAL_OR_KEYWORD
     default = Parameter.empty if option.required else option.default
-    return Parameter(option.name, kind, default=default, annotation=option.annotation)
+    return Parameter(option.name, kind, default=default, annotation=_type(option.annotation))
 
 
 def _function(op: Definition) -> Callable[..., Op]:
     module, _, name = f"feedline.{op.name}".rpartition(".")
-    signature = Signature(map(_parameter, op.options), return_annotation=Op)  # type: ignore[arg-type]
+    signature = Signature([_parameter(option) for option in op.options], return_annotation=Op)
 
     def make(*args: Any, **kwargs: Any) -> Op:
         try:
@@ -47,6 +56,7 @@ def _function(op: Definition) -> Callable[..., Op]:
     make.__module__ = module
     make.__name__ = make.__qualname__ = name
     make.__doc__ = _docstring(op)
+    make.__annotations__ = {o.name: _type(o.annotation) for o in op.options} | {"return": Op}
     make.__signature__ = signature  # type: ignore[attr-defined]
     return checked_keywords(make)
 

@@ -31,7 +31,7 @@ _KINDS: dict[str, tuple[str, Callable[[str, Any], Any]]] = {
     "ops": ("Op | Iterable[Op]", lambda _, value: [op._native for op in flatten([value])]),
     "array": ("Any", field_value),
     "table": ("Mapping[Any, Any] | Sequence[Any]", lambda _, value: _table(value)),
-    "feature": ("Feature", lambda name, value: native_schema({name: value})),
+    "feature": ("Feature", lambda _, value: native_schema({"array": value})),
 }
 
 
