@@ -21,8 +21,12 @@ struct Request {
   /// With those that are given as options.
   std::vector<std::string> all_paths() const {
     std::vector<std::string> all = paths;
-    for (const char* name : {"file_root", "file_list", "root"}) {
-      if (options.contains(name)) all.push_back(options[name].string());
+    for (const Format& known : formats()) {
+      if (known.name != format) continue;
+      for (const OptionSpec& spec : known.options) {
+        if (spec.type == OptionType::path && options.contains(spec.name))
+          all.push_back(options[spec.name].string());
+      }
     }
     return all;
   }
@@ -38,7 +42,8 @@ void add_reader_option(CLI::App& command, const OptionSpec& spec, Options& optio
   if (spec.type == OptionType::boolean) {
     option =
         command.add_flag_function(flag, [set](std::int64_t count) { set(count > 0); }, spec.help);
-  } else if (spec.type == OptionType::strings) {
+  } else if (spec.type == OptionType::strings || spec.type == OptionType::paths ||
+             spec.type == OptionType::dtypes) {
     option = command.add_option_function<std::vector<std::string>>(flag, set, spec.help);
   } else {
     option = command.add_option_function<std::string>(flag, set, spec.help)

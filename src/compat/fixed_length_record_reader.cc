@@ -12,7 +12,6 @@
 #include "core/fork.h"
 #include "core/progress.h"
 #include "core/text.h"
-#include "storage/file.h"
 #include "storage/source.h"
 
 namespace feedline::compat {
@@ -66,8 +65,9 @@ struct Work {
       : name(std::move(filename)), records(open_file(name, framing)) {}
 
   static Dataset open_file(const std::string& name, const Options& framing) {
+    const FileSystemPtr fs = make_file_system();
     // This also keeps a missing name from being taken as a pattern.
-    if (storage::status(name).is_folder) fail<IoError>("{}: it is a folder", name);
+    if (fs->status(name).is_folder) fail<IoError>("{}: it is a folder", name);
     // TensorFlow passes over a partial last record, and inflates only when it is told to.
     Options options = framing;
     if (framing["hop_bytes"].integer() == 0) options.set("hop_bytes", framing["record_bytes"]);
@@ -76,7 +76,7 @@ struct Work {
     if (records.size() > 0) return records;
     using enum storage::Compression;
     const Value& encoding = framing["encoding"];
-    const std::int64_t bytes = storage::Source(name)
+    const std::int64_t bytes = storage::Source(*fs, name)
                                    .inflated(encoding == "gzip"   ? gzip
                                              : encoding == "zlib" ? zlib
                                                                   : none)

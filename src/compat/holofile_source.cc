@@ -8,7 +8,6 @@
 
 #include "core/error.h"
 #include "core/progress.h"
-#include "storage/file.h"
 
 namespace feedline::compat {
 namespace {
@@ -74,7 +73,7 @@ namespace {
 /// The frames from start_frame to end_frame, on disk.
 Dataset open_frames(const Settings& settings) {
   // This also keeps a missing name from being taken as a pattern.
-  require(!storage::status(settings.path).is_folder, "{} is a folder", settings.path);
+  require(!make_file_system()->status(settings.path).is_folder, "{} is a folder", settings.path);
   const Dataset rows = readers::holo(settings.path, {{"raw", true}});
   const Metadata header = rows.metadata();
   const std::int64_t count = header["frames"].integer();

@@ -62,7 +62,7 @@ void check_shapes(const Shape& file, const Shape& tensor) {
 struct NPYLoader::File {
   File(const std::string& name, DataLayout file_layout)
       : path(name),
-        source(name),
+        source(*make_file_system(), name),
         array(media::read_npy_header(source.size(), reading())),
         layout(file_layout) {
     if (array.shape.rank() > kAxes)

@@ -4,10 +4,9 @@
 #include <ranges>
 #include <set>
 
-#include "containers/filters.h"
+#include "containers/files/filters.h"
 #include "core/error.h"
 #include "core/text.h"
-#include "storage/file.h"
 #include "storage/listing.h"
 #include "storage/path.h"
 
@@ -60,16 +59,22 @@ bool has_ending(std::string_view name, std::initializer_list<std::string_view> e
   return std::ranges::find(endings, ending) != endings.end();
 }
 
-std::vector<std::string> shard_files(const std::vector<std::string>& paths,
+int claim_by_signature(bool has_signature, const Probe& probe,
+                       std::initializer_list<std::string_view> extensions) {
+  if (has_signature) return claims::signature;
+  return has_ending(probe.path, extensions) ? claims::extension : claims::none;
+}
+
+std::vector<std::string> shard_files(const OpenRequest& request,
                                      std::initializer_list<std::string_view> endings) {
   if (endings.size() > 0) {
-    return shard_files(paths, [&](const std::string& name) {
+    return shard_files(request, [&](const std::string& name) {
       return has_ending(has_foreign_compression(name) ? storage::without_extension(name) : name,
                         endings);
     });
   }
-  std::vector<std::string> files = shard_files(paths, std::not_fn(is_side_file));
-  const std::set<std::string_view> named(paths.begin(), paths.end());
+  std::vector<std::string> files = shard_files(request, std::not_fn(is_side_file));
+  const std::set<std::string_view> named(request.paths.begin(), request.paths.end());
   const auto is_stray = [&](const std::string& file) {
     return (is_archive(file) || media_kind(file)) && !named.contains(file);
   };
@@ -78,19 +83,19 @@ std::vector<std::string> shard_files(const std::vector<std::string>& paths,
   return files;
 }
 
-std::vector<std::string> shard_files(const std::vector<std::string>& paths,
+std::vector<std::string> shard_files(const OpenRequest& request,
                                      const std::function<bool(const std::string&)>& is_shard) {
-  require(!paths.empty(), "no path was given");
+  require(!request.paths.empty(), "no path was given");
   std::vector<std::string> files;
-  storage::FolderTest is_folder;
-  for (const std::string& path : paths) {
+  storage::FolderTest is_folder(*request.file_system);
+  for (const std::string& path : request.paths) {
     if (!is_folder(path)) {
       files.push_back(path);
       continue;
     }
     const std::size_t before = files.size();
-    for (const auto& folder :
-         storage::scan_tree(path, {is_shard, [](const auto&) { return true; }})) {
+    for (const auto& folder : storage::scan_tree(*request.file_system, path,
+                                                 {is_shard, [](const auto&) { return true; }})) {
       append_originals(storage::join(path, folder.path), folder.files, files);
     }
     if (files.size() == before) fail<DataError>("{}: it holds no file of this format", path);

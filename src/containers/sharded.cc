@@ -10,7 +10,6 @@
 #include "storage/listing.h"
 #include "storage/path.h"
 #include "storage/prefetch/read_plan.h"
-#include "storage/remote/client.h"
 
 namespace feedline {
 
@@ -21,18 +20,17 @@ OptionSpec samples_per_shard_option() {
           "A number, or one for each shard. Each is then indexed when it is first needed."};
 }
 
-ShardedReader::ShardedReader(std::string_view format, std::vector<std::string> paths,
-                             const Options& options, Open open)
+ShardedReader::ShardedReader(std::string_view format, const OpenRequest& request,
+                             std::vector<std::string> paths, Open open)
     : paths_(std::move(paths)),
-      client_(storage::Client::current()),
+      fs_(request.file_system),
       open_(std::move(open)),
-      options_hash_(Hash().add(format).add(to_json(options)).value()),
+      options_hash_(Hash().add(format).add(to_json(request.options)).value()),
       shards_(paths_.size()) {
   try {
-    if (options["samples_per_shard"].is_null()) {
+    if (const Value& counts = request.options["samples_per_shard"]; counts.is_null()) {
       open_all();
     } else {
-      const Value& counts = options["samples_per_shard"];
       take_counts(counts.is<std::string>() ? parse_json(counts.string()) : counts);
       shard(0);
     }
@@ -80,10 +78,9 @@ void ShardedReader::take_counts(const Value& counts) {
 const Shard& ShardedReader::shard(std::size_t position) const {
   const Shard* opened = shards_[position].load(std::memory_order_acquire);
   if (opened != nullptr) return *opened;
-  const storage::Client::Scope scope(client_);
   // Threads that race here share the index through the cache, and all but one drop their shard.
   std::unique_ptr<Shard> fresh =
-      with_context(paths_[position], [&] { return open_(paths_[position], position); });
+      with_context(paths_[position], [&] { return open_(*fs_, paths_[position], position); });
   if (is_lazy_) {
     const std::int64_t promised = starts_[position + 1] - starts_[position];
     require(fresh->size() == promised, "{}: it has {} samples, but samples_per_shard says {}",
@@ -128,8 +125,7 @@ std::uint64_t ShardedReader::fingerprint() const {
 }
 
 std::optional<std::uint64_t> ShardedReader::content_hash() const {
-  const storage::Client::Scope scope(client_);
-  return identity_of(paths_).add(options_hash_).add(side_files_.value()).value();
+  return identity_of(*fs_, paths_).add(options_hash_).add(side_files_.value()).value();
 }
 
 }  // namespace feedline

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <feedline/option.h>
+#include <feedline/format.h>
 #include <feedline/reader.h>
 
 #include <atomic>
@@ -14,9 +14,6 @@
 #include "core/schema.h"
 
 namespace feedline {
-namespace storage {
-class Client;
-}
 
 /// One file of a dataset. Thread-safe.
 class Shard {
@@ -48,6 +45,8 @@ class ShardedReader : public Reader {
  public:
   ~ShardedReader() override;
 
+  const FileSystem& file_system() const { return *fs_; }
+
   std::int64_t size() const final { return starts_.back(); }
   const Schema& schema() const final { return schema_; }
   Metadata metadata() const final { return metadata_; }
@@ -60,14 +59,16 @@ class ShardedReader : public Reader {
 
  protected:
   /// It owns all that it uses.
-  using Open = std::function<std::unique_ptr<Shard>(const std::string& path, std::size_t position)>;
+  using Open = std::function<std::unique_ptr<Shard>(const FileSystem& fs, const std::string& path,
+                                                    std::size_t position)>;
 
   struct Record {
     std::size_t shard;
     std::int64_t number;
   };
 
-  ShardedReader(std::string_view format, std::vector<std::string> paths, const Options& options,
+  /// `paths` are the shards that the request leads to.
+  ShardedReader(std::string_view format, const OpenRequest& request, std::vector<std::string> paths,
                 Open open);
 
   std::size_t shard_count() const { return paths_.size(); }
@@ -91,7 +92,7 @@ class ShardedReader : public Reader {
   void take_counts(const Value& counts);
 
   std::vector<std::string> paths_;
-  std::shared_ptr<storage::Client> client_;
+  FileSystemPtr fs_;
   Open open_;
   std::uint64_t options_hash_;
   bool is_lazy_ = false;

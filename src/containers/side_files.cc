@@ -8,9 +8,9 @@
 
 namespace feedline {
 
-void read_words(const std::string& path,
+void read_words(const FileSystem& fs, const std::string& path,
                 const std::function<void(const std::vector<std::string_view>&)>& take) {
-  const std::string text = storage::File(path).contents();
+  const std::string text = fs.open(path)->contents();
   std::vector<std::string_view> words;
   storage::TextLines lines(text);
   while (const std::optional<std::string_view> line = lines.next()) {
@@ -30,17 +30,18 @@ std::int64_t word_as_integer(const std::vector<std::string_view>& words, std::si
   return *number;
 }
 
-std::vector<std::string> files_per_shard(const Options& options, std::string_view name,
+std::vector<std::string> files_per_shard(const OpenRequest& request, std::string_view name,
                                          std::size_t shards) {
-  if (options[name].is_null()) return {};
-  std::vector<std::string> files = storage::expand_patterns(options[name].strings());
+  if (request.options[name].is_null()) return {};
+  std::vector<std::string> files =
+      storage::expand_patterns(*request.file_system, request.options[name].strings());
   require(files.size() == shards, "{} has {} files for {} shards", name, files.size(), shards);
   return files;
 }
 
-Hash identity_of(const std::vector<std::string>& files) {
+Hash identity_of(const FileSystem& fs, const std::vector<std::string>& files) {
   Hash hash;
-  for (const std::string& file : files) hash.add(storage::Source(file).identity().value());
+  for (const std::string& file : files) hash.add(storage::Source(fs, file).identity().value());
   return hash;
 }
 

@@ -54,6 +54,8 @@ Value coerce_string(OptionType type, const std::string& text) {
     case OptionType::integer: return parse_or_fail<std::int64_t>(text, "an integer");
     case OptionType::number: return parse_or_fail<double>(text, "a number");
     case OptionType::byte_count: return parse_byte_count(text);
+    case OptionType::paths:
+    case OptionType::dtypes:
     case OptionType::strings: return Value::List{text};
     case OptionType::json: {
       // A bare word, such as a column's name, needs no quotes.
@@ -71,6 +73,8 @@ Value coerce(OptionType type, const Value& value) {
     case OptionType::integer:
     case OptionType::byte_count: return whole_number(value);
     case OptionType::number: return value.number();
+    case OptionType::paths:
+    case OptionType::dtypes:
     case OptionType::strings:
       for (const Value& item : value.list()) item.string();
       return value;
@@ -83,7 +87,7 @@ Value coerce(OptionType type, const Value& value) {
 
 std::string_view to_string(OptionType type) {
   static constexpr auto kNames = std::to_array<std::string_view>(
-      {"bool", "int", "float", "bytes", "str", "path", "strings", "json"});
+      {"bool", "int", "float", "bytes", "str", "path", "strings", "json", "paths", "dtypes"});
   return kNames[static_cast<std::size_t>(type)];
 }
 
@@ -99,6 +103,14 @@ Options resolve_options(const OptionTable& table, const Options& given) {
                  }));
   }
   return resolved;
+}
+
+bool is_given(const Options& options, std::string_view name) {
+  return options.contains(name) && !options[name].is_null();
+}
+
+bool any_given(const Options& options, std::initializer_list<std::string_view> names) {
+  return std::ranges::any_of(names, [&](std::string_view name) { return is_given(options, name); });
 }
 
 }  // namespace feedline

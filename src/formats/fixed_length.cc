@@ -1,9 +1,8 @@
 #include "containers/array/rows.h"
 #include "containers/shard_files.h"
 #include "core/text.h"
-#include "formats/formats.h"
+#include "formats/registry/built_in.h"
 #include "storage/path.h"
-#include "storage/url.h"
 
 namespace feedline {
 namespace {
@@ -29,7 +28,7 @@ Compression find_encoding(const std::string& path, const storage::Source& file) 
   }
   const bool is_named = ending == ".gz" || ending == ".zst";
   // Looking would take a request for each shard.
-  if (!is_named && storage::is_url(path)) return Compression::none;
+  if (!is_named && file.is_remote()) return Compression::none;
   const Compression found = storage::sniff_compression(file.peek(0, 4));
   if (found == Compression::none || is_named) return found;
   require(storage::inflate_head(found, file.peek(0, 256 << 10)).empty(),
@@ -67,8 +66,8 @@ struct Framing {
         body % record, body / record, record, record);
   }
 
-  std::unique_ptr<RowShard> operator()(const std::string& path) const {
-    const storage::Source file(path);
+  std::unique_ptr<RowShard> operator()(const FileSystem& fs, const std::string& path) const {
+    const storage::Source file(fs, path);
     const storage::Source source = file.inflated(encoding ? *encoding : find_encoding(path, file));
     if (source.end() == storage::StreamEnd::damaged) fail<DataError>("{}", describe(source.end()));
     if (!has_hop && source.end() == storage::StreamEnd::sound) require_whole_records(source.size());
@@ -103,10 +102,14 @@ Format fixed_length_format() {
                   {"encoding", string, "",
                    "GZIP, ZLIB, ZSTD or NONE. By default a .gz or .zst file is inflated."},
                   samples_per_shard_option()},
-      .detect = {},
       .open =
-          [](const std::vector<std::string>& paths, const Options& options) {
-            return make_row_reader("fixed_length", shard_files(paths), options, Framing(options));
+          [](const OpenRequest& request) {
+            return make_row_reader("fixed_length", request, shard_files(request),
+                                   Framing(request.options));
+          },
+      .claim_options =
+          [](const Options& given) {
+            return is_given(given, "record_bytes") ? claims::certain : claims::none;
           },
   };
 }

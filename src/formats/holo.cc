@@ -2,7 +2,7 @@
 #include "containers/shard_files.h"
 #include "containers/signature.h"
 #include "core/bytes.h"
-#include "formats/formats.h"
+#include "formats/registry/built_in.h"
 
 // A header of 64 bytes, raw frames, and perhaps a footer of JSON.
 
@@ -62,8 +62,9 @@ void require_holo(std::string_view head) {
     fail<DataError>("not a .holo file: it is {}", media::describe_content(head.substr(0, 512)));
 }
 
-std::unique_ptr<RowShard> open_holo(const std::string& path, const Options& options) {
-  const storage::Source source = storage::Source(path).unpacked(require_holo);
+std::unique_ptr<RowShard> open_holo(const FileSystem& fs, const std::string& path,
+                                    const Options& options) {
+  const storage::Source source = storage::Source(fs, path).unpacked(require_holo);
   const std::string header = source.peek(0, kHoloHeaderBytes);
   require_holo(header);
   source.require(0, kHoloHeaderBytes);
@@ -86,6 +87,17 @@ std::unique_ptr<RowShard> open_holo(const std::string& path, const Options& opti
   return std::make_unique<RowShard>(std::vector<RowArray>{{"frame", source, frames}}, metadata);
 }
 
+std::shared_ptr<const Reader> open_recordings(const OpenRequest& request) {
+  const Value& order = request.options["byte_order"];
+  require(order.is_null() || order == "little" || order == "big",
+          "byte_order must be little or big");
+  return make_row_reader(
+      "holo", request, shard_files(request, {".holo"}),
+      [options = request.options](const FileSystem& fs, const std::string& path) {
+        return open_holo(fs, path, options);
+      });
+}
+
 }  // namespace
 
 Format holo_format() {
@@ -98,18 +110,10 @@ Format holo_format() {
            {"byte_order", OptionType::string, {}, "little or big, if the header's flag is wrong."},
            {"raw", OptionType::boolean, false, "Give each row's bytes as stored, at any depth."},
            samples_per_shard_option()},
-      .detect =
+      .open = open_recordings,
+      .claim =
           [](const Probe& probe) {
-            return probe.head.starts_with("HOLO") || has_ending(probe.path, {".holo"});
-          },
-      .open =
-          [](const std::vector<std::string>& paths, const Options& options) {
-            const Value& order = options["byte_order"];
-            require(order.is_null() || order == "little" || order == "big",
-                    "byte_order must be little or big");
-            return make_row_reader(
-                "holo", shard_files(paths, {".holo"}), options,
-                [options](const std::string& path) { return open_holo(path, options); });
+            return claim_by_signature(probe.head.starts_with("HOLO"), probe, {".holo"});
           },
   };
 }

@@ -2,7 +2,7 @@
 #include "containers/shard_files.h"
 #include "containers/signature.h"
 #include "core/bytes.h"
-#include "formats/formats.h"
+#include "formats/registry/built_in.h"
 
 // Two zero bytes, a type, the number of axes, their extents, and the elements. All is big-endian.
 
@@ -29,8 +29,8 @@ DType require_idx(std::string_view head) {
   fail<DataError>("not an IDX file: it is {}", media::describe_content(head.substr(0, 512)));
 }
 
-std::unique_ptr<RowShard> open_idx(const std::string& path) {
-  const storage::Source source = storage::Source(path).unpacked(require_idx);
+std::unique_ptr<RowShard> open_idx(const FileSystem& fs, const std::string& path) {
+  const storage::Source source = storage::Source(fs, path).unpacked(require_idx);
   const std::string head = source.peek(0, 512);
   media::StoredArray array{
       .dtype = require_idx(head), .offset = 4 + (4 * head[3]), .big_endian = true};
@@ -51,11 +51,16 @@ Format idx_format() {
       .name = "idx",
       .summary = "MNIST's format, plain or compressed: the field array, with a sample in each row.",
       .options = {samples_per_shard_option()},
-      .detect = [](const Probe& probe) { return type_of(probe.head).has_value(); },
       .open =
-          [](const std::vector<std::string>& paths, const Options& options) {
-            return make_row_reader("idx", shard_files(paths), options, open_idx);
+          [](const OpenRequest& request) {
+            return make_row_reader("idx", request, shard_files(request), open_idx);
           },
+      .claim =
+          [](const Probe& probe) {
+            // Two zeros and two small numbers are too little for a signature.
+            return type_of(probe.head) ? claims::content : claims::none;
+          },
+      .other_names = {"mnist"},
   };
 }
 

@@ -6,7 +6,7 @@
 #include "containers/text/numbers.h"
 #include "core/bytes.h"
 #include "core/text.h"
-#include "formats/formats.h"
+#include "formats/registry/built_in.h"
 #include "storage/text_lines.h"
 
 // A line is labels separated by commas, perhaps "qid:N", "column:value" pairs, and perhaps a
@@ -97,8 +97,9 @@ void scan_libsvm(const storage::Source& text, const storage::Index::Add& add) {
   });
 }
 
-std::unique_ptr<Shard> open_libsvm_shard(const std::string& path, bool zero_based) {
-  auto shard = std::make_unique<LineShard>(open_table(storage::Source(path)), "libsvm 2",
+std::unique_ptr<Shard> open_libsvm_shard(const FileSystem& fs, const std::string& path,
+                                         bool zero_based) {
+  auto shard = std::make_unique<LineShard>(open_table(storage::Source(fs, path)), "libsvm 2",
                                            scan_libsvm, kQueriesColumn + 1);
   if (const std::int64_t line = shard->total(kFirstZeroLineColumn, 0); line > 0 && !zero_based) {
     fail<DataError>(
@@ -111,14 +112,14 @@ std::unique_ptr<Shard> open_libsvm_shard(const std::string& path, bool zero_base
 
 class LibSvmReader final : public Sharded<LineShard> {
  public:
-  LibSvmReader(const std::vector<std::string>& paths, const Options& options)
-      : Sharded("libsvm", shard_files(paths), options,
-                [zero_based = options["zero_based"].boolean()](const std::string& path,
-                                                               std::size_t /*position*/) {
-                  return open_libsvm_shard(path, zero_based);
+  explicit LibSvmReader(const OpenRequest& request)
+      : Sharded("libsvm", request, shard_files(request),
+                [zero_based = request.options["zero_based"].boolean()](
+                    const FileSystem& fs, const std::string& path, std::size_t /*position*/) {
+                  return open_libsvm_shard(fs, path, zero_based);
                 }),
-        base_(options["zero_based"].boolean() ? 0 : 1) {
-    const Value& width = options["num_features"];
+        base_(request.options["zero_based"].boolean() ? 0 : 1) {
+    const Value& width = request.options["num_features"];
     require(!is_lazy() || !width.is_null(),
             "with samples_per_shard, give num_features too: it depends on every shard");
     width_ = width.is_null() ? std::max<std::int64_t>(most(kHighestColumn) + 1 - base_, 0)
@@ -127,7 +128,7 @@ class LibSvmReader final : public Sharded<LineShard> {
 
     const Feature sparse{.dtype = DType::float64, .shape = {kVariable, 2}, .sparse = true};
     schema_ = {
-        {"data", options["sparse"].boolean() ? sparse : Feature{DType::float32, {width_}}},
+        {"data", request.options["sparse"].boolean() ? sparse : Feature{DType::float32, {width_}}},
         {"label", {DType::float32, most(kMostLabelsColumn) > 1 ? Shape{kVariable} : Shape{}}}};
     if (most(kQueriesColumn) > 0) schema_.append("qid", {DType::int64});
     metadata_ = {{"zero_based", base_ == 0}, {"num_features", width_}};
@@ -215,12 +216,14 @@ Format libsvm_format() {
                    {},
                    "The number of columns; by default, up to the highest seen."},
                   samples_per_shard_option()},
-      .detect =
+      .open = [](const OpenRequest& request) { return std::make_shared<LibSvmReader>(request); },
+      .claim =
           [](const Probe& probe) {
-            return looks_like_libsvm(probe.head) || has_ending(probe.path, {".libsvm", ".svm"});
+            const bool fits =
+                looks_like_libsvm(probe.head) || has_ending(probe.path, {".libsvm", ".svm"});
+            return fits && !probe.is_folder ? claims::guess : claims::none;
           },
-      .open = [](const std::vector<std::string>& paths,
-                 const Options& options) { return std::make_shared<LibSvmReader>(paths, options); },
+      .other_names = {"svmlight"},
   };
 }
 

@@ -7,7 +7,7 @@
 #include "containers/signature.h"
 #include "containers/text/label_list.h"
 #include "core/bytes.h"
-#include "formats/formats.h"
+#include "formats/registry/built_in.h"
 
 // RecordIO. A part is the magic number, 3 bits of kind and 29 of length, and data padded to 4
 // bytes. A writer cuts a record into parts wherever its data holds the magic, so that marks only
@@ -156,12 +156,13 @@ struct ImageRecord {
 
 class RecordIoShard final : public IndexedShard {
  public:
-  RecordIoShard(const std::string& path, const std::string& index_path, bool raw)
-      : IndexedShard(Source(path).unpacked(), "recordio 1", scan_recordio) {
+  RecordIoShard(const FileSystem& fs, const std::string& path, const std::string& index_path,
+                bool raw)
+      : IndexedShard(Source(fs, path).unpacked(), "recordio 1", scan_recordio) {
     if (!raw && size() > 0) find_insightface_layout();
     if (index_path.empty()) return;
     std::vector<std::int64_t> offsets;
-    read_words(index_path,
+    read_words(fs, index_path,
                [&](const auto& words) { offsets.push_back(word_as_integer(words, 1)); });
     select(std::move(offsets), index_path);
   }
@@ -188,22 +189,22 @@ class RecordIoShard final : public IndexedShard {
 
 class RecordIoReader final : public Sharded<RecordIoShard> {
  public:
-  RecordIoReader(const std::vector<std::string>& files, const std::vector<std::string>& indexes,
-                 const Options& options)
-      : Sharded("mxnet", files, options,
-                [indexes, raw = options["raw"].boolean()](const std::string& path,
-                                                          std::size_t position) {
+  RecordIoReader(const OpenRequest& request, const std::vector<std::string>& files,
+                 const std::vector<std::string>& indexes)
+      : Sharded("mxnet", request, files,
+                [indexes, raw = request.options["raw"].boolean()](
+                    const FileSystem& fs, const std::string& path, std::size_t position) {
                   return std::make_unique<RecordIoShard>(
-                      path, indexes.empty() ? "" : indexes[position], raw);
+                      fs, path, indexes.empty() ? "" : indexes[position], raw);
                 }) {
-    side_files_ = identity_of(indexes);
-    if (options["raw"].boolean()) {
+    side_files_ = identity_of(file_system(), indexes);
+    if (request.options["raw"].boolean()) {
       schema_ = {{"record", Feature::bytes()}};
       return;
     }
-    if (const Value& list = options["list_path"]; !list.is_null()) {
-      side_files_.add(identity_of({list.string()}).value());
-      listed_ = read_label_list(list.string());
+    if (const Value& list = request.options["list_path"]; !list.is_null()) {
+      side_files_.add(identity_of(file_system(), {list.string()}).value());
+      listed_ = read_label_list(file_system(), list.string());
     }
     std::int64_t width = 0;
     survey([&](const RecordIoShard& shard, std::int64_t record) {
@@ -215,7 +216,7 @@ class RecordIoReader final : public Sharded<RecordIoShard> {
     schema_ = {{"image", Feature::bytes()},
                {"label", {DType::float32, width == 0 || width == 1 ? Shape{} : Shape{width}}},
                {"id", {DType::int64}}};
-    for (const auto& [name, feature] : declared_features(options)) {
+    for (const auto& [name, feature] : declared_features(request.options)) {
       require(name == "label" && feature.dtype == DType::float32,
               "features can only give the shape of the float32 label");
       schema_.set(name, feature);
@@ -260,23 +261,24 @@ Format mxnet_format() {
       .options =
           {{"raw", OptionType::boolean, false,
             "Give each record's bytes as the field record, unparsed."},
-           {"index_path", OptionType::strings, {}, "An index file for each shard. None is needed."},
+           {"index_path", OptionType::paths, {}, "An index file for each shard. None is needed."},
            {"list_path",
             OptionType::path,
             {},
             "A .lst file, whose labels replace the records' by id."},
            features_option(),
            samples_per_shard_option()},
-      .detect =
-          [](const Probe& probe) {
-            return starts_record(probe.head) || has_ending(probe.path, {".rec"});
-          },
       .open =
-          [](const std::vector<std::string>& paths, const Options& options) {
-            const std::vector<std::string> files = shard_files(paths, {".rec"});
+          [](const OpenRequest& request) {
+            const std::vector<std::string> files = shard_files(request, {".rec"});
             return std::make_shared<RecordIoReader>(
-                files, files_per_shard(options, "index_path", files.size()), options);
+                request, files, files_per_shard(request, "index_path", files.size()));
           },
+      .claim =
+          [](const Probe& probe) {
+            return claim_by_signature(starts_record(probe.head), probe, {".rec"});
+          },
+      .other_names = {"rec", "recordio"},
   };
 }
 

@@ -8,18 +8,17 @@
 #include "containers/array/npy.h"
 #include "containers/array/rows.h"
 #include "containers/features.h"
-#include "containers/filters.h"
+#include "containers/files/filters.h"
+#include "containers/files/list.h"
+#include "containers/files/reader.h"
 #include "containers/shard_files.h"
 #include "containers/side_files.h"
 #include "containers/zip.h"
 #include "core/progress.h"
-#include "formats/file/list.h"
-#include "formats/file/reader.h"
-#include "formats/formats.h"
+#include "formats/registry/built_in.h"
 #include "storage/path.h"
 #include "storage/path_guard.h"
 #include "storage/prefetch/read_plan.h"
-#include "storage/remote/client.h"
 
 namespace feedline {
 namespace {
@@ -74,7 +73,7 @@ RowArray in_c_order(RowArray rows) {
   }
 }
 
-std::unique_ptr<RowShard> open_rows(const std::string& path) {
+std::unique_ptr<RowShard> open_rows(const FileSystem& fs, const std::string& path) {
   std::vector<RowArray> arrays;
   const auto add = [&](const std::string& field, const storage::Source& source) {
     const auto read = reading_from(source);
@@ -84,7 +83,7 @@ std::unique_ptr<RowShard> open_rows(const std::string& path) {
           "several arrays were saved into it, and only the first could be read: join them");
     arrays.push_back(in_c_order({field, source, array}));
   };
-  const storage::Source file = storage::Source(path).unpacked(require_numpy);
+  const storage::Source file = storage::Source(fs, path).unpacked(require_numpy);
   if (is_npz(file.peek(0, 4))) {
     for_each_member(file, [&](const std::string& name, const storage::ZipMember& member) {
       add(name, member.open());
@@ -98,8 +97,9 @@ std::unique_ptr<RowShard> open_rows(const std::string& path) {
 /// A sample in each file.
 class ArrayFiles final : public Reader {
  public:
-  ArrayFiles(Strings files, const Options& options)
-      : files_(std::move(files)),
+  ArrayFiles(FileSystemPtr fs, Strings files, const Options& options)
+      : fs_(std::move(fs)),
+        files_(std::move(files)),
         root_(storage::common_folder(files_)),
         is_scanned_(options["files"].is_null() && options["file_list"].is_null()),
         roi_(options),
@@ -151,7 +151,7 @@ class ArrayFiles final : public Reader {
   }
 
   void plan_reads(std::int64_t index, std::size_t /*field*/, ReadPlan& plan) const override {
-    if (roi_.is_everything()) plan.add_file(files_[index], client_);
+    if (roi_.is_everything()) plan.add_file(*fs_, files_[index]);
   }
 
   std::uint64_t fingerprint() const override {
@@ -162,7 +162,7 @@ class ArrayFiles final : public Reader {
   }
 
   std::optional<std::uint64_t> content_hash() const override {
-    return hash_of_files(size(), std::bind_front(&ArrayFiles::source, this), client_)
+    return hash_of_files(*fs_, size(), std::bind_front(&ArrayFiles::source, this))
         .add(options_hash_)
         .value();
   }
@@ -179,15 +179,14 @@ class ArrayFiles final : public Reader {
   /// Calls `visit(name, open)` for each of a file's arrays; `open(use)` then reads its header.
   template <class Visit>
   void for_each_array(std::int64_t index, const Visit& visit) const {
-    const storage::Client::Scope scope(client_);
-    const storage::File file(files_[index]);
-    with_context(file.path(), [&] {
-      if (!is_npz(file.head(4))) {
+    const std::unique_ptr<const File> file = fs_->open(files_[index]);
+    with_context(file->path(), [&] {
+      if (!is_npz(file->head(4))) {
         return visit("array", [&](const Use& use) {
-          use_array(file.size(), [&](auto offset, auto out) { file.read(offset, out); }, use);
+          use_array(file->size(), [&](auto offset, auto out) { file->read(offset, out); }, use);
         });
       }
-      for_each_member(storage::Source(file.path()),
+      for_each_member(storage::Source(*fs_, file->path()),
                       [&](const std::string& name, const storage::ZipMember& member) {
                         visit(name, [&](const Use& use) {
                           const std::string contents = member.contents();
@@ -223,6 +222,7 @@ class ArrayFiles final : public Reader {
     slot.set(between.take());
   }
 
+  FileSystemPtr fs_;
   Strings files_;
   std::string root_;
   bool is_scanned_;
@@ -232,20 +232,23 @@ class ArrayFiles final : public Reader {
   Schema schema_;
   bool is_inferred_ = true;
   std::unordered_map<std::string, std::size_t> positions_;  // An .npz may have many thousands.
-  std::shared_ptr<storage::Client> client_ = storage::Client::current();
 };
 
-Strings listed_names(const std::string& list_path, const std::string& root, bool trust_paths) {
+Strings listed_names(const FileSystem& fs, const std::string& list_path, const std::string& root,
+                     bool trust_paths) {
   const auto guard = storage::PathGuard::for_list(list_path, trust_paths);
   Strings names;
-  read_words(list_path, [&](const std::vector<std::string_view>& words) {
+  read_words(fs, list_path, [&](const std::vector<std::string_view>& words) {
     guard.check(root,
                 names.emplace_back(words.front().data(), std::to_address(words.back().end())));
   });
   return names;
 }
 
-Strings find_files(Strings paths, const Options& options) {
+Strings find_files(OpenRequest request) {
+  const FileSystem& fs = *request.file_system;
+  const Options& options = request.options;
+  Strings& paths = request.paths;
   if (!options["file_root"].is_null())
     paths.push_back(storage::absolute(options["file_root"].string()));
   const Value& list = options["file_list"];
@@ -257,17 +260,29 @@ Strings find_files(Strings paths, const Options& options) {
         !paths.empty()   ? paths[0]
         : list.is_null() ? storage::absolute("")
                          : std::string(storage::folder_of(storage::absolute(list.string())));
-    files = list.is_null() ? options["files"].strings()
-                           : listed_names(list.string(), root, options["trust_paths"].boolean());
-    for (std::string& name : files) name = storage::join(root, with_slashes(root, name));
+    files = list.is_null()
+                ? options["files"].strings()
+                : listed_names(fs, list.string(), root, options["trust_paths"].boolean());
+    for (std::string& name : files) name = storage::join(root, with_slashes(fs, root, name));
   } else if (options["file_filter"].is_null()) {
-    files = shard_files(paths, {".npy", ".npz"});
+    files = shard_files(request, {".npy", ".npz"});
   } else {
     const NameFilter filter({options["file_filter"].string()}, true);
-    files = shard_files(paths, filter);
+    files = shard_files(request, filter);
   }
   require(!files.empty(), "no file was named");
   return files;
+}
+
+std::shared_ptr<const Reader> open_arrays(const OpenRequest& request) {
+  const Options& options = request.options;
+  const bool by_rows = options["rows"].boolean();
+  require(options[by_rows ? "features" : "samples_per_shard"].is_null(),
+          "features goes without rows=True, and samples_per_shard with it");
+  if (!by_rows)
+    return std::make_shared<ArrayFiles>(request.file_system, find_files(request), options);
+  return make_row_reader("numpy", request, find_files(request), open_rows, Roi(options),
+                         parse_device(options["device"].string()));
 }
 
 }  // namespace
@@ -292,19 +307,14 @@ Format numpy_format() {
       .name = "numpy",
       .summary = "NumPy's files: the field array, or for .npz a field for each member.",
       .options = options,
-      .detect =
+      .open = open_arrays,
+      .claim =
           [](const Probe& probe) {
-            return media::is_npy(probe.head) || has_ending(probe.path, {".npy", ".npz"});
+            return claim_by_signature(media::is_npy(probe.head), probe, {".npy", ".npz"});
           },
-      .open = [](const Strings& paths, const Options& given) -> std::shared_ptr<const Reader> {
-        const bool by_rows = given["rows"].boolean();
-        require(given[by_rows ? "features" : "samples_per_shard"].is_null(),
-                "features goes without rows=True, and samples_per_shard with it");
-        if (by_rows)
-          return make_row_reader("numpy", find_files(paths, given), given, open_rows, Roi(given),
-                                 parse_device(given["device"].string()));
-        return std::make_shared<ArrayFiles>(find_files(paths, given), given);
-      },
+      .other_names = {"npy", "npz"},
+      .file_list_options = {"file_list", "files"},
+      .root_option = "file_root",
   };
 }
 

@@ -4,7 +4,7 @@
 #include <feedline/image.h>
 
 #include "containers/array/npy.h"
-#include "containers/filters.h"
+#include "containers/files/filters.h"
 #include "containers/shard_files.h"
 #include "containers/signature.h"
 #include "core/bytes.h"

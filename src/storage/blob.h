@@ -5,12 +5,10 @@
 #include <functional>
 #include <memory>
 #include <span>
-#include <string>
-
-#include "storage/file.h"
 
 namespace feedline::storage {
 
+class LocalFile;
 class RemoteObject;
 
 /// Bytes that many threads read at once. A dataset may have more blobs than a process may have open
@@ -25,16 +23,13 @@ class Blob {
   virtual std::int64_t size() const = 0;
   /// `out` lies within the blob.
   virtual void read(std::int64_t offset, std::span<std::byte> out) const = 0;
-  /// Lends `use` the open file that holds just these bytes, if there is one.
-  virtual void with_file(const std::function<void(const File&)>& /*use*/) const {}
+  /// Calls `use` with the open file that holds just these bytes, if there is one.
+  virtual void with_file(const std::function<void(const LocalFile&)>& /*use*/) const {}
   /// Throws an IoError if the bytes come from a local file that has changed. Reads do that too.
   virtual void require_unchanged() const {}
   /// Null unless the bytes lie on a server.
   virtual const RemoteObject* remote() const { return nullptr; }
 };
-
-/// A file or URL that is no longer the one of `expected` is an IoError.
-std::shared_ptr<const Blob> file_blob(std::string path, const Status& expected);
 
 using Sink = std::function<void(std::span<const std::byte>)>;
 

@@ -1,16 +1,10 @@
 #include "storage/listing.h"
 
-#include <dirent.h>
-#include <sys/stat.h>
-
 #include <algorithm>
-#include <cerrno>
-#include <memory>
 
-#include "core/error.h"
 #include "core/parallel.h"
 #include "storage/path.h"
-#include "storage/remote/lookup.h"
+#include "storage/remote/client.h"
 #include "storage/url.h"
 
 namespace feedline::storage {
@@ -18,24 +12,14 @@ namespace {
 
 constexpr int kRemoteThreads = 16;
 
-struct CloseFolder {
-  void operator()(DIR* folder) const { closedir(folder); }
-};
-
-bool is_folder(DIR* parent, const dirent& entry) {
-  if (entry.d_type != DT_LNK && entry.d_type != DT_UNKNOWN) return entry.d_type == DT_DIR;
-  struct stat target{};
-  return fstatat(dirfd(parent), entry.d_name, &target, 0) == 0 && S_ISDIR(target.st_mode);
-}
-
 struct Visit {
   ScannedFolder folder;
   std::vector<decltype(Listing::identity)> ancestors;
   std::vector<std::string> children;
 };
 
-void visit(const std::string& root, const ScanFilter& filter, Visit& node) {
-  Listing listing = list_folder(join(root, node.folder.path));
+void visit(const FileSystem& fs, const std::string& root, const ScanFilter& filter, Visit& node) {
+  Listing listing = fs.list(join(root, node.folder.path));
   if (std::ranges::find(node.ancestors, listing.identity) != node.ancestors.end()) return;
   node.ancestors.push_back(listing.identity);
 
@@ -55,42 +39,34 @@ void visit(const std::string& root, const ScanFilter& filter, Visit& node) {
 
 }  // namespace
 
-Listing list_folder(const std::string& path) {
-  if (is_url(path)) return list_remote_folder(path);
-  const std::unique_ptr<DIR, CloseFolder> folder(opendir(path.c_str()));
-  struct stat self{};
-  if (!folder || fstat(dirfd(folder.get()), &self) != 0) throw_system_error(path, errno);
-
-  Listing listing{{}, {}, {self.st_dev, self.st_ino}};
-  while (true) {
-    errno = 0;
-    const dirent* entry = readdir(folder.get());
-    if (entry == nullptr) break;
-    const std::string_view name = entry->d_name;
-    if (name == "." || name == "..") continue;
-    (is_folder(folder.get(), *entry) ? listing.folders : listing.files).emplace_back(name);
-  }
-  if (errno != 0) throw_system_error(path, errno);
-  std::ranges::sort(listing.files);
-  std::ranges::sort(listing.folders);
-  return listing;
-}
-
 bool is_hidden(std::string_view name) {
   return name.starts_with('.') || name == "__MACOSX" || name == "@eaDir" || name == "lost+found";
+}
+
+bool FolderTest::operator()(const std::string& path) {
+  const Client* client = fs_.client_for(path);
+  const bool is_alike = client != nullptr && !path.ends_with('/') &&
+                        folder_of(path) == folder_of(last_file_) &&
+                        extension(path) == extension(last_file_) &&
+                        (!extension(path).empty() || path.size() == last_file_.size());
+  if (is_alike && !client->known_status(path)) return false;
+  if (fs_.status(path).is_folder) return true;
+  last_file_ = path;
+  return false;
 }
 
 int threads_for(std::string_view path) {
   return std::max(storage_threads(), is_url(path) ? kRemoteThreads : 0);
 }
 
-std::vector<ScannedFolder> scan_tree(const std::string& root, const ScanFilter& filter) {
+std::vector<ScannedFolder> scan_tree(const FileSystem& fs, const std::string& root,
+                                     const ScanFilter& filter) {
   Progress progress("Listing files");
   std::vector<ScannedFolder> folders;
   for (std::vector<Visit> level(1); !level.empty();) {
     parallel_runs(std::ssize(level), threads_for(root), progress, [&](auto begin, auto end) {
       for (auto i = begin; i < end; ++i) {
-        visit(root, filter, level[i]);
+        visit(fs, root, filter, level[i]);
         progress.advance(level[i].folder.files.size());
       }
     });

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <feedline/file_system.h>
+
 #include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 namespace feedline::storage {
@@ -33,15 +34,20 @@ class Names {
   std::vector<std::size_t> ends_;
 };
 
-/// Names sorted by their bytes. A link counts as what it leads to, and a broken one as a file.
-struct Listing {
-  std::vector<std::string> files;
-  std::vector<std::string> folders;
-  /// Device and inode.
-  std::pair<std::uint64_t, std::uint64_t> identity;
-};
+/// Tells which paths of a list are folders. A URL that is named like the file before it is taken
+/// for a file too, since asking about each of many shards would take minutes.
+class FolderTest {
+ public:
+  /// `fs` must outlive it.
+  explicit FolderTest(const FileSystem& fs) : fs_(fs) {}
 
-Listing list_folder(const std::string& path);
+  /// Throws a NotFoundError if it finds nothing there.
+  bool operator()(const std::string& path);
+
+ private:
+  const FileSystem& fs_;
+  std::string last_file_;
+};
 
 /// Dot files, and the folders that archivers and network drives add.
 bool is_hidden(std::string_view name);
@@ -64,7 +70,8 @@ struct ScanFilter {
 
 /// Lists a tree in parallel, leaving out what is hidden. Folders come sorted by their top folder
 /// and then by path, as torchvision orders them. Links are followed unless they lead in a circle.
-std::vector<ScannedFolder> scan_tree(const std::string& root, const ScanFilter& filter);
+std::vector<ScannedFolder> scan_tree(const FileSystem& fs, const std::string& root,
+                                     const ScanFilter& filter);
 
 /// "a" for "a/b/c".
 inline std::string_view top_folder(std::string_view path) { return path.substr(0, path.find('/')); }

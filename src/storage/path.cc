@@ -6,13 +6,21 @@
 
 namespace feedline::storage {
 
+bool is_absolute(std::string_view path) { return path.starts_with('/') || is_url(path); }
+
 std::string join(std::string_view folder, std::string_view name) {
-  if (folder.empty() || name.starts_with('/') || is_url(name)) return std::string(name);
-  std::string path(without_query(folder));
+  if (folder.empty() || is_absolute(name)) return std::string(name);
+  const std::string_view base = without_query(folder);
+  std::string path;
+  path.reserve(folder.size() + 1 + name.size());
+  path += base;
   if (!name.empty() && !path.ends_with('/')) path += '/';
-  if (!is_http(folder)) return path += name;
-  return path.append(percent_encoded(name, "/"))
-      .append(folder.substr(without_query(folder).size()));
+  if (is_http(folder)) {
+    path.append(percent_encoded(name, "/")).append(folder.substr(base.size()));
+  } else {
+    path += name;
+  }
+  return path;
 }
 
 std::string_view folder_of(std::string_view path) {

@@ -8,6 +8,9 @@ namespace feedline::storage {
 
 // All of these take URLs too.
 
+/// Whether it starts with a slash, or is a URL.
+bool is_absolute(std::string_view path);
+
 /// An absolute `name` is returned as it is. Any other is plain text, whatever the folder.
 std::string join(std::string_view folder, std::string_view name);
 

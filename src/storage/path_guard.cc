@@ -36,7 +36,7 @@ bool climbs_out(std::string_view name, std::string_view separators) {
 bool stays_under(std::string_view root, std::string_view name) {
   if (name.starts_with('\\')) return false;
   std::string rest(name);
-  if (name.starts_with('/') || is_url(name)) {
+  if (is_absolute(name)) {
     root = without_query(root);
     if (root.empty() || !name.starts_with(root)) return false;
     if (!root.ends_with('/') && !name.substr(root.size()).starts_with('/')) return false;

@@ -20,6 +20,7 @@ class PathGuard {
   /// For names that a format defines as relative. They stay under the root.
   static PathGuard for_relative_names(bool trust_paths);
 
+  bool allows_all() const { return allows_all_; }
   /// Throws a DataError unless `name` is allowed. `root` is the folder that the format or the user
   /// gives as the base of relative names. Call it before anything looks for the file.
   void check(std::string_view root, std::string_view name) const;

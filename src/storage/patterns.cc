@@ -9,10 +9,8 @@
 #include "core/error.h"
 #include "core/progress.h"
 #include "core/text.h"
-#include "storage/file.h"
 #include "storage/listing.h"
 #include "storage/path.h"
-#include "storage/remote/client.h"
 #include "storage/url.h"
 
 namespace feedline::storage {
@@ -62,36 +60,37 @@ bool is_glob(std::string_view text) {
 }
 
 /// Whether a pattern is itself a path. Servers may deny what they do not have.
-bool is_taken_literally(const std::string& pattern) {
-  if (!is_url(pattern)) return find_status(pattern).has_value();
-  return pattern.find_first_of("*{") == std::string::npos && find_status(pattern);
+bool is_taken_literally(const FileSystem& fs, const std::string& pattern) {
+  if (!is_url(pattern)) return fs.find_status(pattern).has_value();
+  return pattern.find_first_of("*{") == std::string::npos && fs.find_status(pattern);
 }
 
-bool names_other_scheme(const std::string& pattern) {
+bool names_other_scheme(const FileSystem& fs, const std::string& pattern) {
   const std::size_t mark = pattern.find("://");
-  return mark < pattern.find('/') && !is_url(pattern) && !find_status(pattern);
+  return mark < pattern.find('/') && !is_url(pattern) && !fs.find_status(pattern);
 }
 
 /// In a bucket, an object may have a folder's name. With a slash, only the folder answers.
-bool is_there_as_folder(const std::string& path) {
-  const auto is_folder = [](const std::string& name) {
-    return find_status(name).value_or(Status{}).is_folder;
+bool is_there_as_folder(const FileSystem& fs, const std::string& path) {
+  const auto is_folder = [&](const std::string& name) {
+    return fs.find_status(name).value_or(FileStatus{}).is_folder;
   };
   return is_folder(path) || (is_s3(path) && extension(path).empty() && is_folder(path + '/'));
 }
 
-void match_part(const std::string& folder, const std::string& part, Strings& matches) {
-  if (!is_there_as_folder(folder)) return;
+void match_part(const FileSystem& fs, const std::string& folder, const std::string& part,
+                Strings& matches) {
+  if (!is_there_as_folder(fs, folder)) return;
   if (part == "**") {
     const ScanFilter folders_only{[](const auto&) { return false; },
                                   [](const auto&) { return true; }};
-    for (const auto& below : scan_tree(folder, folders_only)) {
+    for (const auto& below : scan_tree(fs, folder, folders_only)) {
       matches.push_back(join(folder, below.path));
     }
-  } else if (!(is_url(folder) && is_glob(part)) && find_status(join(folder, part))) {
+  } else if (!(is_url(folder) && is_glob(part)) && fs.find_status(join(folder, part))) {
     matches.push_back(join(folder, part));
   } else if (is_glob(part)) {
-    const Listing listing = list_folder(folder);
+    const Listing listing = fs.list(folder);
     for (const Strings* names : {&listing.files, &listing.folders}) {
       for (const std::string& name : *names) {
         if (is_hidden(name) && !part.starts_with('.')) continue;
@@ -101,7 +100,7 @@ void match_part(const std::string& folder, const std::string& part, Strings& mat
   }
 }
 
-Strings expand_glob(const std::string& pattern, Progress& progress) {
+Strings expand_glob(const FileSystem& fs, const std::string& pattern, Progress& progress) {
   require(!is_http(pattern), "{}: HTTP cannot list files: name them in braces or in a list",
           pattern);
   const std::string whole = absolute(pattern);
@@ -116,7 +115,7 @@ Strings expand_glob(const std::string& pattern, Progress& progress) {
   for (const std::string& part : parts) {
     Strings below;
     for (const std::string& folder : matches) {
-      match_part(folder, part, below);
+      match_part(fs, folder, part, below);
       progress.poll();
     }
     matches = std::move(below);
@@ -154,20 +153,20 @@ Strings expand_braces(const std::string& pattern) {
   return results;
 }
 
-Strings expand_patterns(const Strings& patterns) {
+Strings expand_patterns(const FileSystem& fs, const Strings& patterns) {
   Progress progress("Finding files");
-  Client::start_afresh();
-  FolderTest is_folder;
+  FolderTest is_folder(fs);
   Strings paths;
   for (const std::string& pattern : patterns) {
     require(!pattern.empty() && pattern.find('\0') == std::string::npos,
             "a path must not be empty or hold a NUL byte");
-    require(!names_other_scheme(pattern), "{}: only http://, https:// and s3:// are supported",
+    require(!names_other_scheme(fs, pattern), "{}: only http://, https:// and s3:// are supported",
             pattern);
-    const bool is_literal = pattern.find('{') == std::string::npos || is_taken_literally(pattern);
+    const bool is_literal =
+        pattern.find('{') == std::string::npos || is_taken_literally(fs, pattern);
     for (const std::string& path : is_literal ? Strings{pattern} : expand_braces(pattern)) {
-      if (is_glob(path) && !is_taken_literally(path)) {
-        std::ranges::move(expand_glob(path, progress), std::back_inserter(paths));
+      if (is_glob(path) && !is_taken_literally(fs, path)) {
+        std::ranges::move(expand_glob(fs, path, progress), std::back_inserter(paths));
       } else {
         is_folder(path);  // Throws if nothing is there.
         paths.push_back(absolute(path));

@@ -99,9 +99,9 @@ void write_inflated(const Source& source, Compression compression, const Source:
 
 }  // namespace
 
-Source::Source(const std::string& path) {
-  const Status found = status(path);
-  set_blob(file_blob(path, found));
+Source::Source(const FileSystem& fs, const std::string& path) {
+  const FileStatus found = fs.status(path);
+  set_blob(fs.open_blob(path, found));
   identity_.add(path).add(found.version());
 }
 
@@ -141,7 +141,7 @@ Source Source::unpacked(const CheckHead& check) const {
 }
 
 Source Source::local() const {
-  if (blob_->remote() == nullptr) return *this;
+  if (!is_remote()) return *this;
   return converted("copy", [](const Source& source, const Sink& sink) {
     Progress progress("Fetching", source.size());
     for (std::int64_t offset = 0; offset < source.size(); progress.poll()) {
@@ -173,7 +173,7 @@ void Source::read(std::int64_t offset, std::span<std::byte> out, const Gatherer*
   require(offset, std::ssize(out));
   if (out.empty() || (gatherer != nullptr && gatherer->serve(*blob_, begin_ + offset, out))) return;
   thread_local ReadAhead ahead;
-  if (ahead.in_use || blob_->remote() != nullptr) return blob_->read(begin_ + offset, out);
+  if (ahead.in_use || is_remote()) return blob_->read(begin_ + offset, out);
   ahead.in_use = true;
   const std::unique_ptr<bool, void (*)(bool*)> release(&ahead.in_use,
                                                        [](bool* flag) { *flag = false; });

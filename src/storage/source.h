@@ -1,5 +1,6 @@
 #pragma once
 
+#include <feedline/file_system.h>
 #include <feedline/tensor.h>
 
 #include <cstdint>
@@ -23,7 +24,8 @@ class Gatherer;
 /// cheap handle, which many threads read at once. Small reads that follow one another are merged.
 class Source {
  public:
-  explicit Source(const std::string& path);
+  /// It may outlive `fs`.
+  Source(const FileSystem& fs, const std::string& path);
 
   /// Sees the first MiB of a longer stream, and throws if that is not what the caller reads. So a
   /// huge file of another kind is never inflated. It may run again later, so it owns all it uses.
@@ -41,6 +43,8 @@ class Source {
   Source part(std::int64_t offset, std::int64_t size) const;
 
   std::int64_t size() const { return size_; }
+  /// Whether reading it may take a request to a server.
+  bool is_remote() const { return blob_->remote() != nullptr; }
   StreamEnd end() const { return end_; }
   /// Covers the file's path and version, and what has been done to it.
   Hash identity() const { return identity_; }

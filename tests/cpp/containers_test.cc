@@ -3,8 +3,14 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <array>
+#include <atomic>
+#include <deque>
 
-#include "storage/file.h"
+#include "loader/schedule/reads.h"
+#include "storage/local/file.h"
+#include "storage/local/file_layer.h"
+#include "storage/prefetch/gatherer.h"
 #include "support.h"
 
 namespace feedline::testing {
@@ -51,7 +57,7 @@ TEST_F(Containers, GiveTheSameSamplesToManyThreadsThroughFewDescriptors) {
   setrlimit(RLIMIT_NOFILE, &few);
   for (const Container& container : containers()) {
     SCOPED_TRACE(container.path);
-    const std::string contents = storage::File(test_data() / container.path).contents();
+    const std::string contents = storage::LocalFile(test_data() / container.path).contents();
     std::vector<std::string> copies(12);
     for (std::size_t i = 0; i < copies.size(); ++i)
       copies[i] = folder.write(container.path + std::to_string(i), contents);
@@ -67,11 +73,83 @@ TEST_F(Containers, GiveTheSameSamplesToManyThreadsThroughFewDescriptors) {
   setrlimit(RLIMIT_NOFILE, &usual);
 }
 
+/// Counts the reads that take a system call of their own.
+class ReadCounter final : public storage::FileLayer {
+ public:
+  ssize_t read(int descriptor, std::span<std::byte> out, std::int64_t offset) override {
+    ++reads;
+    return FileLayer::read(descriptor, out, offset);
+  }
+
+  std::atomic<int> reads = 0;
+};
+
+Sample read_with(const Dataset& dataset, std::int64_t index, const Context& context) {
+  std::deque<Slot> slots;
+  std::vector<Slot*> row;
+  for (const Schema::Entry& field : dataset.schema()) row.push_back(&slots.emplace_back(field));
+  dataset.reader()->read(index, context, row);
+  Sample sample;
+  for (std::size_t field = 0; field < row.size(); ++field)
+    sample.append(dataset.schema().at(field).name, row[field]->take());
+  return sample;
+}
+
+/// Two copies of a container with small records, whose first records are thus two reads.
+std::vector<Dataset> small_records(const TemporaryFolder& folder) {
+  const auto twice = [&](const char* format, const std::string& contents, const Options& options) {
+    return open_as(format,
+                   {folder.write(format + std::string("1"), contents),
+                    folder.write(format + std::string("2"), contents)},
+                   options);
+  };
+  const auto real = [](const char* path) {
+    return storage::LocalFile(test_data() / path).contents();
+  };
+  using namespace std::string_literals;
+  return {twice("csv", "1,2\n3,4\n", {}),
+          twice("libsvm", "1 1:2\n", {}),
+          twice("fixed_length", "abcdef", {{"record_bytes", 3}}),
+          twice("mxnet", "\x0A\x23\xD7\xCE\x04\0\0\0abcd"s, {{"raw", true}}),
+          twice("tfrecord", real("tfrecord/datumaro/tf_detection_api_dataset/train.tfrecord"), {}),
+          twice("webdataset", real("webdataset/webdataset/compressed.tar"), {})};
+}
+
+// Without io_uring nothing is gathered, and every read falls back on a system call of its own.
+TEST_F(Containers, GiveTheSameBytesWhetherTheyAreGatheredOrNot) {
+  const bool can_gather = platform::ReadQueue::open(1) != nullptr;
+  static ReadCounter& counter = *new ReadCounter;
+  for (const Dataset& dataset : small_records(folder)) {
+    SCOPED_TRACE(dataset.source(0));
+    std::array<Draw, 2> draws{};
+    draws[1].index = dataset.size() / 2;
+    ReadPlan plan;
+    plan_reads(*dataset.reader(), draws, plan);
+    storage::Gatherer gatherer;
+    gatherer.gather(plan);
+    const auto reads_with = [&](const storage::Gatherer* used) {
+      const std::array expected = {dataset[draws[0].index], dataset[draws[1].index]};
+      counter.reads = 0;
+      storage::replace_file_layer(&counter);
+      for (std::size_t i = 0; i < draws.size(); ++i) {
+        for (const auto& [name, value] : read_with(dataset, draws[i].index, {.gatherer = used}))
+          EXPECT_TRUE(value == expected[i][name]);
+      }
+      storage::replace_file_layer(nullptr);
+      return counter.reads.load();
+    };
+    EXPECT_EQ(reads_with(&gatherer) == 0, can_gather);
+    EXPECT_GT(reads_with(nullptr), 0);
+    gatherer.gather({});
+    EXPECT_GT(reads_with(&gatherer), 0);
+  }
+}
+
 TEST_F(Containers, GiveSamplesOrErrorsThatNameThemWhenDamaged) {
   configure({{"cache", "/dev/null/nowhere"}});
   int errors = 0;
   for (const Container& container : containers()) {
-    const std::string contents = storage::File(test_data() / container.path).contents();
+    const std::string contents = storage::LocalFile(test_data() / container.path).contents();
     for_seeds(40, [&](Random& random) {
       std::string damaged = contents.substr(
           0, random.chance(0.3) ? random.below(std::ssize(contents)) + 1 : contents.size());

@@ -6,7 +6,7 @@
 
 #include "core/buffer_pool.h"
 #include "core/bytes.h"
-#include "storage/file.h"
+#include "storage/local/file.h"
 #include "storage/local/file_layer.h"
 #include "storage/prefetch/early_reads.h"
 #include "support.h"
@@ -14,7 +14,7 @@
 namespace feedline::testing {
 namespace {
 
-using storage::File;
+using storage::LocalFile;
 
 /// Counts the bytes that are read through the page cache.
 class Counter final : public storage::FileLayer {
@@ -32,8 +32,8 @@ class DirectReads : public ::testing::Test {
   void SetUp() override {
     const std::string path = write_cold("probe", 1 << 20);
     ReadPlan plan;
-    plan.add_file(path, {});
-    if (!storage::has_cold_reads(plan) || !storage::DirectReads(*pool).read(File(path), 0, 1))
+    plan.add_file(*make_file_system(), path);
+    if (!storage::has_cold_reads(plan) || !storage::DirectReads(*pool).read(LocalFile(path), 0, 1))
       GTEST_SKIP() << "the temporary folder is not on a disk";
     storage::replace_file_layer(&counter);
   }
@@ -45,7 +45,7 @@ class DirectReads : public ::testing::Test {
   /// A stretch of `noise`, which is then not in the page cache.
   std::string write_cold(const std::string& name, std::int64_t size, std::int64_t offset = 0) {
     std::string path = folder.write(name, as_text(noise_at(offset, size)));
-    const File file(path);
+    const LocalFile file(path);
     fdatasync(file.descriptor());
     posix_fadvise(file.descriptor(), 0, 0, POSIX_FADV_DONTNEED);
     return path;
@@ -64,7 +64,7 @@ class DirectReads : public ::testing::Test {
 };
 
 TEST_F(DirectReads, ServeWhatTheyHoldAndLeaveTheRestToTheFile) {
-  const File file(write_cold("a", std::ssize(noise)));
+  const LocalFile file(write_cold("a", std::ssize(noise)));
   const auto expect_right = [&](std::int64_t offset, std::int64_t size) {
     std::vector<std::byte> found(size);
     file.read(offset, found);
@@ -88,8 +88,8 @@ TEST_F(DirectReads, NeverServeAnEarlierVersion) {
   const std::string path = write_cold("a", 5000);
   std::filesystem::last_write_time(path, {});
   storage::DirectReads reads(*pool);
-  ASSERT_TRUE(reads.read(File(path), 0, 5000));
-  EXPECT_EQ(File(write_cold("a", 5000, 1)).contents(), as_text(noise_at(1, 5000)));
+  ASSERT_TRUE(reads.read(LocalFile(path), 0, 5000));
+  EXPECT_EQ(LocalFile(write_cold("a", 5000, 1)).contents(), as_text(noise_at(1, 5000)));
 }
 
 TEST_F(DirectReads, AreForALoaderOnlyIfItsDatasetIsLarge) {

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <random>
 
-#include "storage/file.h"
+#include "storage/local/file.h"
 #include "support.h"
 
 namespace feedline::media {
@@ -35,7 +35,7 @@ std::string encode(const std::vector<std::int16_t>& samples, int channels, doubl
   sf_command(file, SFC_SET_COMPRESSION_LEVEL, &effort, sizeof effort);
   sf_writef_short(file, samples.data(), kFrames);
   sf_close(file);
-  return storage::File(path).contents();
+  return storage::LocalFile(path).contents();
 }
 
 // From Python, libsndfile would step in unseen for a decoder that gave up.

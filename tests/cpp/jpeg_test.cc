@@ -8,7 +8,7 @@
 #include "media/image/image.h"
 #include "media/image/jpeg/decompressor.h"
 #include "media/image/jpeg/seek_index.h"
-#include "storage/file.h"
+#include "storage/local/file.h"
 #include "support.h"
 
 namespace feedline::testing {
@@ -210,7 +210,7 @@ TEST(Jpeg, EveryRealFileEqualsTheWholeAsItsIndexGrows) {
   for (const auto& entry : std::filesystem::recursive_directory_iterator(test_data())) {
     if (!entry.is_regular_file() || std::ifstream(entry.path()).get() != 0xFF) continue;
     SCOPED_TRACE(entry.path());
-    const std::string contents = storage::File(entry.path()).contents();
+    const std::string contents = storage::LocalFile(entry.path()).contents();
     const Bytes file(contents.begin(), contents.end());
     for (const int reduction : {1, 2 << random.below(3)}) {
       Tensor whole;

@@ -5,7 +5,6 @@
 #include "storage/cache/cache.h"
 #include "storage/cache/held_entry.h"
 #include "storage/compression/inflate.h"
-#include "storage/listing.h"
 #include "storage/patterns.h"
 #include "support.h"
 
@@ -29,7 +28,7 @@ TEST(Patterns, ExpandGlobs) {
   const TemporaryFolder folder;
   for (const char* name : {"b/2.x", "b/.3.x", "a/deep/1.x", "[a]/4.y"}) folder.write(name);
   const auto expand = [&](const std::string& pattern) {
-    return storage::expand_patterns({folder.path() + pattern});
+    return storage::expand_patterns(*make_file_system(), {folder.path() + pattern});
   };
   EXPECT_THAT(expand("/**/*.x"), ElementsAre(EndsWith("a/deep/1.x"), EndsWith("b/2.x")));
   EXPECT_THAT(expand("/[a]/*"), ElementsAre(EndsWith("[a]/4.y")));
@@ -39,7 +38,7 @@ TEST(Patterns, ExpandGlobs) {
 
 TEST(File, ThatShrinksIsAnError) {
   const TemporaryFolder folder;
-  const storage::File file(folder.write("a", "0123456789"));
+  const storage::LocalFile file(folder.write("a", "0123456789"));
   std::filesystem::resize_file(file.path(), 4);
   EXPECT_THAT([&] { file.contents(); },
               ThrowsWith<IoError>("had 10 bytes when opened, but now ends at 4"));
@@ -81,7 +80,7 @@ class Cache : public ::testing::Test {
   auto held(std::optional<std::uint64_t> key) {
     return storage::HeldEntry::of(key, std::bind_front(&Cache::build, this));
   }
-  std::vector<std::string> files() const { return storage::list_folder(folder.path()).files; }
+  std::vector<std::string> files() const { return make_file_system()->list(folder.path()).files; }
 
   TemporaryFolder folder;
   std::atomic<int> builds = 0;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "media/video/mix_planes.h"
-#include "storage/file.h"
+#include "storage/local/file.h"
 #include "support.h"
 
 namespace feedline::testing {
@@ -68,7 +68,7 @@ TEST_F(Videos, ThreadsGiveTheClipsOfOneThread) {
 
 TEST_F(Videos, ChangedBytesAreADataErrorOrAClip) {
   for (const char* name : {"discard_first_keyframe.mp4", "h265_video.mp4", "av1_video.mkv"}) {
-    const std::string sound = storage::File(path_of(name)).contents();
+    const std::string sound = storage::LocalFile(path_of(name)).contents();
     int errors = 0;
     for_seeds(30, [&](Random& random) {
       std::string file = sound;

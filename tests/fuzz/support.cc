@@ -71,7 +71,9 @@ std::function<Dataset(const std::string& path)> opener(std::string_view format,
   const std::vector<Format> all = formats();
   const Format& named = *std::ranges::find(all, format, &Format::name);
   return [open = named.open, resolved = resolve_options(named.options, parse_json(options).map())](
-             const std::string& path) { return Dataset(open({path}, resolved)); };
+             const std::string& path) {
+    return Dataset(open({{path}, resolved, make_file_system()}));
+  };
 }
 
 Way as_dataset(std::string_view format, std::string_view options,

@@ -24,6 +24,13 @@ class Request(NamedTuple):
         first, last = self.headers["Range"].removeprefix("bytes=").split("-")
         return range(int(first), int(last) + 1)
 
+    @property
+    def access_key(self):
+        """That with which it was signed for S3, or None."""
+        return (
+            self.headers.get("Authorization", "").partition("Credential=")[2].split("/")[0] or None
+        )
+
 
 class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"

@@ -88,7 +88,7 @@ def test_the_other_real_files(data):
     assert panoptic["boxes"].tolist() == [[0, 0, 1, 9], [2, 0, 1, 9]]
     with pytest.raises(fl.DataError, match="masks lie in PNG files"):
         fl.open(folder / "panoptic_val.json", instance_masks=True)
-    with pytest.raises(fl.DataError, match=r"annotations\[0\] \(id 1\): .*whole picture"):
+    with pytest.raises(fl.DataError, match=r"annotations\[0\] \(id 1\): .*whole image"):
         fl.open(folder / "labels_val.json")
     for path in (data / "coco/cocoapi_results").iterdir():
         with pytest.raises(fl.DataError, match="a model's results"):

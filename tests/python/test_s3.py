@@ -7,9 +7,11 @@ import random
 import time
 import types
 import urllib.parse
+from concurrent.futures import ThreadPoolExecutor
 
 import botocore.config
 import botocore.session
+import numpy as np
 import pytest
 
 import feedline as fl
@@ -263,6 +265,44 @@ def test_a_credentials_function_that_goes_wrong(proxy):
             fl.open("s3://data/a.tar")
         assert "hunter2" not in str(raised.value)
     assert proxy.requests == []
+
+
+def open_every_kind(folder, url):
+    """Datasets that go on opening files after they were opened themselves."""
+    shards = write_tars(folder, 3, 4, 100)
+    write(folder, ["a.jpg", "b.jpg"])
+    for name in "a.npy", "b.npy":
+        np.save(folder / name, np.arange(3))
+    write_video(folder / "a.mp4")
+    return [
+        fl.open(f"{url}/{shards}", samples_per_shard=4),
+        fl.open(file_root=url, files=["a.jpg", "b.jpg"]),
+        fl.readers.numpy(file_root=url, files=["a.npy", "b.npy"]),
+        fl.open(f"{url}/{write_speech(folder, 3)}"),
+        fl.open(file_root=url, filenames=["a.mp4"], sequence_length=2, clips="uniform"),
+    ]
+
+
+def test_datasets_never_mix_their_credentials(tmp_path, proxy):
+    datasets = {}
+    for key in "first", "second":
+        fl.configure(endpoint=proxy.url, credentials=lambda key=key: KEYS | {"access_key": key})
+        (tmp_path / key).mkdir()
+        datasets[key] = open_every_kind(tmp_path / key, f"s3://{tmp_path.name}/{key}")
+    fl.configure(credentials=lambda: KEYS | {"access_key": "unused"})
+    fl.open(tmp_path / "first/0.tar")
+    proxy.requests.clear()
+
+    pairs = list(zip(*datasets.values(), strict=True))
+    for dataset in itertools.chain(*pairs):
+        dataset[0]
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(lambda dataset: dataset[-1], itertools.chain(*pairs)))
+    for first, second in pairs:
+        contents(fl.concat([first, second]), 2, shuffle=True, num_threads=3)
+        assert contents(first.cache("disk")) == contents(second.cache("disk"))
+    signed = {(request.path.split("/")[2], request.access_key) for request in proxy.requests}
+    assert signed == {("first", "first"), ("second", "second")}
 
 
 def test_a_dataset_keeps_the_endpoint_under_which_it_was_opened(tmp_path, publish, proxy):

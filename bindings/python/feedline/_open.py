@@ -1,13 +1,15 @@
 """Opening datasets."""
 
+import inspect
+import keyword
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from feedline import _native
-from feedline._arguments import checked_keywords, text, wrong_type
+from feedline._arguments import checked_keywords, describe_options, text, wrong_type
 from feedline._dataset import Dataset
 from feedline._errors import OptionError
 from feedline._feature import Feature, dtype_name, native_schema
@@ -47,19 +49,34 @@ def open(
         return open_object(path, **options)
 
     paths = [_absolute(item) for item in _listed(path)]
-    given = {name: plain(name, _as_option(name, value)) for name, value in options.items()}
-    for name in {"index_path", "index_paths"} & given.keys():
-        if given[name] is not None:
-            given[name] = [_absolute(item) for item in _listed(given[name])]
-    for name in _path_options() & given.keys():
-        if given[name] is not None:
-            given[name] = _absolute(given[name])
-    # A pickle must find the same files from any working folder.
-    has_names = given.get("files") is not None or given.get("filenames") is not None
-    if not paths and has_names and given.get("file_root") is None:
-        given["file_root"] = str(Path.cwd())
+    given = _portable_options(options, format, has_paths=bool(paths))
     native = _native.open(paths, "" if format is None else text("format", format), given)
     return Dataset(native, _OpenRecipe("open", paths, format, **given))
+
+
+class NamedReader(Protocol):
+    def __call__(self, path: Paths | None = None, **options: Any) -> Dataset: ...
+
+
+def named_reader(name: str) -> NamedReader:
+    """The function of `fl.readers` for a format, with the keywords and the help of its table."""
+
+    def reader(path: Paths | None = None, **options: Any) -> Dataset:
+        return open(path, name, **options)
+
+    summary, table = _native.formats()[name]
+    signature = inspect.signature(reader)
+    path, others = signature.parameters.values()
+    keywords = [
+        inspect.Parameter(option, inspect.Parameter.KEYWORD_ONLY, default=default)
+        for option, _, default, _ in table
+        if option.isidentifier() and not keyword.iskeyword(option)
+    ]
+    reader.__signature__ = signature.replace(parameters=[path, *keywords, others])  # type: ignore[attr-defined]
+    reader.__name__ = reader.__qualname__ = name
+    reader.__module__ = "feedline.readers"
+    reader.__doc__ = f"{summary}\n{describe_options(table)}"
+    return reader
 
 
 class _OpenRecipe(Recipe):
@@ -84,17 +101,36 @@ def _holds_secret(value: Any) -> bool:
     return isinstance(value, str) and re.match(_SECRET_URL, value) is not None
 
 
-def _as_option(name: str, value: Any) -> Any:
-    if name == "dtypes" and value is not None:
-        return [
-            dtype_name(dtype) for dtype in (value if isinstance(value, list | tuple) else [value])
-        ]
-    if name == "features" and isinstance(value, Mapping):
-        return {
-            field: {**vars(f), "dtype": str(f.dtype)} if isinstance(f, Feature) else f
-            for field, f in value.items()
+def _portable_options(options: dict[str, Any], format: Any, has_paths: bool) -> dict[str, Any]:
+    """Plain values, with which a pickle finds the same files from any working folder."""
+    formats = _native.formats()
+    candidates = [name for name in formats if format in (name, None)]
+    kinds = {option: kind for name in candidates for option, kind, _, _ in formats[name][1]}
+    given = {name: _as_option(name, kinds.get(name), value) for name, value in options.items()}
+    if has_paths:
+        return given
+    for name, (root, lists) in _native.file_list_options().items():
+        has_names = any(kinds.get(o) == "strings" and given.get(o) is not None for o in lists)
+        if name in candidates and root and has_names and given.get(root) is None:
+            given[root] = str(Path.cwd())
+    return given
+
+
+def _as_option(name: str, kind: str | None, value: Any) -> Any:
+    if value is None:
+        return None
+    if kind == "path":
+        return _absolute(plain(name, value))
+    if kind == "paths":
+        return [_absolute(item) for item in _listed(plain(name, value))]
+    if kind == "dtypes":
+        return [dtype_name(one) for one in (value if isinstance(value, list | tuple) else [value])]
+    if isinstance(value, Mapping):
+        value = {
+            key: {**vars(item), "dtype": str(item.dtype)} if isinstance(item, Feature) else item
+            for key, item in value.items()
         }
-    return value
+    return plain(name, value)
 
 
 def _is_path(value: object) -> bool:
@@ -130,11 +166,6 @@ def _absolute(path: Any) -> str:
     if isinstance(path, os.PathLike) and name.startswith(("http:/", "https:/", "s3:/")):
         raise OptionError("a URL must be a string, not a Path")
     return str(Path(os.path.expanduser(name)).absolute())  # noqa: PTH111 (Path's raises for "~x")
-
-
-def _path_options() -> set[str]:
-    tables = (table for _, table in _native.formats().values())
-    return {name for table in tables for name, kind, _, _ in table if kind == "path"}
 
 
 @checked_keywords

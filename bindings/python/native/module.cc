@@ -33,6 +33,12 @@ void bind_settings(nb::module_& module) {
       all.append(format.name, Value::List{format.summary, describe(format.options)});
     return to_python(Value(all));
   });
+  module.def("file_list_options", [] {
+    Value::Map all;
+    for (const Format& format : formats())
+      all.append(format.name, Value::List{format.root_option, format.file_list_options});
+    return to_python(Value(all));
+  });
 }
 
 }  // namespace

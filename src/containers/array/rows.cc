@@ -9,12 +9,11 @@ namespace {
 
 class RowReader final : public Sharded<RowShard> {
  public:
-  RowReader(std::string_view format, std::vector<std::string> files, const Options& options,
+  RowReader(std::string_view format, const OpenRequest& request, std::vector<std::string> files,
             OpenRows open, Roi roi, Device device)
-      : Sharded(format, std::move(files), options,
-                [open = std::move(open)](const std::string& path, std::size_t /*position*/) {
-                  return open(path);
-                }),
+      : Sharded(format, request, std::move(files),
+                [open = std::move(open)](const FileSystem& fs, const std::string& path,
+                                         std::size_t /*position*/) { return open(fs, path); }),
         roi_(std::move(roi)) {
     metadata_ = own_shard(0).metadata();
     for (const RowArray& rows : own_shard(0).arrays()) schema_.append(rows.field, feature_of(rows));
@@ -124,11 +123,10 @@ void RowShard::read(std::size_t field, std::int64_t record, const Roi& roi,
                      reading_from(rows.source), roi.allocate(rows.array.dtype, region, slot));
 }
 
-std::shared_ptr<const Reader> make_row_reader(std::string_view format,
-                                              std::vector<std::string> files,
-                                              const Options& options, OpenRows open, const Roi& roi,
-                                              Device device) {
-  return std::make_shared<RowReader>(format, std::move(files), options, std::move(open), roi,
+std::shared_ptr<const Reader> make_row_reader(std::string_view format, const OpenRequest& request,
+                                              std::vector<std::string> files, OpenRows open,
+                                              const Roi& roi, Device device) {
+  return std::make_shared<RowReader>(format, request, std::move(files), std::move(open), roi,
                                      device);
 }
 

@@ -54,12 +54,12 @@ inline media::ReadBytes reading_from(const storage::Source& source) {
   return [&source](std::int64_t offset, std::span<std::byte> out) { source.read(offset, out); };
 }
 
-using OpenRows = std::function<std::unique_ptr<RowShard>(const std::string& path)>;
+using OpenRows =
+    std::function<std::unique_ptr<RowShard>(const FileSystem& fs, const std::string& path)>;
 
 /// The shards must agree on their fields and types. The metadata is the first one's.
-std::shared_ptr<const Reader> make_row_reader(std::string_view format,
-                                              std::vector<std::string> files,
-                                              const Options& options, OpenRows open,
+std::shared_ptr<const Reader> make_row_reader(std::string_view format, const OpenRequest& request,
+                                              std::vector<std::string> files, OpenRows open,
                                               const Roi& roi = {}, Device device = {});
 
 }  // namespace feedline

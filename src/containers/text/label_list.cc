@@ -46,8 +46,8 @@ void add_labels(std::string_view line, Cells& cells, LabelsById& all) {
 
 }  // namespace
 
-LabelsById read_label_list(const std::string& path) {
-  const storage::Source text(path);
+LabelsById read_label_list(const FileSystem& fs, const std::string& path) {
+  const storage::Source text(fs, path);
   return with_context(path, [&] {
     require_text(text, "list");
     TextHead head(text);

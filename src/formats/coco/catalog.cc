@@ -177,8 +177,8 @@ class Writer {
 
 }  // namespace
 
-Catalog::Catalog(const std::string& path, const Selection& selection)
-    : file_(storage::Source(path).unpacked()) {
+Catalog::Catalog(const FileSystem& fs, const std::string& path, const Selection& selection)
+    : file_(storage::Source(fs, path).unpacked()) {
   Hash key =
       file_.identity().add("coco 2").add(std::bit_cast<std::uint64_t>(selection.size_threshold));
   for (const bool choice : {selection.crowds, selection.empty_images, selection.orphans_are_skipped,

@@ -73,7 +73,7 @@ struct Summary {
 /// An annotation file, parsed once and kept in the cache. Thread-safe.
 class Catalog {
  public:
-  Catalog(const std::string& path, const Selection& selection);
+  Catalog(const FileSystem& fs, const std::string& path, const Selection& selection);
 
   /// By ascending id.
   std::span<const Image> images() const { return images_; }

@@ -2,13 +2,12 @@
 #include <optional>
 #include <unordered_map>
 
+#include "containers/files/reader.h"
 #include "core/classes.h"
 #include "core/error.h"
 #include "core/text.h"
 #include "formats/coco/record.h"
-#include "formats/file/reader.h"
-#include "formats/formats.h"
-#include "storage/file.h"
+#include "formats/registry/built_in.h"
 #include "storage/path.h"
 #include "storage/path_guard.h"
 
@@ -34,7 +33,7 @@ coco::Selection selection_of(const Options& options) {
 }
 
 /// The folder near an annotation file in which its images lie.
-std::string find_root(const std::string& path, const FileNames& names) {
+std::string find_root(const FileSystem& fs, const std::string& path, const FileNames& names) {
   const std::string beside(storage::folder_of(path));
   const std::string above(storage::folder_of(beside));
   const std::string_view file = storage::base_name(path);
@@ -44,7 +43,7 @@ std::string find_root(const std::string& path, const FileNames& names) {
   const std::string images = storage::join("images", split);
   const auto holds_images = [&](const std::string& folder) {
     for (std::int64_t i = 0; i < std::min<std::int64_t>(names.size(), kImagesTried); ++i) {
-      if (storage::find_status(storage::join(folder, names[i]))) return true;
+      if (fs.find_status(storage::join(folder, names[i]))) return true;
     }
     return names.size() == 0;
   };
@@ -75,12 +74,12 @@ std::optional<FlipPairs> flip_pairs_in(const Metadata& metadata) {
 
 class CocoReader final : public Reader {
  public:
-  CocoReader(const std::string& path, const Options& options)
+  CocoReader(const FileSystemPtr& fs, const std::string& path, const Options& options)
       : path_(path),
-        catalog_(path, selection_of(options)),
+        catalog_(*fs, path, selection_of(options)),
         options_hash_(Hash().add(to_json(options)).value()) {
     choose_images(options["images"]);
-    FileCatalog files;
+    FileCatalog files{fs, ""};
     const auto guard = storage::PathGuard::for_relative_names(options["trust_paths"].boolean());
     for (const Image* image : images_) {
       with_context([&] { return fmt::format("image {}", catalog_.id(*image)); },
@@ -88,7 +87,7 @@ class CocoReader final : public Reader {
       files.names.push_back(catalog_.file_name(*image));
       files.labels.push_back(0);
     }
-    files.root = options["file_root"].is_null() ? find_root(path, files.names)
+    files.root = options["file_root"].is_null() ? find_root(*fs, path, files.names)
                                                 : storage::absolute(options["file_root"].string());
     files_ = make_file_reader(std::move(files), "image");
     declare_fields(options);
@@ -227,6 +226,15 @@ bool looks_like_coco(const Probe& probe) {
                              has);
 }
 
+std::shared_ptr<const Reader> open_coco(const OpenRequest& request) {
+  const std::vector<std::string>& paths = request.paths;
+  require(paths.size() == 1 && !request.file_system->status(paths[0]).is_folder,
+          "the coco reader takes one annotation file; fl.concat joins datasets");
+  return with_context(paths[0], [&] {
+    return std::make_shared<CocoReader>(request.file_system, paths[0], request.options);
+  });
+}
+
 }  // namespace
 
 Format coco_format() {
@@ -255,13 +263,11 @@ Format coco_format() {
               {"keypoints", boolean, false, "Give the field keypoints."},
               storage::trust_paths_option(),
           },
-      .detect = looks_like_coco,
-      .open =
-          [](const std::vector<std::string>& paths, const Options& options) {
-            require(paths.size() == 1 && !storage::status(paths[0]).is_folder,
-                    "the coco reader takes one annotation file; fl.concat joins datasets");
-            return with_context(paths[0],
-                                [&] { return std::make_shared<CocoReader>(paths[0], options); });
+      .open = open_coco,
+      .claim =
+          [](const Probe& probe) {
+            // It names files, and so may pass for a list of them.
+            return looks_like_coco(probe) ? claims::content + 1 : claims::none;
           },
   };
 }

@@ -10,7 +10,7 @@
 #include "core/bytes.h"
 #include "core/text.h"
 #include "formats/csv/shard.h"
-#include "formats/formats.h"
+#include "formats/registry/built_in.h"
 
 namespace feedline {
 namespace {
@@ -63,25 +63,27 @@ class ColumnFinder {
 
 class CsvReader final : public Sharded<CsvShard> {
  public:
-  CsvReader(const std::vector<std::string>& paths, const Options& options)
-      : Sharded("csv", shard_files(paths, {".csv", ".tsv"}), options,
-                [options](const std::string& path, std::size_t /*position*/) {
-                  return CsvShard::open(path, options);
+  explicit CsvReader(const OpenRequest& request)
+      : Sharded("csv", request, shard_files(request, {".csv", ".tsv"}),
+                [options = request.options](const FileSystem& fs, const std::string& path,
+                                            std::size_t /*position*/) {
+                  return CsvShard::open(fs, path, options);
                 }),
-        decimal_(options["decimal"].string()[0]),
-        may_round_(options["dtype"] == "float32") {
+        decimal_(request.options["decimal"].string()[0]),
+        may_round_(request.options["dtype"] == "float32") {
     find_table();
     ColumnFinder find(names_, table_.end);
-    if (!options["label"].is_null()) label_ = find(options["label"]);
-    for (const Value& column : chosen_columns(options)) columns_.push_back(find(column));
-    if (options["columns"].is_null()) {
+    if (!request.options["label"].is_null()) label_ = find(request.options["label"]);
+    for (const Value& column : chosen_columns(request.options)) columns_.push_back(find(column));
+    if (request.options["columns"].is_null()) {
       for (std::size_t column = table_.begin; column < table_.end; ++column)
         columns_.push_back(column);
     }
     std::erase_if(columns_, [&](std::size_t column) { return column == label_; });
 
-    const DType dtype =
-        options["dtype"].is_null() ? DType::float32 : parse_dtype(options["dtype"].string());
+    const DType dtype = request.options["dtype"].is_null()
+                            ? DType::float32
+                            : parse_dtype(request.options["dtype"].string());
     require(dtype == DType::float32 || dtype == DType::float64 || dtype == DType::int32 ||
                 dtype == DType::int64,
             "dtype must be float32, float64, int32 or int64");
@@ -212,6 +214,15 @@ class CsvReader final : public Sharded<CsvShard> {
   std::optional<std::size_t> label_;
 };
 
+std::shared_ptr<const Reader> open_csv(const OpenRequest& request) {
+  const Options& options = request.options;
+  require(options["delimiter"].is_null() || options["delimiter"].string().size() == 1,
+          "delimiter must be one character");
+  require(options["decimal"] == "." || options["decimal"] == ",", "decimal must be '.' or ','");
+  require(options["skip_rows"].integer() >= 0, "skip_rows must not be negative");
+  return std::make_shared<CsvReader>(request);
+}
+
 }  // namespace
 
 Format csv_format() {
@@ -232,19 +243,14 @@ Format csv_format() {
            {"skip_rows", integer, 0,
             "Rows before the table, not counting blank ones and comments."},
            samples_per_shard_option()},
-      .detect =
+      .open = open_csv,
+      .claim =
           [](const Probe& probe) {
-            return has_ending(probe.path, {".csv", ".tsv"}) || looks_like_table(probe.head);
+            const bool fits =
+                has_ending(probe.path, {".csv", ".tsv"}) || looks_like_table(probe.head);
+            return fits && !probe.is_folder ? claims::guess : claims::none;
           },
-      .open =
-          [](const std::vector<std::string>& paths, const Options& options) {
-            require(options["delimiter"].is_null() || options["delimiter"].string().size() == 1,
-                    "delimiter must be one character");
-            require(options["decimal"] == "." || options["decimal"] == ",",
-                    "decimal must be '.' or ','");
-            require(options["skip_rows"].integer() >= 0, "skip_rows must not be negative");
-            return std::make_shared<CsvReader>(paths, options);
-          },
+      .other_names = {"tsv"},
   };
 }
 

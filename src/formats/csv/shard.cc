@@ -46,8 +46,9 @@ storage::Index::Scan scan_of(const CsvLayout& layout) {
 
 }  // namespace
 
-std::unique_ptr<CsvShard> CsvShard::open(const std::string& path, const Options& options) {
-  const storage::Source text = open_table(storage::Source(path));
+std::unique_ptr<CsvShard> CsvShard::open(const FileSystem& fs, const std::string& path,
+                                         const Options& options) {
+  const storage::Source text = open_table(storage::Source(fs, path));
   return std::make_unique<CsvShard>(text, find_csv_layout(text, options));
 }
 

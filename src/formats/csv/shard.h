@@ -13,7 +13,8 @@ namespace feedline {
 class CsvShard final : public LineShard {
  public:
   /// `options` are the `csv` reader's.
-  static std::unique_ptr<CsvShard> open(const std::string& path, const Options& options);
+  static std::unique_ptr<CsvShard> open(const FileSystem& fs, const std::string& path,
+                                        const Options& options);
   CsvShard(storage::Source text, CsvLayout layout);
 
   const CsvLayout& layout() const { return layout_; }

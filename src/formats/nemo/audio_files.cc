@@ -5,18 +5,11 @@
 
 #include <algorithm>
 
-#include "formats/file/list.h"
-#include "storage/file.h"
+#include "containers/files/list.h"
 #include "storage/path.h"
 #include "storage/path_guard.h"
-#include "storage/url.h"
 
 namespace feedline {
-namespace {
-
-bool is_relative(std::string_view name) { return !name.starts_with('/') && !storage::is_url(name); }
-
-}  // namespace
 
 AudioFiles::AudioFiles(const Manifests& manifests, const Options& options)
     : manifests_(manifests),
@@ -29,7 +22,7 @@ std::string AudioFiles::find(std::int64_t index, const std::string& name) const 
   const std::size_t manifest = manifests_.manifest_of(index);
   return with_context([&] { return manifests_.source(index); },
                       [&] {
-                        if (!is_relative(name)) return guess(index, name);
+                        if (storage::is_absolute(name)) return guess(index, name);
                         const std::vector<std::string_view> tried = folders(manifest);
                         for (std::size_t nth = 0; nth < tried.size(); ++nth) {
                           if (std::optional<std::string> path = find_in(manifest, tried[nth], name))
@@ -54,7 +47,8 @@ std::string AudioFiles::guess(std::int64_t index, const std::string& name) const
 std::vector<std::string_view> AudioFiles::folders(std::size_t manifest) const {
   const std::string& file = manifests_.file(manifest);
   std::vector<std::string_view> all = {root_, storage::folder_of(file)};
-  if (trust_paths_ || !storage::is_url(file)) all.emplace_back(working_folder_);
+  if (storage::PathGuard::for_list(file, trust_paths_).allows_all())
+    all.emplace_back(working_folder_);
   std::erase(all, "");
   return all;
 }
@@ -66,8 +60,9 @@ void AudioFiles::check(std::size_t manifest, std::string_view folder, std::strin
 std::optional<std::string> AudioFiles::find_in(std::size_t manifest, std::string_view folder,
                                                std::string_view name) const {
   check(manifest, folder, name);
-  std::string path = storage::join(folder, with_slashes(folder, name));
-  return storage::find_status(path) ? std::optional(std::move(path)) : std::nullopt;
+  const FileSystem& fs = manifests_.file_system();
+  std::string path = storage::join(folder, with_slashes(fs, folder, name));
+  return fs.find_status(path) ? std::optional(std::move(path)) : std::nullopt;
 }
 
 bool AudioFiles::holds_files(std::size_t manifest, std::size_t nth_folder) const {
@@ -76,7 +71,7 @@ bool AudioFiles::holds_files(std::size_t manifest, std::size_t nth_folder) const
     const std::string_view folder = folders(manifest)[nth_folder];
     const auto is_there = [&](const std::string& name) {
       try {
-        return is_relative(name) && find_in(manifest, folder, name);
+        return !storage::is_absolute(name) && find_in(manifest, folder, name);
       } catch (const DataError&) {
         return false;  // It is refused in its own turn.
       }

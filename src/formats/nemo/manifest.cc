@@ -105,22 +105,23 @@ void scan_manifest(const storage::Source& text, const storage::Index::Add& add) 
   });
 }
 
-std::unique_ptr<Shard> open_manifest(const std::string& path, std::size_t /*position*/) {
-  return std::make_unique<LineShard>(open_table(storage::Source(path).local()), "nemo 3",
+std::unique_ptr<Shard> open_manifest(const FileSystem& fs, const std::string& path,
+                                     std::size_t /*position*/) {
+  return std::make_unique<LineShard>(open_table(storage::Source(fs, path).local()), "nemo 3",
                                      scan_manifest, kTextsColumn + 1);
 }
 
 /// A filter on durations must see every line, so no manifest is opened late.
-Options opening_all(Options options) {
-  options.set("samples_per_shard", {});
-  return options;
+OpenRequest opening_all(OpenRequest request) {
+  request.options.set("samples_per_shard", {});
+  return request;
 }
 
 }  // namespace
 
-Manifests::Manifests(const std::vector<std::string>& paths, Options options)
-    : ShardedReader("nemo_asr", shard_files(paths, {".json", ".jsonl", ".manifest"}),
-                    opening_all(std::move(options)), open_manifest) {}
+Manifests::Manifests(const OpenRequest& request)
+    : ShardedReader("nemo_asr", opening_all(request),
+                    shard_files(request, {".json", ".jsonl", ".manifest"}), open_manifest) {}
 
 Utterance Manifests::utterance(std::int64_t index) const {
   const Record record = find(index);

@@ -24,8 +24,8 @@ struct Utterance {
 /// The lines of several manifests, as records without fields. A bad line fails when it is read.
 class Manifests final : public ShardedReader {
  public:
-  /// `options` are the `nemo_asr` reader's, which the content hash covers.
-  Manifests(const std::vector<std::string>& paths, Options options);
+  /// The content hash covers the request's options.
+  explicit Manifests(const OpenRequest& request);
 
   void read(std::int64_t /*index*/, const Context& /*context*/, Row /*row*/) const override {}
 

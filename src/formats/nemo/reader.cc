@@ -1,18 +1,16 @@
 #include <algorithm>
 #include <cmath>
 
+#include "containers/files/reader.h"
 #include "core/parallel.h"
 #include "core/stopwatch.h"
-#include "formats/file/reader.h"
-#include "formats/formats.h"
 #include "formats/nemo/audio_files.h"
 #include "formats/nemo/manifest.h"
+#include "formats/registry/built_in.h"
 #include "media/audio/audio_file.h"
 #include "media/audio/samples.h"
-#include "storage/file.h"
 #include "storage/path_guard.h"
 #include "storage/prefetch/read_plan.h"
-#include "storage/remote/client.h"
 
 namespace feedline {
 namespace {
@@ -47,11 +45,12 @@ Tensor pick_channels(const Tensor& samples, std::span<const std::int64_t> channe
 
 class NemoReader final : public Reader {
  public:
-  NemoReader(const std::vector<std::string>& paths, const Options& options)
-      : decoding_(decode_options(options)),
+  explicit NemoReader(const OpenRequest& request)
+      : decoding_(decode_options(request.options)),
         schema_{{"audio", media::decoded_feature(decoding_)}},
-        manifests_(paths, options),
-        files_(manifests_, options) {
+        manifests_(request),
+        files_(manifests_, request.options) {
+    const Options& options = request.options;
     if (options["read_sample_rate"].boolean()) {
       Feature audio = schema_["audio"];
       audio.rate_field = "sample_rate";
@@ -104,7 +103,8 @@ class NemoReader final : public Reader {
     if (field != 0) return;
     // An offset marks a piece of a long recording. Looking for the file would wait for storage.
     const Utterance utterance = manifests_.utterance(line(index));
-    if (utterance.offset == 0) plan.add_file(files_.guess(line(index), utterance.path), client_);
+    if (utterance.offset == 0)
+      plan.add_file(manifests_.file_system(), files_.guess(line(index), utterance.path));
   }
 
   std::uint64_t fingerprint() const override {
@@ -115,7 +115,7 @@ class NemoReader final : public Reader {
 
   std::optional<std::uint64_t> content_hash() const override {
     const auto path_of = [&](std::int64_t index) { return files_.find(line(index), name(index)); };
-    return hash_of_files(size(), path_of, client_)
+    return hash_of_files(manifests_.file_system(), size(), path_of)
         .add(manifests_.content_hash().value_or(0))
         .value();
   }
@@ -150,14 +150,13 @@ class NemoReader final : public Reader {
 
   void with_sound(std::int64_t at,
                   const std::function<void(const Utterance&, media::AudioFile&)>& use) const {
-    const storage::Client::Scope scope(client_);
     const Utterance utterance = manifests_.utterance(at);
     const std::string path = files_.find(at, utterance.path);
     with_context([&] { return manifests_.source(at); },
                  [&] {
-                   const storage::File file(path);
+                   const auto file = manifests_.file_system().open(path);
                    with_context(path, [&] {
-                     media::AudioFile sound(media::EncodedAudio::of(file));
+                     media::AudioFile sound(media::EncodedAudio::of(*file));
                      use(utterance, sound);
                    });
                  });
@@ -203,7 +202,6 @@ class NemoReader final : public Reader {
   AudioFiles files_;
   std::optional<std::string> default_text_;
   std::optional<std::vector<std::int64_t>> kept_;
-  std::shared_ptr<storage::Client> client_ = storage::Client::current();
 };
 
 }  // namespace
@@ -228,9 +226,13 @@ Format nemo_asr_format() {
               {"read_idxs", boolean, false, "Give idx, a sample's number before any is left out."},
               storage::trust_paths_option(),
           },
-      .detect = [](const Probe& probe) { return looks_like_manifest(probe.head); },
-      .open = [](const std::vector<std::string>& paths,
-                 const Options& options) { return std::make_shared<NemoReader>(paths, options); },
+      .open = [](const OpenRequest& request) { return std::make_shared<NemoReader>(request); },
+      .claim =
+          [](const Probe& probe) {
+            // It names files, and so may pass for a list of them.
+            return looks_like_manifest(probe.head) ? claims::content + 1 : claims::none;
+          },
+      .other_names = {"nemo"},
   };
 }
 

@@ -1,15 +1,16 @@
 #include <algorithm>
 
 #include "containers/clips.h"
-#include "containers/filters.h"
+#include "containers/files/filters.h"
+#include "containers/files/folders.h"
+#include "containers/files/reader.h"
+#include "containers/layout/splits.h"
 #include "core/bytes.h"
 #include "core/choose.h"
 #include "core/row.h"
 #include "core/stopwatch.h"
 #include "core/text.h"
-#include "formats/file/folders.h"
-#include "formats/file/reader.h"
-#include "formats/formats.h"
+#include "formats/registry/built_in.h"
 #include "formats/sequence/streams.h"
 #include "media/image/image.h"
 #include "media/image/value_range.h"
@@ -219,13 +220,21 @@ class SequenceReader final : public Reader {
   Schema schema_;
 };
 
-std::shared_ptr<const Reader> open_sequence(std::vector<std::string> paths,
-                                            const Options& options) {
+std::shared_ptr<const Reader> open_sequence(const OpenRequest& request) {
+  const Options& options = request.options;
+  std::vector<std::string> paths = request.paths;
   require(!options["sequence_length"].is_null(), "give sequence_length, the frames in a clip");
   if (!options["file_root"].is_null())
     paths.push_back(storage::absolute(options["file_root"].string()));
   require(!paths.empty(), "give a path or file_root");
-  return std::make_shared<SequenceReader>(scan_folders(paths, options), options);
+  return std::make_shared<SequenceReader>(scan_folders(request.file_system, paths, options),
+                                          options);
+}
+
+/// With a length, it takes what the `file` format would.
+int claim_sequence_options(const Options& given) {
+  if (!is_given(given, "sequence_length")) return claims::none;
+  return (any_given(given, {"file_filters", "files"}) ? claims::certain : claims::fallback) + 1;
 }
 
 }  // namespace
@@ -254,8 +263,8 @@ Format sequence_format() {
               {"case_sensitive_filter", boolean, false, "Whether the filters tell A from a."},
               {"classes", json, {}, "Class names in label order, or a map from name to label."},
           },
-      .detect = {},
-      .open = open_sequence,
+      .open = with_split_classes(open_sequence),
+      .claim_options = claim_sequence_options,
   };
 }
 

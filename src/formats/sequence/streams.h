@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "formats/file/catalog.h"
+#include "containers/files/catalog.h"
 
 namespace feedline {
 

@@ -7,7 +7,7 @@
 #include "containers/side_files.h"
 #include "containers/signature.h"
 #include "core/bytes.h"
-#include "formats/formats.h"
+#include "formats/registry/built_in.h"
 #include "formats/tfrecord/example.h"
 
 // A record is its payload's length (8 bytes), a checksum of that, the payload, and a checksum of
@@ -77,14 +77,15 @@ Compression compression_of(std::string_view head) {
   return is_zlib ? Compression::zlib : storage::sniff_compression(head);
 }
 
-std::unique_ptr<Shard> open_shard(const std::string& path, const std::string& index_path) {
-  const Source file(path);
+std::unique_ptr<Shard> open_shard(const FileSystem& fs, const std::string& path,
+                                  const std::string& index_path) {
+  const Source file(fs, path);
   auto shard = std::make_unique<IndexedShard>(
       file.inflated(compression_of(file.peek(0, kHeaderBytes)), require_some_record), "tfrecord 1",
       scan_tfrecord);
   if (!index_path.empty()) {
     std::vector<std::int64_t> offsets;
-    read_words(index_path,
+    read_words(fs, index_path,
                [&](const auto& words) { offsets.push_back(word_as_integer(words, 0)); });
     shard->select(std::move(offsets), index_path);
   }
@@ -113,14 +114,14 @@ void with_payload(const IndexedShard& shard, std::int64_t record, const storage:
 
 class TfRecordReader final : public Sharded<IndexedShard> {
  public:
-  TfRecordReader(const std::vector<std::string>& files, const std::vector<std::string>& indexes,
-                 const Options& options)
-      : Sharded("tfrecord", files, options,
-                [indexes](const std::string& path, std::size_t position) {
-                  return open_shard(path, indexes.empty() ? "" : indexes[position]);
+  TfRecordReader(const OpenRequest& request, const std::vector<std::string>& files,
+                 const std::vector<std::string>& indexes)
+      : Sharded("tfrecord", request, files,
+                [indexes](const FileSystem& fs, const std::string& path, std::size_t position) {
+                  return open_shard(fs, path, indexes.empty() ? "" : indexes[position]);
                 }) {
-    side_files_ = identity_of(indexes);
-    if (options["raw"].boolean()) {
+    side_files_ = identity_of(file_system(), indexes);
+    if (request.options["raw"].boolean()) {
       schema_ = {{"record", Feature::bytes()}};
       return;
     }
@@ -131,7 +132,7 @@ class TfRecordReader final : public Sharded<IndexedShard> {
                      [&] { features.observe(payload); });
       });
     });
-    const Schema declared = declared_features(options);
+    const Schema declared = declared_features(request.options);
     schema_ = features.result(declared);
     parser_.emplace(schema_, declared);
   }
@@ -148,6 +149,13 @@ class TfRecordReader final : public Sharded<IndexedShard> {
   std::optional<ExampleParser> parser_;
 };
 
+int claim_tfrecord(const Probe& probe) {
+  const bool in_zlib = compression_of(probe.head) == Compression::zlib &&
+                       record_size(storage::inflate_head(Compression::zlib, probe.head));
+  return claim_by_signature(record_size(probe.head) || in_zlib, probe,
+                            {".tfrecord", ".tfrecords", ".tfrec"});
+}
+
 }  // namespace
 
 Format tfrecord_format() {
@@ -159,21 +167,15 @@ Format tfrecord_format() {
           {features_option(),
            {"raw", OptionType::boolean, false,
             "Give each record's bytes as the field record, unparsed."},
-           {"index_path", OptionType::strings, {}, "An index file for each shard. None is needed."},
+           {"index_path", OptionType::paths, {}, "An index file for each shard. None is needed."},
            samples_per_shard_option()},
-      .detect =
-          [](const Probe& probe) {
-            const bool in_zlib = compression_of(probe.head) == Compression::zlib &&
-                                 record_size(storage::inflate_head(Compression::zlib, probe.head));
-            return record_size(probe.head) || in_zlib ||
-                   has_ending(probe.path, {".tfrecord", ".tfrecords", ".tfrec"});
-          },
       .open =
-          [](const std::vector<std::string>& paths, const Options& options) {
-            const std::vector<std::string> files = shard_files(paths);
+          [](const OpenRequest& request) {
+            const std::vector<std::string> files = shard_files(request);
             return std::make_shared<TfRecordReader>(
-                files, files_per_shard(options, "index_path", files.size()), options);
+                request, files, files_per_shard(request, "index_path", files.size()));
           },
+      .claim = claim_tfrecord,
   };
 }
 

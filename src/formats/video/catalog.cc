@@ -3,13 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "containers/filters.h"
+#include "containers/files/filters.h"
+#include "containers/files/folders.h"
+#include "containers/files/list.h"
 #include "core/error.h"
 #include "core/text.h"
-#include "formats/file/folders.h"
-#include "formats/file/format.h"
-#include "formats/file/list.h"
-#include "storage/file.h"
 #include "storage/path.h"
 
 namespace feedline {
@@ -38,12 +36,12 @@ bool names_videos(std::string_view head) {
   return false;
 }
 
-bool is_list(const Strings& paths) {
-  if (paths.size() != 1 || storage::status(paths[0]).is_folder || has_video_ending(paths[0]))
+bool is_list(const FileSystem& fs, const Strings& paths) {
+  if (paths.size() != 1 || fs.status(paths[0]).is_folder || has_video_ending(paths[0]))
     return false;
   const std::string ending = to_lower(storage::extension(paths[0]));
   return ending == ".txt" || ending == ".csv" || ending == ".tsv" || ending == ".lst" ||
-         names_videos(storage::File(paths[0]).head(kHeadBytes));
+         names_videos(fs.open(paths[0])->head(kHeadBytes));
 }
 
 Excerpt excerpt_of(std::span<const double> times) {
@@ -65,9 +63,10 @@ std::vector<ColumnNames> time_columns(bool in_frames) {
           {"end", "stop", "to", "endtime", "timeend", "endsec", "endseconds", "stoptime"}};
 }
 
-VideoCatalog from_list(const std::string& list, const std::string& root, const Options& options) {
+VideoCatalog from_list(const FileSystemPtr& fs, const std::string& list, const std::string& root,
+                       const Options& options) {
   VideoCatalog catalog{
-      {root.empty() ? std::string(storage::folder_of(storage::absolute(list))) : root}};
+      {fs, root.empty() ? std::string(storage::folder_of(storage::absolute(list))) : root}};
   read_file_list(list, catalog.files,
                  {.trust_paths = options["trust_paths"].boolean(),
                   .has_known_extension = has_video_ending,
@@ -78,20 +77,24 @@ VideoCatalog from_list(const std::string& list, const std::string& root, const O
   return catalog;
 }
 
-VideoCatalog from_names(const std::string& root, const Strings& names, const Value& labels) {
+VideoCatalog from_names(const FileSystemPtr& fs, const std::string& root, const Strings& names,
+                        const Value& labels) {
   require(!names.empty(), "filenames is empty");
   // As in DALI, an empty list of labels numbers the files.
   const bool numbered = labels.is_null() || labels == Value(Value::List{});
-  return {catalog_of_names(root, names, numbered ? Value() : labels)};
+  return {catalog_of_names(fs, root, names, numbered ? Value() : labels)};
 }
 
 }  // namespace
 
-VideoCatalog list_videos(const Strings& paths, const Options& options) {
+VideoCatalog list_videos(const OpenRequest& request) {
+  const FileSystemPtr& fs = request.file_system;
+  const Strings& paths = request.paths;
+  const Options& options = request.options;
   const auto given = [&](const char* name) { return !options[name].is_null(); };
   Strings roots = paths;
   if (given("file_root")) roots.push_back(storage::absolute(options["file_root"].string()));
-  const bool path_is_list = !given("filenames") && !given("file_list") && is_list(paths);
+  const bool path_is_list = !given("filenames") && !given("file_list") && is_list(*fs, paths);
   if (path_is_list) roots.erase(roots.begin());
 
   if (path_is_list || given("filenames") || given("file_list")) {
@@ -100,16 +103,17 @@ VideoCatalog list_videos(const Strings& paths, const Options& options) {
     require(!given("classes"), "classes applies only to class folders");
     const std::string root = roots.empty() ? "" : roots[0];
     if (given("filenames"))
-      return from_names(storage::absolute(root), options["filenames"].strings(), options["labels"]);
+      return from_names(fs, storage::absolute(root), options["filenames"].strings(),
+                        options["labels"]);
     require(!given("labels"), "labels goes with filenames; a list holds its own");
-    return from_list(path_is_list ? paths[0] : options["file_list"].string(), root, options);
+    return from_list(fs, path_is_list ? paths[0] : options["file_list"].string(), root, options);
   }
   require(paths.empty() == given("file_root"),
           "give one of a path, file_root, file_list and filenames");
-  if (!given("labels")) return {scan_folders(roots, options)};
+  if (!given("labels")) return {scan_folders(fs, roots, options)};
   for (const std::string& path : roots)
-    require(!storage::status(path).is_folder, "labels goes with files, but {} is a folder", path);
-  return from_names("/", roots, options["labels"]);
+    require(!fs->status(path).is_folder, "labels goes with files, but {} is a folder", path);
+  return from_names(fs, "/", roots, options["labels"]);
 }
 
 bool looks_like_videos(const Probe& probe) {

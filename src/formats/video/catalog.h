@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/file/catalog.h"
+#include "containers/files/catalog.h"
 #include "formats/video/sampler.h"
 
 namespace feedline {
@@ -17,8 +17,8 @@ struct VideoCatalog {
   std::vector<Excerpt> excerpts{};
 };
 
-/// From `paths` and the video readers' options.
-VideoCatalog list_videos(const std::vector<std::string>& paths, const Options& options);
+/// The request is that of a video format.
+VideoCatalog list_videos(const OpenRequest& request);
 
 /// Whether a file is a video, or a list of them.
 bool looks_like_videos(const Probe& probe);

@@ -1,14 +1,14 @@
-#include "formats/video/format.h"
-
 #include <feedline/cuda.h>
 #include <feedline/image.h>
 
 #include <algorithm>
 
 #include "containers/features.h"
-#include "containers/filters.h"
+#include "containers/files/filters.h"
+#include "containers/layout/splits.h"
 #include "core/choose.h"
 #include "core/error.h"
+#include "formats/registry/built_in.h"
 #include "formats/video/reader.h"
 #include "formats/video/resize.h"
 #include "storage/path_guard.h"
@@ -107,13 +107,13 @@ VideoSettings settings_of(const Options& options) {
           .hash = Hash().add(to_json(options)).value()};
 }
 
-std::shared_ptr<const Reader> open_videos(const Strings& paths, const Options& options,
-                                          VideoSettings settings) {
+std::shared_ptr<const Reader> make_clips(const OpenRequest& request, VideoSettings settings) {
+  const Options& options = request.options;
   const bool as_floats = choose<int>("dtype", options["dtype"].string(), {"uint8", "float32"}) == 1;
   const bool normalized = options["normalized"].boolean();
   require(as_floats || !normalized, "normalized needs dtype='float32'");
 
-  Dataset videos(make_video_reader(list_videos(paths, options), std::move(settings)));
+  Dataset videos(make_video_reader(list_videos(request), std::move(settings)));
   Strings fields = {"frames", "label"};
   if (options["enable_frame_num"].boolean()) fields.emplace_back("frame_numbers");
   if (options["enable_timestamps"].boolean()) fields.emplace_back("timestamps");
@@ -124,32 +124,55 @@ std::shared_ptr<const Reader> open_videos(const Strings& paths, const Options& o
   return videos.map("frames", {to_floats}).reader();
 }
 
+std::shared_ptr<const Reader> open_videos(const OpenRequest& request) {
+  return make_clips(request, settings_of(request.options));
+}
+
+std::shared_ptr<const Reader> open_resized_videos(const OpenRequest& request) {
+  VideoSettings settings = settings_of(request.options);
+  const ResizeRule rule(request.options);
+  settings.clip.framing = rule;
+  if (!settings.size) settings.size = rule.fixed_size();
+  return make_clips(request, std::move(settings));
+}
+
+/// It outranks `file` and `sequence`, which each take only some of these options.
+int claim_video_options(const Options& given) {
+  const bool is_meant = is_given(given, "filenames") || (is_given(given, "sequence_length") &&
+                                                         any_given(given, {"file_list", "labels"}));
+  return is_meant ? claims::certain + 2 : claims::none;
+}
+
 }  // namespace
 
 Format video_format() {
-  return {.name = "video",
-          .summary = "Clips from video files: class folders, a flat folder, or a list.",
-          .options = video_options(),
-          .detect = looks_like_videos,
-          .open = [](const Strings& paths, const Options& options) {
-            return open_videos(paths, options, settings_of(options));
-          }};
+  return {
+      .name = "video",
+      .summary = "Clips from video files: class folders, a flat folder, or a list.",
+      .options = video_options(),
+      .open = with_split_classes(open_videos),
+      .claim =
+          [](const Probe& probe) {
+            return looks_like_videos(probe) ? claims::content : claims::none;
+          },
+      .claim_options = claim_video_options,
+      .other_names = {"mp4", "videofolder"},
+      .file_list_options = {"file_list", "filenames"},
+      .root_option = "file_root",
+  };
 }
 
 Format video_resize_format() {
   OptionTable table = resize_options();
   std::ranges::move(video_options(), std::back_inserter(table));
-  return {.name = "video_resize",
-          .summary = "The video reader's clips, resized as DALI does it.",
-          .options = std::move(table),
-          .detect = {},
-          .open = [](const Strings& paths, const Options& options) {
-            VideoSettings settings = settings_of(options);
-            const ResizeRule rule(options);
-            settings.clip.framing = rule;
-            if (!settings.size) settings.size = rule.fixed_size();
-            return open_videos(paths, options, std::move(settings));
-          }};
+  return {
+      .name = "video_resize",
+      .summary = "The video reader's clips, resized as DALI does it.",
+      .options = std::move(table),
+      .open = with_split_classes(open_resized_videos),
+      .file_list_options = {"file_list", "filenames"},
+      .root_option = "file_root",
+  };
 }
 
 }  // namespace feedline

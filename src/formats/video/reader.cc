@@ -6,13 +6,12 @@
 #include <filesystem>
 #include <unordered_map>
 
+#include "containers/files/reader.h"
 #include "core/error.h"
 #include "core/parallel.h"
 #include "core/row.h"
 #include "core/schema.h"
-#include "formats/file/reader.h"
 #include "media/image/plan.h"
-#include "storage/remote/client.h"
 
 namespace feedline {
 namespace {
@@ -37,6 +36,7 @@ class VideoReader final : public Reader {
  public:
   VideoReader(VideoCatalog catalog, VideoSettings settings)
       : excerpts_(std::move(catalog.excerpts)),
+        fs_(catalog.files.file_system),
         files_(make_file_reader(std::move(catalog.files), "file")),
         settings_(std::move(settings)),
         metadata_(files_->metadata()),
@@ -90,8 +90,7 @@ class VideoReader final : public Reader {
     label[1] = row[kLabel];
     files_->read(at.file, context, label.row());
     if (row[kFrames] == nullptr && !any_wanted(row.subspan(kFrameNumbers))) return;
-    const storage::Client::Scope scope(client_);
-    const storage::Source file(files_->source(at.file));
+    const storage::Source file(*fs_, files_->source(at.file));
     with_context([&] { return source(index); },
                  [&] { read_clip(Video(file, settings_.stream), at, context, row); });
   }
@@ -147,9 +146,8 @@ class VideoReader final : public Reader {
   }
 
   Finding examine(std::int64_t file) const {
-    const storage::Client::Scope scope(client_);
     const std::string path = files_->source(file);
-    const storage::Source source(path);
+    const storage::Source source(*fs_, path);
     return with_context(path, [&] {
       const Video video(source, settings_.stream);
       const media::Size size = video.size(settings_.clip.rotate);
@@ -241,6 +239,7 @@ class VideoReader final : public Reader {
   }
 
   std::vector<Excerpt> excerpts_;
+  FileSystemPtr fs_;
   std::shared_ptr<const Reader> files_;
   VideoSettings settings_;
   Metadata metadata_;
@@ -249,7 +248,6 @@ class VideoReader final : public Reader {
   std::vector<std::int64_t> ends_;
   std::vector<std::int64_t> frame_counts_;
   Schema schema_;
-  std::shared_ptr<storage::Client> client_ = storage::Client::current();
 };
 
 }  // namespace

@@ -10,7 +10,7 @@
 #include "containers/side_files.h"
 #include "core/bytes.h"
 #include "core/text.h"
-#include "formats/formats.h"
+#include "formats/registry/built_in.h"
 #include "formats/webdataset/shard.h"
 
 namespace feedline {
@@ -31,19 +31,20 @@ Feature feature_for(const std::string& name) {
 
 class WebDatasetReader final : public Sharded<TarShard> {
  public:
-  WebDatasetReader(const Strings& files, const Strings& indexes, const Options& options,
+  WebDatasetReader(const OpenRequest& request, const Strings& files, const Strings& indexes,
                    const Rules& rules)
-      : Sharded("webdataset", files, options,
-                [indexes, rules](const std::string& path, std::size_t position) {
-                  return std::make_unique<TarShard>(path, indexes.empty() ? "" : indexes[position],
-                                                    rules);
-                }),
+      : Sharded(
+            "webdataset", request, files,
+            [indexes, rules](const FileSystem& fs, const std::string& path, std::size_t position) {
+              return std::make_unique<TarShard>(fs, path, indexes.empty() ? "" : indexes[position],
+                                                rules);
+            }),
         fields_(rules.fields),
         is_inferred_(fields_.empty()) {
-    side_files_ = identity_of(indexes);
-    const Schema declared = declared_features(options);
+    side_files_ = identity_of(file_system(), indexes);
+    const Schema declared = declared_features(request.options);
     if (is_inferred_) infer_fields(declared);
-    const Strings dtypes = options["dtypes"].strings();
+    const Strings dtypes = request.options["dtypes"].strings();
     require(dtypes.empty() || dtypes.size() == rules.fields.size(),
             "dtypes needs one type for each of ext");
     for (std::size_t i = 0; i < fields_.size(); ++i) {
@@ -214,22 +215,23 @@ Format webdataset_format() {
                   {"missing_component_behavior", string, "",
                    "empty, skip or error. By default such a sample is a data error."},
                   {"case_sensitive_extensions", boolean, true, "Whether .JPG differs from .jpg."},
-                  {"dtypes", strings, Value::List{},
+                  {"dtypes", dtypes, Value::List{},
                    "For each of ext, a type to take its bytes as."},
-                  {"index_paths", strings, {}, "An index file for each shard. None is needed."},
+                  {"index_paths", paths, {}, "An index file for each shard. None is needed."},
                   features_option(),
                   samples_per_shard_option()},
-      .detect =
-          [](const Probe& probe) {
-            return storage::is_tar_header(probe.head) || has_ending(probe.path, {".tar", ".tgz"});
-          },
       .open =
-          [](const Strings& paths, const Options& options) {
-            const Strings files = shard_files(paths, {".tar", ".tgz"});
+          [](const OpenRequest& request) {
+            const std::vector<std::string> files = shard_files(request, {".tar", ".tgz"});
             return std::make_shared<WebDatasetReader>(
-                files, files_per_shard(options, "index_paths", files.size()), options,
-                Rules(options));
+                request, files, files_per_shard(request, "index_paths", files.size()),
+                Rules(request.options));
           },
+      .claim =
+          [](const Probe& probe) {
+            return claim_by_signature(storage::is_tar_header(probe.head), probe, {".tar", ".tgz"});
+          },
+      .other_names = {"tar", "wds"},
   };
 }
 

@@ -118,9 +118,10 @@ class Scanner {
 
 }  // namespace
 
-TarShard::TarShard(const std::string& path, const std::string& index_path, const Rules& rules)
+TarShard::TarShard(const FileSystem& fs, const std::string& path, const std::string& index_path,
+                   const Rules& rules)
     : IndexedShard(
-          Source(path).unpacked(require_some_header), rules.kind,
+          Source(fs, path).unpacked(require_some_header), rules.kind,
           [rules, is_named_tar = has_ending(path, {".tar", ".tgz"})](const Source& archive,
                                                                      const auto& add) {
             Scanner(rules, archive, add).run(is_named_tar);
@@ -130,7 +131,7 @@ TarShard::TarShard(const std::string& path, const std::string& index_path, const
   if (index_path.empty() || rules.missing == Rules::Missing::skip) return;
   std::vector<std::int64_t> offsets;
   bool is_heading = true;
-  read_words(index_path, [&](const auto& words) {
+  read_words(fs, index_path, [&](const auto& words) {
     if (!std::exchange(is_heading, false)) offsets.push_back(word_as_integer(words, 1) - 1);
   });
   select(std::move(offsets), index_path, true);

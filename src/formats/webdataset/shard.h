@@ -12,7 +12,8 @@ namespace feedline::webdataset {
 /// only if wanted.
 class TarShard final : public IndexedShard {
  public:
-  TarShard(const std::string& path, const std::string& index_path, const Rules& rules);
+  TarShard(const FileSystem& fs, const std::string& path, const std::string& index_path,
+           const Rules& rules);
 
   std::vector<Component> components(std::int64_t record,
                                     const storage::Gatherer* gatherer = nullptr) const;

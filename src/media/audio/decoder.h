@@ -1,5 +1,7 @@
 #pragma once
 
+#include <feedline/file_system.h>
+
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -10,10 +12,6 @@
 
 #include "containers/array/stored.h"
 #include "core/hash.h"
-
-namespace feedline::storage {
-class File;
-}
 
 namespace feedline::media {
 
@@ -32,7 +30,7 @@ struct EncodedAudio {
   /// `bytes` must outlive the result.
   static EncodedAudio of(std::span<const std::byte> bytes);
   /// `file` must outlive the result.
-  static EncodedAudio of(const storage::File& file);
+  static EncodedAudio of(const File& file);
 
   /// Up to `count` bytes; fewer at the end.
   std::string peek(std::int64_t offset, std::int64_t count) const;

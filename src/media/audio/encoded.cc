@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "media/audio/decoder.h"
-#include "storage/file.h"
 
 namespace feedline::media {
 
@@ -11,12 +10,9 @@ EncodedAudio EncodedAudio::of(std::span<const std::byte> bytes) {
           }};
 }
 
-EncodedAudio EncodedAudio::of(const storage::File& file) {
-  return {file.size(), std::bind_front(&storage::File::read, &file), [&file] {
-            return Hash()
-                .add(file.path())
-                .add(file.size())
-                .add(storage::status(file.path()).modified_ns);
+EncodedAudio EncodedAudio::of(const File& file) {
+  return {file.size(), std::bind_front(&File::read, &file), [&file] {
+            return Hash().add(file.path()).add(file.size()).add(file.status().modified_ns);
           }};
 }
 

@@ -17,8 +17,8 @@
 #include "core/error.h"
 #include "core/hash.h"
 #include "core/progress.h"
-#include "storage/listing.h"
 #include "storage/local/file_layer.h"
+#include "storage/local/file_system.h"
 #include "storage/path.h"
 
 // An entry is written as KEY.part under an exclusive lock, and renamed to KEY.entry when complete.
@@ -86,25 +86,25 @@ std::shared_ptr<const CacheEntry> as_entry(const std::string& path, Descriptor d
   if (!descriptor) return nullptr;
   try_lock(descriptor, LOCK_SH);
   futimens(descriptor.get(), nullptr);  // Eviction goes by this time.
-  auto entry = std::make_shared<const CacheEntry>(File(path, std::move(descriptor)), key);
+  auto entry = std::make_shared<const CacheEntry>(path, std::move(descriptor), key);
   return *entry ? entry : nullptr;
 }
 
 /// The folder may be one that the user also keeps other things in.
-std::vector<std::pair<Status, std::string>> own_files(const std::string& folder) {
-  std::vector<std::pair<Status, std::string>> files;
-  if (folder.empty() || !find_status(folder)) return files;
-  for (const std::string& name : list_folder(folder).files) {
+std::vector<std::pair<FileStatus, std::string>> own_files(const std::string& folder) {
+  std::vector<std::pair<FileStatus, std::string>> files;
+  if (folder.empty() || !find_local_status(folder)) return files;
+  for (const std::string& name : local_file_system().list(folder).files) {
     if (!name.starts_with("fl-") || !(name.ends_with(kComplete) || name.ends_with(kPartial)))
       continue;
-    if (const auto found = find_status(join(folder, name)))
+    if (const auto found = find_local_status(join(folder, name)))
       files.emplace_back(*found, join(folder, name));
   }
   return files;
 }
 
 void evict(const std::string& folder, std::int64_t limit) {
-  std::vector<std::pair<Status, std::string>> files = own_files(folder);
+  std::vector<std::pair<FileStatus, std::string>> files = own_files(folder);
   std::int64_t total = 0;
   for (const auto& file : files) total += file.first.size;
   std::ranges::sort(files, {}, [](const auto& file) { return file.first.modified_ns; });

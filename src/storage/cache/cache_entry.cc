@@ -70,7 +70,8 @@ void CacheWriter::flush() {
   pending_.clear();
 }
 
-CacheEntry::CacheEntry(File file, std::uint64_t key) : file_(std::move(file)), key_(key) {
+CacheEntry::CacheEntry(std::string path, platform::Descriptor descriptor, std::uint64_t key)
+    : file_(std::move(path), std::move(descriptor)), key_(key) {
   const std::int64_t full_blocks = (file_.size() / kBlockBytes) - 1;
   if (full_blocks < 0) return;
   std::array<std::byte, kBlockBytes> last;

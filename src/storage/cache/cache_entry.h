@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "storage/file.h"
+#include "storage/local/file.h"
 
 namespace feedline::storage {
 
@@ -41,12 +41,12 @@ class CacheWriter {
 /// Reads an entry, checking each block that it touches. Thread-safe.
 class CacheEntry {
  public:
-  CacheEntry(File file, std::uint64_t key);
+  CacheEntry(std::string path, platform::Descriptor descriptor, std::uint64_t key);
 
   /// False if the entry is incomplete.
   explicit operator bool() const { return size_ >= 0; }
   std::int64_t size() const { return size_; }
-  const File& file() const { return file_; }
+  const LocalFile& file() const { return file_; }
   std::uint64_t key() const { return key_; }
 
   /// Keeps the entry from being evicted, after it has been closed too, and takes no descriptor.
@@ -60,7 +60,7 @@ class CacheEntry {
  private:
   bool read_blocks(std::int64_t offset, std::span<std::byte> out) const;
 
-  File file_;
+  LocalFile file_;
   std::uint64_t key_;
   std::int64_t size_ = -1;
   mutable std::atomic_flag removed_;

@@ -1,9 +1,13 @@
 #include "storage/cache/held_entry.h"
 
+#include <fcntl.h>
+
 #include <atomic>
+#include <cerrno>
 
 #include "core/error.h"
 #include "storage/cache/cache.h"
+#include "storage/local/file_layer.h"
 
 namespace feedline::storage {
 namespace {
@@ -25,7 +29,7 @@ HeldEntry::HeldEntry(std::shared_ptr<const CacheEntry> entry, bool is_private)
       key_(entry->key()),
       size_(entry->size()),
       is_private_(is_private) {
-  const std::optional<Status> found = find_status(path_);
+  const std::optional<FileStatus> found = find_local_status(path_);
   if (found && found->inode != 0 && kept_open >= kMostKeptOpen) pin_ = entry->pin();
   if (found && pin_) {
     inode_ = found->inode;
@@ -50,10 +54,13 @@ bool HeldEntry::read(std::int64_t offset, std::span<std::byte> out) const try {
 }
 
 std::shared_ptr<const CacheEntry> HeldEntry::reopen() const {
-  File file(path_);
+  platform::Descriptor descriptor(file_layer().open(path_, O_RDONLY | O_NONBLOCK));
+  if (!descriptor) throw_system_error(path_, errno);
+  auto entry = std::make_shared<const CacheEntry>(path_, std::move(descriptor), key_);
   // One that was built again may have its parts in another order.
-  if (status(path_).inode != inode_) fail<IoError>("{}: the entry has been replaced", path_);
-  return std::make_shared<const CacheEntry>(std::move(file), key_);
+  if (entry->file().status().inode != inode_)
+    fail<IoError>("{}: the entry has been replaced", path_);
+  return entry;
 }
 
 }  // namespace feedline::storage

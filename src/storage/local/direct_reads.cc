@@ -10,7 +10,7 @@
 #include "core/fork.h"
 #include "core/hash.h"
 #include "platform/files.h"
-#include "storage/file.h"
+#include "storage/local/file.h"
 #include "storage/local/file_layer.h"
 
 namespace feedline::storage {
@@ -63,7 +63,7 @@ std::shared_ptr<std::byte> DirectReads::allocate(std::int64_t bytes) {
   return arena_.allocate(bytes);
 }
 
-bool DirectReads::read(const File& file, std::int64_t offset, std::int64_t size) {
+bool DirectReads::read(const LocalFile& file, std::int64_t offset, std::int64_t size) {
   const platform::Descriptor direct(file_layer().open(file.path(), O_RDONLY | platform::kDirectIo));
   const std::uint64_t version = direct ? version_of(direct.get()) : 0;
   if (version == 0) return false;

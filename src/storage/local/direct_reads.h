@@ -11,7 +11,7 @@
 
 namespace feedline::storage {
 
-class File;
+class LocalFile;
 
 /// Bytes of local files that were read past the page cache. While it lives, ordinary reads of the
 /// same version of a file find them. A disk fills huge pages much faster than the page cache's
@@ -27,7 +27,7 @@ class DirectReads {
   ~DirectReads();
 
   /// Waits for the disk. False if the file system has no such reads, or one has failed.
-  bool read(const File& file, std::int64_t offset, std::int64_t size);
+  bool read(const LocalFile& file, std::int64_t offset, std::int64_t size);
 
   /// Fills as much of the front of `out` as has been read in one piece, and returns how much.
   static std::int64_t serve(int descriptor, std::int64_t offset, std::span<std::byte> out);

@@ -8,10 +8,10 @@
 #include "core/parallel.h"
 #include "platform/files.h"
 #include "platform/threads.h"
+#include "storage/local/file.h"
 #include "storage/remote/arrivals.h"
 #include "storage/remote/block_cache.h"
 #include "storage/remote/object.h"
-#include "storage/url.h"
 
 namespace feedline::storage {
 namespace {
@@ -74,9 +74,10 @@ void with_local(std::span<const Stretch> stretches, std::span<const WholeFile> f
                 std::size_t nth, const Use& use) try {
   if (nth < stretches.size()) {
     const Stretch& stretch = stretches[nth];
-    stretch.blob->with_file([&](const File& file) { use(file, stretch.offset, stretch.size); });
-  } else if (const std::string& path = files[nth - stretches.size()].path; !is_url(path)) {
-    const File file(path);
+    stretch.blob->with_file(
+        [&](const LocalFile& file) { use(file, stretch.offset, stretch.size); });
+  } else if (const WholeFile& whole = files[nth - stretches.size()]; whole.client == nullptr) {
+    const LocalFile file(whole.path);
     use(file, 0, std::min(file.size(), kMostAdvisedBytes));
   }
 } catch (const Error&) {
@@ -87,7 +88,7 @@ void with_local(std::span<const Stretch> stretches, std::span<const WholeFile> f
 std::int64_t ask_disk(std::span<const Stretch> stretches, std::span<const WholeFile> files,
                       DirectReads* direct) {
   std::atomic<std::int64_t> bytes = 0;
-  const auto ask = [&](const File& file, std::int64_t offset, std::int64_t size) {
+  const auto ask = [&](const LocalFile& file, std::int64_t offset, std::int64_t size) {
     if (direct == nullptr || !direct->read(file, offset, size))
       platform::will_need(file.descriptor(), offset, size);
     bytes += size;
@@ -105,7 +106,7 @@ std::int64_t ask_disk(std::span<const Stretch> stretches, std::span<const WholeF
 }  // namespace
 
 bool has_remote_reads(const ReadPlan& plan) {
-  return std::ranges::any_of(plan.files(), is_url, &WholeFile::path) ||
+  return std::ranges::any_of(plan.files(), [](auto& file) { return file.client != nullptr; }) ||
          std::ranges::any_of(plan.stretches(), [](auto& s) { return s.blob->remote() != nullptr; });
 }
 
@@ -116,7 +117,7 @@ bool has_cold_reads(const ReadPlan& plan) {
   for (std::size_t probe = 0; probe < probes; ++probe) {
     const std::int64_t before = platform::times_blocked();
     with_local(plan.stretches(), plan.files(), probe * count / probes,
-               [](const File& file, std::int64_t offset, std::int64_t size) {
+               [](const LocalFile& file, std::int64_t offset, std::int64_t size) {
                  std::byte one{};
                  if (size > 0) file.read(offset + (size / 2), {&one, 1});
                });
@@ -132,8 +133,8 @@ std::int64_t most_bytes_for(const ReadPlan& plan) {
     bytes += stretch.size + (object != nullptr && object->uses_cache() ? kCachedBlockBytes : 0);
   }
   for (const WholeFile& file : plan.files()) {
-    if (!is_url(file.path)) continue;
-    const std::optional<Status> known = (*file.client)->known_status(file.path);
+    if (file.client == nullptr) continue;
+    const std::optional<FileStatus> known = file.client->known_status(file.path);
     bytes += known ? known->size : kFirstPartBytes;
   }
   return bytes;
@@ -160,15 +161,15 @@ EarlyReads::EarlyReads(const ReadPlan& plan, bool with_local, BufferPool* direct
 }
 
 void EarlyReads::ask_for_files(const ReadPlan& plan) {
-  const auto ask = [&](const WholeFile& file, const Status& status, std::int64_t from) {
+  const auto ask = [&](const WholeFile& file, const FileStatus& status, std::int64_t from) {
     const std::int64_t count = std::min(status.size, kMostFetchedBytes) - from;
     RemoteObject(file.path, status, *file.client).ask_early(from, count, transfers_);
   };
   std::vector<std::pair<const WholeFile*, std::shared_ptr<Transfer>>> first_parts;
   for (const WholeFile& file : plan.files()) {
-    if (!is_url(file.path)) continue;
-    Client& client = **file.client;
-    if (const std::optional<Status> known = client.known_status(file.path)) {
+    if (file.client == nullptr) continue;
+    Client& client = *file.client;
+    if (const std::optional<FileStatus> known = client.known_status(file.path)) {
       ask(file, *known, 0);
       continue;
     }
@@ -178,7 +179,7 @@ void EarlyReads::ask_for_files(const ReadPlan& plan) {
   }
 
   for (const auto& [file, started] : first_parts) {
-    Client& client = **file->client;
+    Client& client = *file->client;
     const std::shared_ptr<Transfer> part = client.await(started);
     if (part->failure() != nullptr && part->failure()->status == 0) return;
     if (part->failure() != nullptr) continue;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "storage/blob.h"
+#include "storage/local/file.h"
 
 namespace feedline::storage {
 namespace {
@@ -50,7 +51,7 @@ std::size_t Gatherer::read_from(std::size_t first, int files) {
   const Blob* blob = pieces_[first].blob;
   std::optional<std::size_t> next;
   try {
-    blob->with_file([&](const File& file) {
+    blob->with_file([&](const LocalFile& file) {
       queue(first, file.descriptor());
       next = read_from(first + 1, files - 1);
     });

@@ -1,20 +1,17 @@
 #pragma once
 
+#include <feedline/file_system.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <map>
-#include <memory>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
 namespace feedline {
-namespace storage {
-class Blob;
-class Client;
-}  // namespace storage
 
 /// The stretches of storage that some samples will need, in order, with neighbours merged. It must
 /// not outlive their dataset.
@@ -28,7 +25,8 @@ class ReadPlan {
 
   struct WholeFile {
     std::string path;
-    const std::shared_ptr<storage::Client>* client;
+    /// Null for a local file.
+    storage::Client* client;
   };
 
   /// Up to here, copying bytes that are not wanted costs less than another read.
@@ -59,9 +57,11 @@ class ReadPlan {
     rows_.clear();
   }
 
-  /// For a file that is opened to read one sample, within a scope of the reader's `client`.
-  void add_file(std::string path, const std::shared_ptr<storage::Client>& client) {
-    if (files_.empty() || files_.back().path != path) files_.push_back({std::move(path), &client});
+  /// For a file that is opened through `fs` to read one sample.
+  void add_file(const FileSystem& fs, std::string path) {
+    if (!files_.empty() && files_.back().path == path) return;
+    storage::Client* const client = fs.client_for(path);
+    files_.push_back({std::move(path), client});
   }
 
   /// For a sample whose place is known only after slow work on `subject`, such as indexing a shard.

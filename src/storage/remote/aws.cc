@@ -6,7 +6,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
-#include "storage/file.h"
+#include "storage/local/file.h"
 #include "storage/path.h"
 #include "storage/text_lines.h"
 #include "storage/url.h"
@@ -20,8 +20,8 @@ constexpr const char* kHashOfNoPayload =
 /// Adds the keys of one section of an INI file. False if there is no such section.
 bool read_section(const std::string& path, std::string_view section,
                   std::map<std::string, std::string>& keys) {
-  if (is_url(path) || find_status(path).value_or(Status{}).size == 0) return false;
-  const std::string text = File(path).contents();
+  if (find_local_status(path).value_or(FileStatus{}).size == 0) return false;
+  const std::string text = LocalFile(path).contents();
   bool exists = false;
   bool is_inside = false;
   TextLines lines(text);

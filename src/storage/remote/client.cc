@@ -17,19 +17,7 @@ constexpr std::size_t kMostKnown = std::size_t{1} << 22;
 // What a URL may hold as it is. Anything else was not encoded by whoever wrote it.
 constexpr std::string_view kUrlPunctuation = "%/:?#[]@!$&'()*+,;=";
 
-thread_local const std::shared_ptr<Client>* in_scope = nullptr;
-
-std::shared_ptr<Client>& latest() {
-  static auto* const client = new std::shared_ptr<Client>;
-  return *client;
-}
-
 }  // namespace
-
-Client::Scope::Scope(const std::shared_ptr<Client>& client)
-    : outer_(std::exchange(in_scope, &client)) {}
-
-Client::Scope::~Scope() { in_scope = outer_; }
 
 Client::Client() : Client(configure()) {}
 
@@ -38,20 +26,6 @@ Client::Client(const Options& settings)
           std::chrono::duration<double>(settings["timeout"].number()))),
       uses_cache_(settings["cache_remote"].boolean()),
       keyring_(settings["endpoint"].is_null() ? "" : settings["endpoint"].string()) {}
-
-std::shared_ptr<Client> Client::current() {
-  if (in_scope != nullptr) return *in_scope;
-  for (;; start_afresh()) {
-    const std::scoped_lock lock(fork_safe_mutex<Client>());
-    if (latest()) return latest();
-  }
-}
-
-void Client::start_afresh() {
-  auto other = std::make_shared<Client>();
-  const std::scoped_lock lock(fork_safe_mutex<Client>());
-  latest().swap(other);
-}
 
 std::shared_ptr<Transfer> Client::start(Transfer::Order order, Urgency urgency) {
   const AwsEnvironment& environment = keyring_.environment();
@@ -85,20 +59,20 @@ std::shared_ptr<Transfer> Client::complete(std::shared_ptr<Transfer> transfer) {
   return transfer;
 }
 
-std::optional<Status> Client::known_status(std::string_view url) const {
+std::optional<FileStatus> Client::known_status(std::string_view url) const {
   const std::uint64_t key = Hash().add(url).value();
   const std::scoped_lock lock(fork_safe_mutex<Client>());
   const auto found = known_.find(key);
   return found != known_.end() ? std::optional(found->second) : std::nullopt;
 }
 
-void Client::note_status(std::string_view url, const Status& status) {
+void Client::note_status(std::string_view url, const FileStatus& status) {
   const std::uint64_t key = Hash().add(url).value();
   const std::scoped_lock lock(fork_safe_mutex<Client>());
   if (known_.size() >= kMostKnown) return;
   // The first version that was seen stays, so that a later one is noticed. But a bucket may have an
   // object and a folder of one name, and then the name means the folder.
-  Status& known = known_.try_emplace(key, status).first->second;
+  FileStatus& known = known_.try_emplace(key, status).first->second;
   if (status.is_folder) known = status;
 }
 

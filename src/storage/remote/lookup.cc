@@ -7,14 +7,13 @@
 #include "core/error.h"
 #include "core/hash.h"
 #include "storage/path.h"
-#include "storage/remote/client.h"
 #include "storage/remote/refusal.h"
 #include "storage/url.h"
 
 namespace feedline::storage {
 namespace {
 
-constexpr Status kFolder{true, 0, 0};
+constexpr FileStatus kFolder{true, 0, 0};
 constexpr int kKeysPerPage = 1000;
 
 std::string prefix_of(const std::string& url) {
@@ -51,7 +50,7 @@ bool is_s3_folder(Client& client, const std::string& url) {
   return is_bucket || !page.objects.empty() || !page.prefixes.empty() || !page.continuation.empty();
 }
 
-std::optional<Status> ask_status(Client& client, const std::string& url) {
+std::optional<FileStatus> ask_status(Client& client, const std::string& url) {
   if (url.ends_with('/') || url == origin_of(url) || (is_s3(url) && key_of(url).empty()))
     return is_http(url) || is_s3_folder(client, url) ? std::optional(kFolder) : std::nullopt;
 
@@ -70,19 +69,17 @@ std::optional<Status> ask_status(Client& client, const std::string& url) {
 
 }  // namespace
 
-std::optional<Status> find_remote_status(const std::string& url) {
-  const std::shared_ptr<Client> client = Client::current();
-  if (const auto known = client->known_status(url)) return known;
-  const std::optional<Status> found = ask_status(*client, url);
+std::optional<FileStatus> find_remote_status(Client& client, const std::string& url) {
+  if (const auto known = client.known_status(url)) return known;
+  const std::optional<FileStatus> found = ask_status(client, url);
   // In a bucket, a final slash tells a folder from an object of the same name.
-  if (found && is_s3(url) && url.ends_with('/')) client->note_status(absolute(url), *found);
-  if (found) client->note_status(url, *found);
+  if (found && is_s3(url) && url.ends_with('/')) client.note_status(absolute(url), *found);
+  if (found) client.note_status(url, *found);
   return found;
 }
 
-Listing list_remote_folder(const std::string& url) {
+Listing list_remote_folder(Client& client, const std::string& url) {
   require(is_s3(url), "{}: HTTP cannot list a folder: name its files in braces or in a list", url);
-  const std::shared_ptr<Client> client = Client::current();
   const std::string prefix = prefix_of(url);
   const auto name_in = [&](const std::string& key) {
     if (!key.starts_with(prefix)) fail<IoError>("{}: its listing has the stray key {}", url, key);
@@ -93,20 +90,20 @@ Listing list_remote_folder(const std::string& url) {
   std::unordered_set<std::string> empty_objects;
   std::string continuation;
   do {
-    const http::Page page = page_in(*ask_for_page(*client, url, kKeysPerPage, continuation));
+    const http::Page page = page_in(*ask_for_page(client, url, kKeysPerPage, continuation));
     for (const http::Page::Entry& object : page.objects) {
       // Tools mark a folder with an empty object of its name, with the slash or without.
       if (object.key.ends_with('/')) continue;
       const std::string path = join(url, listing.files.emplace_back(name_in(object.key)));
       if (object.size == 0) empty_objects.insert(listing.files.back());
       if (!object.etag.empty())
-        client->note_status(path, {false, object.size, version_of(object.etag, object.size)});
+        client.note_status(path, {false, object.size, version_of(object.etag, object.size)});
     }
     for (const std::string& folder : page.prefixes) {
       std::string name = name_in(folder);
       if (name.size() < 2) fail<DataError>("{}: it holds keys with two slashes in a row", url);
       name.pop_back();
-      client->note_status(join(url, listing.folders.emplace_back(std::move(name))), kFolder);
+      client.note_status(join(url, listing.folders.emplace_back(std::move(name))), kFolder);
     }
     if (!continuation.empty() && page.continuation == continuation)
       fail<IoError>("{}: the server sends the same page of its listing again", url);

@@ -1,15 +1,17 @@
 #pragma once
 
+#include <feedline/file_system.h>
+
 #include <optional>
 #include <string>
 
-#include "storage/file.h"
-#include "storage/listing.h"
+#include "storage/remote/client.h"
 
 namespace feedline::storage {
 
-/// `find_status` and `list_folder` for a URL. In a bucket, a folder is a prefix up to a slash.
-std::optional<Status> find_remote_status(const std::string& url);
-Listing list_remote_folder(const std::string& url);
+/// `FileSystem::find_status` and `FileSystem::list` for a URL. In a bucket, a folder is a prefix up
+/// to a slash.
+std::optional<FileStatus> find_remote_status(Client& client, const std::string& url);
+Listing list_remote_folder(Client& client, const std::string& url);
 
 }  // namespace feedline::storage

@@ -78,10 +78,10 @@ class RemoteObject::Stream {
   std::deque<std::shared_ptr<Transfer>> parts_;
 };
 
-RemoteObject::RemoteObject(std::string url, const Status& status, std::shared_ptr<Client> client)
+RemoteObject::RemoteObject(std::string url, const FileStatus& status, Client& client)
     : url_(std::move(url)),
       status_(status),
-      client_(std::move(client)),
+      client_(client.shared_from_this()),
       key_(Hash().add(url_).add(status.version()).value()) {}
 
 std::shared_ptr<Transfer> RemoteObject::start(std::int64_t offset, std::int64_t count,

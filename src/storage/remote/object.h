@@ -14,12 +14,13 @@ namespace feedline::storage {
 /// follow one another.
 class RemoteObject final : public Blob {
  public:
-  RemoteObject(std::string url, const Status& status, std::shared_ptr<Client> client);
+  RemoteObject(std::string url, const FileStatus& status, Client& client);
 
   std::int64_t size() const override { return status_.size; }
   void read(std::int64_t offset, std::span<std::byte> out) const override;
   const RemoteObject* remote() const override { return this; }
 
+  const FileStatus& status() const { return status_; }
   std::uint64_t key() const { return key_; }
   bool uses_cache() const { return client_->uses_cache(); }
   /// Asks for bytes that will be read. They are there for all threads while `held` keeps them.
@@ -34,7 +35,7 @@ class RemoteObject final : public Blob {
   std::int64_t read_some(std::int64_t offset, std::span<std::byte> out) const;
 
   std::string url_;
-  Status status_;
+  FileStatus status_;
   std::shared_ptr<Client> client_;
   std::uint64_t key_;
 };

@@ -123,11 +123,11 @@ bool Transfer::accept_range(const http::Head& head) {
 
   const std::string_view etag = head.header("ETag");
   const std::string_view validator = etag.empty() ? head.header("Last-Modified") : etag;
-  Status found{false, *size, version_of(validator, *size)};
+  FileStatus found{false, *size, version_of(validator, *size)};
   // Nothing tells whether it is the object that the cache knows, so it counts as a new one.
   if (validator.empty() && *size > 0)
     found.changed_ns = std::chrono::system_clock::now().time_since_epoch() / 1ns;
-  const std::optional<Status> expected = wanted_ ? status_ : order_.expected;
+  const std::optional<FileStatus> expected = wanted_ ? status_ : order_.expected;
   if (expected && (found.size != expected->size || found.modified_ns != expected->modified_ns))
     return refuse("the file has changed since the dataset was opened");
   // The whole file will do where its start is wanted.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <feedline/file_system.h>
+
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
@@ -9,12 +11,11 @@
 #include <span>
 #include <string>
 
-#include "storage/file.h"
 #include "storage/remote/http.h"
 
 namespace feedline::storage {
 
-/// Stands for an object's ETag or time in `Status::modified_ns`.
+/// Stands for an object's ETag or time in `FileStatus::modified_ns`.
 std::int64_t version_of(std::string_view validator, std::int64_t size);
 
 /// Some bytes of an object on their way, over as many attempts as it takes. The network's thread
@@ -30,7 +31,7 @@ class Transfer final : public http::Listener {
     /// The object may end sooner. None asks for a document, whole and of any length.
     std::optional<std::int64_t> length{};
     /// An object that differs from this has changed.
-    std::optional<Status> expected{};
+    std::optional<FileStatus> expected{};
     /// Of a listing, which is asked of the bucket.
     std::string query{};
   };
@@ -53,7 +54,7 @@ class Transfer final : public http::Listener {
   void wait() const;
   /// Null while it runs, and if it has succeeded.
   const Failure* failure() const { return has_ended_ && failure_ ? &*failure_ : nullptr; }
-  const Status& status() const { return status_; }
+  const FileStatus& status() const { return status_; }
   std::span<const std::byte> bytes() const;
   /// True for one caller only.
   bool claim() const { return !is_claimed_.test_and_set(); }
@@ -79,7 +80,7 @@ class Transfer final : public http::Listener {
   http::Request request_;
   Clock::duration timeout_;
 
-  Status status_{};
+  FileStatus status_{};
   std::shared_ptr<void> memory_;
   std::optional<std::int64_t> wanted_;  // Known from the first answer on.
   std::int64_t received_ = 0;

@@ -20,7 +20,7 @@ namespace {
 
 void parse_option(std::string_view input) {
   if (input.empty()) return;
-  constexpr int kTypes = static_cast<int>(OptionType::json) + 1;
+  constexpr int kTypes = static_cast<int>(OptionType::dtypes) + 1;
   const auto type = static_cast<OptionType>(static_cast<std::uint8_t>(input[0]) % kTypes);
   resolve_options({{"a", type, {}, ""}}, {{"a", std::string(input.substr(1))}});
 }
