@@ -9,17 +9,24 @@
 
 namespace feedline {
 
-/// For S3. Without an access key, requests are anonymous.
+/// What signs requests to S3. Without an access key, requests are anonymous.
 struct Credentials {
   std::string access_key{};
+  /// Required if there is an access key.
   std::string secret_key{};
+  /// The session token of temporary credentials, or empty.
   std::string token{};
+  /// None if they do not expire.
   std::optional<std::chrono::system_clock::time_point> expiry_time{};
 };
 
-/// Datasets that are opened from now on get their credentials from `source`, and ask it again when
-/// those are about to expire or are refused. Any thread may call it. An empty function hands back
-/// to the AWS variables and profile files.
+/// Makes `source` give the credentials of every dataset that is opened from now on. Datasets that
+/// are open keep the source that they had. An empty function hands back to the AWS variables and
+/// profile files. Thread-safe.
+///
+/// A dataset calls `source` before its first request to S3, and again when the credentials are
+/// about to expire or are refused. It may do so from several threads at once, for as long as it
+/// lives. Whatever `source` throws passes to the caller of the read that needed it.
 FEEDLINE_API void set_credentials(std::function<Credentials()> source);
 
 }  // namespace feedline

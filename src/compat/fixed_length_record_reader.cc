@@ -192,7 +192,7 @@ class FixedLengthRecordReader::Shared {
       while (std::ssize(records) < count && file.next < file.records.size())
         records.push_back(file.read());
     } catch (const Error&) {
-      // The sound records go out first, and the next call meets the error again.
+      // The valid records go out first, and the next call meets the error again.
       if (!records.empty()) return;
       work.reset();
       throw;

@@ -8,7 +8,7 @@ IndexedShard::IndexedShard(storage::Source source, std::string_view kind, storag
                            int columns)
     : source_(std::move(source)),
       index_(source_, kind, columns, std::move(scan)),
-      count_(index_.size() + (source_.end() == storage::StreamEnd::sound ? 0 : 1)) {}
+      count_(index_.size() + (source_.end() == storage::StreamEnd::complete ? 0 : 1)) {}
 
 std::int64_t IndexedShard::size() const { return chosen_ ? std::ssize(*chosen_) : count_; }
 

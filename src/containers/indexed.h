@@ -18,7 +18,8 @@ class IndexedShard : public Shard {
     std::int64_t size;
   };
 
-  /// If a compressed source is not sound, a last record is added that says so when it is read.
+  /// If a compressed source is cut short or damaged, a last record is added that says so when it is
+  /// read.
   IndexedShard(storage::Source source, std::string_view kind, storage::Index::Scan scan,
                int columns = 2);
 

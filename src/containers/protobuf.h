@@ -22,7 +22,7 @@ void for_each_field(std::string_view message, const Visit& visit) {
       if (!visit(reader)) reader.skip();
     }
   } catch (const protozero::exception& error) {
-    fail<DataError>("it is not sound protobuf ({})", error.what());
+    fail<DataError>("it is not valid protobuf ({})", error.what());
   }
 }
 

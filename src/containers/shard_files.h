@@ -19,7 +19,7 @@ int claim_by_signature(bool has_signature, const Probe& probe,
 
 /// Whether a file is named like an index, a note, a checksum or code.
 bool is_side_file(std::string_view name);
-/// Whether it is named like a tar, a zip or their kin, however compressed.
+/// Whether it is named like a tar, a zip or another archive, however compressed.
 bool is_archive(std::string_view name);
 
 /// The request's paths, with each folder replaced by the files below it that have one of `endings`.

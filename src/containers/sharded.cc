@@ -22,7 +22,8 @@ OptionSpec samples_per_shard_option() {
 
 ShardedReader::ShardedReader(std::string_view format, const OpenRequest& request,
                              std::vector<std::string> paths, Open open)
-    : paths_(std::move(paths)),
+    : format_(format),
+      paths_(std::move(paths)),
       fs_(request.file_system),
       open_(std::move(open)),
       options_hash_(Hash().add(format).add(to_json(request.options)).value()),

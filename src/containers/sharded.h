@@ -24,7 +24,7 @@ class Shard {
   virtual ~Shard() = default;
 
   /// A damaged stretch counts as one record, which fails when it is read. So it raises in its turn,
-  /// or is skipped, and the sound records behind it are still delivered.
+  /// or is skipped, and the valid records behind it are still delivered.
   virtual std::int64_t size() const = 0;
   /// As in "record 312 at byte 90412".
   virtual std::string place(std::int64_t record) const = 0;
@@ -49,6 +49,7 @@ class ShardedReader : public Reader {
 
   std::int64_t size() const final { return starts_.back(); }
   const Schema& schema() const final { return schema_; }
+  std::string describe() const final { return format_; }
   Metadata metadata() const final { return metadata_; }
   std::string source(std::int64_t index) const final;
   std::string name(std::int64_t index) const final;
@@ -91,6 +92,7 @@ class ShardedReader : public Reader {
   void open_all();
   void take_counts(const Value& counts);
 
+  std::string format_;
   std::vector<std::string> paths_;
   FileSystemPtr fs_;
   Open open_;
@@ -123,7 +125,7 @@ class Sharded : public ShardedReader {
 
   /// Calls `observe(shard, record)` on the samples from which a schema is inferred.
   template <class Observe>
-  void survey(const Observe& observe) const {
+  void probe_records(const Observe& observe) const {
     SchemaInference::probe(is_lazy() ? shard(0).size() : size(),
                            [&](std::int64_t index) { at(index, observe); });
   }

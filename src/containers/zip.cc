@@ -102,7 +102,7 @@ std::string ZipMember::contents() const {
 
 Source ZipMember::open() const {
   Source result = data.inflated(compression);
-  if (result.end() != StreamEnd::sound) fail<DataError>("{}", describe(result.end()));
+  if (result.end() != StreamEnd::complete) fail<DataError>("{}", describe(result.end()));
   // Summing takes a pass over the member, so the cache remembers the result.
   const Index sum(result, "crc32", 1, [](const Source& source, const Index::Add& add) {
     constexpr std::int64_t kPiece = 1 << 18;

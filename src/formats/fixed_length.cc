@@ -70,7 +70,8 @@ struct Framing {
     const storage::Source file(fs, path);
     const storage::Source source = file.inflated(encoding ? *encoding : find_encoding(path, file));
     if (source.end() == storage::StreamEnd::damaged) fail<DataError>("{}", describe(source.end()));
-    if (!has_hop && source.end() == storage::StreamEnd::sound) require_whole_records(source.size());
+    if (!has_hop && source.end() == storage::StreamEnd::complete)
+      require_whole_records(source.size());
     const std::int64_t spare = source.size() - header - footer - record;
     const Shape shape = {spare < 0 ? 0 : (spare / hop) + 1, record};
     return std::make_unique<RowShard>(

@@ -207,7 +207,7 @@ class RecordIoReader final : public Sharded<RecordIoShard> {
       listed_ = read_label_list(file_system(), list.string());
     }
     std::int64_t width = 0;
-    survey([&](const RecordIoShard& shard, std::int64_t record) {
+    probe_records([&](const RecordIoShard& shard, std::int64_t record) {
       const Payload payload(shard, record);
       const auto count = static_cast<std::int64_t>(
           labels_of(shard, ImageRecord(payload.bytes())).size() / sizeof(float));

@@ -50,7 +50,7 @@ RowArray in_c_order(RowArray rows) {
   if (!array.fortran_order || array.shape.rank() == 0 || array.bytes() == 0) return rows;
   const std::int64_t strip_rows = kStripBytes / (array.bytes() / array.shape[0]);
   const bool is_whole = array.bytes() <= rows.source.size() - array.offset &&
-                        rows.source.end() == storage::StreamEnd::sound;
+                        rows.source.end() == storage::StreamEnd::complete;
   if (!is_whole || strip_rows == 0) return rows;
 
   const auto write = [array, strip_rows](const storage::Source& file, const storage::Sink& sink) {
@@ -124,6 +124,7 @@ class ArrayFiles final : public Reader {
 
   std::int64_t size() const override { return std::ssize(files_); }
   const Schema& schema() const override { return schema_; }
+  std::string describe() const override { return "numpy"; }
   bool is_scanned_folder() const override { return is_scanned_; }
   std::string source(std::int64_t index) const override { return files_[index]; }
   std::string name(std::int64_t index) const override {

@@ -61,8 +61,8 @@ class Annotator {
       if (step == 3 && numbers[at + 2] == 0) continue;
       const int x = column(numbers[at] / static_cast<double>(width_));
       const int y = row(numbers[at + 1] / static_cast<double>(height_));
-      panel_.fill({y - 2, x - 2, 5, 5}, kInk);
-      panel_.fill({y - 1, x - 1, 3, 3}, kPaper);
+      panel_.fill({y - 2, x - 2, 5, 5}, kText);
+      panel_.fill({y - 1, x - 1, 3, 3}, kBackground);
     }
     return true;
   }
@@ -112,7 +112,7 @@ class Annotator {
     const int top = box.top >= kLineHeight ? box.top - kLineHeight : std::max(box.top, 0);
     const int left = std::max(0, std::min(box.left, panel_.width() - width));
     panel_.fill({top, left, kLineHeight, width}, color(object));
-    draw_text(panel_, top, left + 3, name, kInk);
+    draw_text(panel_, top, left + 3, name, kText);
   }
 
   Surface& panel_;

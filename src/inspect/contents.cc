@@ -17,7 +17,7 @@
 namespace feedline::inspect {
 namespace {
 
-constexpr std::int64_t kSurveyed = 24;
+constexpr std::int64_t kSamplesProbed = 24;
 constexpr std::int64_t kStripFrames = 6;
 constexpr std::int64_t kShortestSide = 5;
 
@@ -35,7 +35,7 @@ std::string_view first_file(const Tensor& value) {
 std::optional<Kind> usual_kind(const Dataset& field) {
   std::map<std::optional<Kind>, int> counts;
   int files = 0;
-  for (const std::int64_t index : spread(field.size(), kSurveyed)) {
+  for (const std::int64_t index : spread(field.size(), kSamplesProbed)) {
     try {
       const std::optional<Kind> kind = kind_of_file(first_file(field[index].at(0).value));
       ++counts[kind];
@@ -111,7 +111,7 @@ Content interpret(const Tensor& value, const Schema::Entry& field, const Sample&
   const std::vector<double> stated =
       sample.contains("sample_rate") ? numbers_in(sample["sample_rate"]) : std::vector<double>();
   const bool is_stated = feature.sample_rate == 0 && stated.size() == 1 && stated[0] >= 1;
-  return {Kind::sound, value, value.shape(),
+  return {Kind::audio, value, value.shape(),
           is_stated ? static_cast<int>(std::min(stated[0], 1e9)) : feature.sample_rate};
 }
 
@@ -119,7 +119,7 @@ Content interpret(const Tensor& value, const Schema::Entry& field, const Sample&
 
 std::string_view to_string(Kind kind) {
   static constexpr auto kNames =
-      std::to_array<std::string_view>({"image", "clip", "sound", "array", "text", "bytes"});
+      std::to_array<std::string_view>({"image", "clip", "audio", "array", "text", "bytes"});
   return kNames[static_cast<std::size_t>(kind)];
 }
 
@@ -168,14 +168,14 @@ Content Decoder::decode(std::int64_t index, std::size_t field, const Sample& sam
   if (!expected) expected = usual_[field];
   if (!expected) return {Kind::bytes, value};
   Kind kind = kind_of_file(first_file(value)).value_or(*expected);
-  if (kind == Kind::clip && expected == Kind::sound) kind = Kind::sound;  // An M4A is an MP4.
+  if (kind == Kind::clip && expected == Kind::audio) kind = Kind::audio;  // An M4A is an MP4.
   if (kind == Kind::array) return interpret(decode_array(value), entry, sample);
   if (kind == Kind::image) {
     const Tensor pixels = decode_images(value, purpose_ == Purpose::check || is_mask(entry.name));
     return {value.dtype() == DType::bytes ? Kind::clip : Kind::image, pixels};
   }
   const auto decode_one = [&](std::string_view file) {
-    return kind == Kind::sound ? decode_audio(file)
+    return kind == Kind::audio ? decode_audio(file)
                                : decode_video(file, purpose_ == Purpose::check);
   };
   for (std::int64_t i = 1; value.dtype() == DType::bytes && i < value.shape().elements(); ++i)

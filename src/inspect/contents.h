@@ -10,7 +10,7 @@
 
 namespace feedline::inspect {
 
-enum class Kind : std::uint8_t { image, clip, sound, array, text, bytes };
+enum class Kind : std::uint8_t { image, clip, audio, array, text, bytes };
 
 std::string_view to_string(Kind kind);
 
@@ -21,7 +21,7 @@ struct Content {
   Tensor value;
   /// Of the whole.
   Shape shape = value.shape();
-  /// Of a sound, if it is known.
+  /// Of audio, if it is known.
   int rate = 0;
 };
 

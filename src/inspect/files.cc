@@ -16,7 +16,7 @@ namespace feedline::inspect {
 
 std::optional<Kind> kind_of_file(std::string_view bytes) {
   if (media::image_format(bytes)) return Kind::image;
-  if (media::looks_like_audio(bytes)) return Kind::sound;
+  if (media::looks_like_audio(bytes)) return Kind::audio;
   if (bytes.starts_with("\x93NUMPY")) return Kind::array;
   // AVIF and HEIC images lie in the same kind of box as videos do.
   const std::string what = media::describe_content(bytes);
@@ -33,7 +33,7 @@ std::optional<Kind> kind_of_name(std::string_view name) {
   const auto kind = media_kind(name);
   if (!kind) return std::nullopt;
   return kind == MediaKind::image   ? Kind::image
-         : kind == MediaKind::audio ? Kind::sound
+         : kind == MediaKind::audio ? Kind::audio
                                     : Kind::clip;
 }
 
@@ -54,16 +54,16 @@ Tensor decode_array(const Tensor& file) {
 }
 
 Content decode_audio(std::string_view file) {
-  media::AudioFile sound(media::EncodedAudio::of(as_bytes(file)));
-  const Tensor samples = sound.decode({.downmix = false});
-  return {Kind::sound, samples, samples.shape(), sound.rate()};
+  media::AudioFile audio_file(media::EncodedAudio::of(as_bytes(file)));
+  const Tensor samples = audio_file.decode({.downmix = false});
+  return {Kind::audio, samples, samples.shape(), audio_file.rate()};
 }
 
 Content decode_video(std::string_view file, bool fully) {
   media::Video video(as_bytes(file), std::nullopt);
   if (!video.damage().empty()) fail<DataError>("{}", video.damage());
   const std::int64_t length = video.facts().frames;
-  // Every frame is decoded whatever part of it is painted.
+  // Every frame is decoded whatever part of it is converted.
   const auto corner = [](image::Size /*size*/) { return media::Framing::whole(1); };
   const image::Size size = video.size(true);
   media::Clip clip(std::move(video), fully ? spread(length, length) : first_to_last(length),

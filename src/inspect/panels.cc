@@ -27,7 +27,7 @@ Surface draw_strip(const Tensor& clip, int size) {
   const int count = static_cast<int>(frames.size());
   const int side = std::min(size, ((strip_width(size) + kFrameGap) / count) - kFrameGap);
   const image::Size frame = fitted(clip.shape().without_front(), side);
-  Surface strip({frame.height, (count * (frame.width + kFrameGap)) - kFrameGap}, kPaper);
+  Surface strip({frame.height, (count * (frame.width + kFrameGap)) - kFrameGap}, kBackground);
   for (int i = 0; i < count; ++i) {
     const Surface shown(clip.row(frames[i]), frame);
     strip.paste(shown, 0, i * (frame.width + kFrameGap));
@@ -36,11 +36,11 @@ Surface draw_strip(const Tensor& clip, int size) {
 }
 
 Surface draw_curve(const Content& content, int size) {
-  Surface plot({size / 3, (2 * size) + kGap}, kShade);
+  Surface plot({size / 3, (2 * size) + kGap}, kPanelBackground);
   const std::vector<double> values = numbers_in(content.value);
   auto [low, high] = range_of(values);
-  high = std::max(high, content.kind == Kind::sound ? -low : 0);
-  low = content.kind == Kind::sound ? -high : std::min(low, 0.0);
+  high = std::max(high, content.kind == Kind::audio ? -low : 0);
+  low = content.kind == Kind::audio ? -high : std::min(low, 0.0);
   if (!(low < high && std::isfinite(high - low))) return plot;
   const auto row_of = [&](double value) {
     return 2 + static_cast<int>((high - value) / (high - low) * (plot.height() - 5));

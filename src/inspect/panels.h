@@ -14,7 +14,7 @@ constexpr int strip_width(int size) { return (4 * size) + (3 * kGap); }
 
 Surface draw_image(const Tensor& image, int size);
 Surface draw_strip(const Tensor& clip, int size);
-/// The values along the first axis: over their range, which for a sound is symmetric.
+/// The values along the first axis: over their range, which for audio is symmetric.
 Surface draw_curve(const Content& content, int size);
 
 }  // namespace feedline::inspect

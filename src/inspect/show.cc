@@ -6,37 +6,37 @@
 #include "core/error.h"
 #include "core/parallel.h"
 #include "core/view.h"
-#include "inspect/card.h"
 #include "inspect/font.h"
 #include "inspect/panels.h"
+#include "inspect/tile.h"
 
 namespace feedline {
 namespace {
 
-using inspect::Card;
 using inspect::kGap;
 using inspect::Surface;
+using inspect::Tile;
 
 constexpr std::int64_t kUsualSamples = 16;
 constexpr std::size_t kMostSamples = 1024;
 constexpr int kPanelGap = 4;
 
-image::Size size_of_panels(const Card& card) {
+image::Size size_of_panels(const Tile& tile) {
   image::Size size(0, -kPanelGap);
-  for (const Surface& panel : card.panels)
+  for (const Surface& panel : tile.panels)
     size = {std::max(size.height, panel.height()), size.width + kPanelGap + panel.width()};
   return size;
 }
 
 /// The panels stand on one line, so that the captions start on one too.
-Surface draw_row(std::span<const Card> cards, int cell_width) {
+Surface draw_row(std::span<const Tile> tiles, int cell_width) {
   int floor = 0;
   std::vector<std::vector<std::pair<std::string, inspect::Color>>> captions;
   int most_lines = 0;
-  for (const Card& card : cards) {
-    floor = std::max(floor, size_of_panels(card).height);
+  for (const Tile& tile : tiles) {
+    floor = std::max(floor, size_of_panels(tile).height);
     auto& lines = captions.emplace_back();
-    for (const auto& [text, color, limit] : card.caption) {
+    for (const auto& [text, color, limit] : tile.caption) {
       for (std::string& line : inspect::wrap_text(text, cell_width, limit))
         lines.emplace_back(std::move(line), color);
     }
@@ -45,12 +45,12 @@ Surface draw_row(std::span<const Card> cards, int cell_width) {
 
   const int pitch = cell_width + kGap;
   Surface row({floor + kPanelGap + (most_lines * inspect::kLineHeight),
-               (static_cast<int>(cards.size()) * pitch) - kGap},
-              inspect::kPaper);
-  for (int i = 0; i < std::ssize(cards); ++i) {
+               (static_cast<int>(tiles.size()) * pitch) - kGap},
+              inspect::kBackground);
+  for (int i = 0; i < std::ssize(tiles); ++i) {
     int left = i * pitch;
-    if (cards[i].panels.empty()) row.fill({0, left, floor, cell_width}, inspect::kShade);
-    for (const Surface& panel : cards[i].panels) {
+    if (tiles[i].panels.empty()) row.fill({0, left, floor, cell_width}, inspect::kPanelBackground);
+    for (const Surface& panel : tiles[i].panels) {
       row.paste(panel, floor - panel.height(), left);
       left += panel.width() + kPanelGap;
     }
@@ -63,19 +63,19 @@ Surface draw_row(std::span<const Card> cards, int cell_width) {
   return row;
 }
 
-Tensor lay_out(std::span<const Card> cards, const ShowOptions& options) {
+Tensor lay_out(std::span<const Tile> tiles, const ShowOptions& options) {
   int cell_width = options.size;
-  for (const Card& card : cards) cell_width = std::max(cell_width, size_of_panels(card).width);
+  for (const Tile& tile : tiles) cell_width = std::max(cell_width, size_of_panels(tile).width);
   const std::size_t columns = options.columns.value_or(
       std::max(1, (inspect::strip_width(options.size) + kGap) / (cell_width + kGap)));
 
   std::vector<Surface> rows;
   int height = kGap;
-  for (; !cards.empty(); cards = cards.subspan(std::min(columns, cards.size()))) {
-    rows.push_back(draw_row(cards.first(std::min(columns, cards.size())), cell_width));
+  for (; !tiles.empty(); tiles = tiles.subspan(std::min(columns, tiles.size()))) {
+    rows.push_back(draw_row(tiles.first(std::min(columns, tiles.size())), cell_width));
     height += rows.back().height() + kGap;
   }
-  Surface sheet({height, rows.front().width() + (2 * kGap)}, inspect::kPaper);
+  Surface sheet({height, rows.front().width() + (2 * kGap)}, inspect::kBackground);
   int top = kGap;
   for (const Surface& row : rows) {
     sheet.paste(row, top, kGap);
@@ -101,21 +101,21 @@ Sheet show(const Dataset& dataset, const ShowOptions& options) {
 
   const inspect::Decoder decoder(dataset, inspect::Decoder::Purpose::show);
   const Value::List class_names = inspect::class_names(dataset);
-  std::vector<Card> cards(indices.size());
+  std::vector<Tile> tiles(indices.size());
   std::vector<std::string> errors(indices.size());
   Progress progress("Drawing", std::ssize(indices));
   parallel_runs(std::ssize(indices), usable_cpus(), progress, [&](auto begin, auto end) {
     inspect::Contents contents;
     for (auto i = begin; i < end; ++i) {
       errors[i] = decoder.read(indices[i], contents).value_or("");
-      cards[i] = errors[i].empty()
-                     ? make_card(dataset, indices[i], contents, class_names, options.size)
-                     : inspect::make_error_card(indices[i], errors[i]);
+      tiles[i] = errors[i].empty()
+                     ? make_tile(dataset, indices[i], contents, class_names, options.size)
+                     : inspect::make_error_tile(indices[i], errors[i]);
     }
     progress.advance(end - begin);
   });
   std::erase(errors, "");
-  return {lay_out(cards, options), std::move(indices), std::move(errors)};
+  return {lay_out(tiles, options), std::move(indices), std::move(errors)};
 }
 
 }  // namespace feedline

@@ -48,7 +48,7 @@ Surface::Surface(image::Size size, Color color) {
   fill({0, 0, size.height, size.width}, color);
 }
 
-Surface::Surface(const Tensor& image, image::Size size) : Surface(size, kPaper) {
+Surface::Surface(const Tensor& image, image::Size size) : Surface(size, kBackground) {
   // Small images keep their pixels apart.
   const bool is_small = 2 * image.shape()[0] <= size.height;
   const auto filter = is_small ? image::Interpolation::nearest : image::Interpolation::bilinear;

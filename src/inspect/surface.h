@@ -9,9 +9,9 @@ namespace feedline::inspect {
 
 using Color = std::array<std::uint8_t, 3>;
 
-inline constexpr Color kPaper = {255, 255, 255};
-inline constexpr Color kShade = {243, 244, 246};
-inline constexpr Color kInk = {24, 28, 36};
+inline constexpr Color kBackground = {255, 255, 255};
+inline constexpr Color kPanelBackground = {243, 244, 246};
+inline constexpr Color kText = {24, 28, 36};
 
 /// Bright, and far from the colours of the neighbouring numbers.
 Color color_of(std::int64_t number);

@@ -70,7 +70,7 @@ class Source {
   std::uint64_t blob_number_ = 0;
   std::int64_t begin_ = 0;
   std::int64_t size_ = 0;
-  StreamEnd end_ = StreamEnd::sound;
+  StreamEnd end_ = StreamEnd::complete;
   Hash identity_;
 };
 

@@ -39,7 +39,7 @@ class TextLines {
   std::int64_t number() const { return start_.line; }
   /// Where the line after it starts.
   TextPosition end() const { return end_; }
-  bool is_cut() const { return source_ && source_->end() != StreamEnd::sound; }
+  bool is_cut() const { return source_ && source_->end() != StreamEnd::complete; }
 
  private:
   /// Reads on, and keeps what lies from `start_` on. False at the text's end.

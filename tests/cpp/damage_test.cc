@@ -34,10 +34,10 @@ class Damage : public ::testing::Test {
       SCOPED_TRACE(files.source(index));
       const Tensor stored = files[index]["image"];
       const Bytes file(stored.span<std::uint8_t>().begin(), stored.span<std::uint8_t>().end());
-      const std::optional<Tensor> sound = try_decode(file);
-      if (!sound) continue;
+      const std::optional<Tensor> intact = try_decode(file);
+      if (!intact) continue;
       Random random(index);
-      check(file, *sound, random);
+      check(file, *intact, random);
       ++checked;
     }
     EXPECT_GT(checked, 50);
@@ -45,18 +45,18 @@ class Damage : public ::testing::Test {
 };
 
 TEST_F(Damage, ACutFileIsAnErrorUnlessItsPixelsAreAllThere) {
-  for_each_image([](const Bytes& file, const Tensor& sound, Random& random) {
+  for_each_image([](const Bytes& file, const Tensor& intact, Random& random) {
     for (int round = 0; round < 16; ++round) {
       const std::int64_t length =
           random.below(round % 2 == 0 ? std::ssize(file) : std::min(200L, std::ssize(file)));
       const std::optional<Tensor> result = try_decode(Bytes(file.begin(), file.begin() + length));
-      EXPECT_TRUE(!result || *result == sound) << "cut at " << length;
+      EXPECT_TRUE(!result || *result == intact) << "cut at " << length;
     }
   });
 }
 
 TEST_F(Damage, AChangedHeaderIsADataErrorOrAnImage) {
-  for_each_image([](const Bytes& file, const Tensor& /*sound*/, Random& random) {
+  for_each_image([](const Bytes& file, const Tensor& /*intact*/, Random& random) {
     for (int round = 0; round < 40; ++round) {
       Bytes changed = file;
       // TIFF keeps its header at the end.

@@ -60,7 +60,7 @@ TEST(Gzip, MayArriveInPiecesOfAnySize) {
     };
     EXPECT_EQ(storage::inflate(storage::Compression::gzip, next,
                                [&](std::string_view piece) { result += piece; }),
-              storage::StreamEnd::sound);
+              storage::StreamEnd::complete);
     EXPECT_EQ(result, "abcabcabc") << length;
   }
 }

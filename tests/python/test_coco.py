@@ -67,17 +67,17 @@ def test_real_files_equal_pycocotools(data, name):
         assert sample["boxes"].tolist() == np.float32([o["bbox"] for o in objects]).tolist()
         assert sample["labels"].tolist() == [labels[o["category_id"]] for o in objects]
         assert sample["iscrowd"].tolist() == [o["iscrowd"] for o in objects]
-        painted = np.zeros_like(sample["mask"])
+        filled = np.zeros_like(sample["mask"])
         for number, one in enumerate(objects):
-            mask = reference.annToMask(one) if one["segmentation"] else np.zeros_like(painted)
+            mask = reference.annToMask(one) if one["segmentation"] else np.zeros_like(filled)
             assert np.array_equal(sample["instance_masks"][number], mask)
-            painted[mask == 1] = labels[one["category_id"]]
+            filled[mask == 1] = labels[one["category_id"]]
             assert sample["keypoints"][number].ravel().tolist() == one.get("keypoints", [])
             rows = sample["polygons"][sample["polygons"][:, 0] == number]
             outlines = [sample["vertices"][a:b].ravel().tolist() for _, a, b in rows]
             given = one["segmentation"] if isinstance(one["segmentation"], list) else []
             assert outlines == [np.float32(polygon).tolist() for polygon in given]
-        assert np.array_equal(sample["mask"], painted)
+        assert np.array_equal(sample["mask"], filled)
 
 
 def test_the_other_real_files(data):

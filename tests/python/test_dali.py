@@ -95,9 +95,9 @@ def coco_files():
 
 def speech_files():
     buffer = io.BytesIO()
-    with wave.open(buffer, "wb") as sound:
-        sound.setparams((2, 2, 8, 0, "NONE", ""))
-        sound.writeframes((np.arange(-8, 8, dtype="<i2") * 4096).tobytes())
+    with wave.open(buffer, "wb") as audio:
+        audio.setparams((2, 2, 8, 0, "NONE", ""))
+        audio.writeframes((np.arange(-8, 8, dtype="<i2") * 4096).tobytes())
     lines = [{"text": "café", "duration": 1}, {"offset": 0.25, "duration": 0.5}]
     manifest = "".join(json.dumps({"audio_filepath": "a.wav"} | line) + "\n" for line in lines)
     return {"a.wav": buffer.getvalue(), "speech.json": manifest.encode()}
@@ -115,9 +115,9 @@ def frame_files():
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    pictures = [
-        writers.recordio([writers.image_record(label, picture)])
-        for label, picture in [(5, b"abc"), ([1, 2.5], b"defg" + writers.MAGIC + b"h")]
+    images = [
+        writers.recordio([writers.image_record(label, image)])
+        for label, image in [(5, b"abc"), ([1, 2.5], b"defg" + writers.MAGIC + b"h")]
     ]
     examples = [
         writers.tfrecord(
@@ -145,8 +145,8 @@ def folder(tmp_path_factory):
         "arrays/b.npy": writers.npy(np.arange(6, dtype="i2").reshape(2, 3)),
         "arrays/a/c.npy": writers.npy(np.arange(8, dtype="i2").reshape(4, 2).copy("F")),
         "big.npy": writers.npy(np.arange(2, dtype=">i2")),
-        "data.rec": b"".join(pictures),
-        "data.idx": index_of(pictures, "{i}\t{offset}\n"),
+        "data.rec": b"".join(images),
+        "data.idx": index_of(images, "{i}\t{offset}\n"),
         "data.tfrecord": b"".join(examples),
         "data.index": index_of(examples, "{offset} {size}\n"),
         "flipped.tfrecord": b"".join(examples).replace(b"abab", b"abAb"),

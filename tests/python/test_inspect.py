@@ -66,7 +66,7 @@ def test_check_lists_bad_images_classes_and_sizes(photos):
     assert list(causes(report)) == [1, 3, 4, 5]
     assert "dog/4.jpg" in causes(report)[3] and "an HTML page" in causes(report)[3]
     assert report["fields"]["image"] == [
-        {"kind": "picture", "samples": 3, "smallest": [30, 90, 1], "largest": [200, 300, 3]}
+        {"kind": "image", "samples": 3, "smallest": [30, 90, 1], "largest": [200, 300, 3]}
     ]
     counts = [(entry["name"], entry["count"]) for entry in report["classes"]["label"]]
     assert counts == [("cat", 2), ("dog", 1), ("eel", 0)]
@@ -102,7 +102,7 @@ def test_check_looks_into_containers(tmp_path):
     report = check(write(tmp_path, {"a.tar": w.tar(members)}))
     assert list(causes(report)) == [1, 2] and "field 'npy'" in causes(report)[1]
     kinds = {field: sizes[0]["kind"] for field, sizes in report["fields"].items()}
-    assert kinds == {"png": "picture", "npy": "array", "wav": "sound", "bin": "bytes"}
+    assert kinds == {"png": "image", "npy": "array", "wav": "audio", "bin": "bytes"}
 
     files = [good["png"], b"junk", good["png"]]
     records = w.tfrecord(w.example({"x": [file], "label": [7]}) for file in files)
@@ -211,7 +211,7 @@ def test_boxes_of_every_format(tmp_path, options):
     assert np.array_equal(sheet.pixels[EDGE : EDGE + 48, EDGE : EDGE + 64].any(2), wanted)
 
 
-def test_a_waveform_is_as_high_as_its_sound_is_loud():
+def test_a_waveform_is_as_high_as_its_audio_is_loud():
     samples = np.repeat([1, 0, 0.5], 1000) * np.resize([1, -1], 3000)
     for audio in samples, stored(samples, 8000):
         heights = (drawn(100, 612, size=300, audio=audio)[..., 0] < 100).sum(0)

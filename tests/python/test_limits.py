@@ -25,7 +25,7 @@ from support import apply
 
 SPARE_BYTES = 400 << 20
 CPU_SECONDS = 10
-# One more than max_sample_bytes, and the sides of a picture with one row more than max_pixels.
+# One more than max_sample_bytes, and the sides of an image with one row more than max_pixels.
 HUGE = (4 << 30) + 1
 HEIGHT, WIDTH = 16385, 16384
 DEEP = 100_000

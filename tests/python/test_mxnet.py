@@ -27,10 +27,10 @@ def waves(height, width, channels=3, phase=0):
 
 
 def records(name, items):
-    """A .rec of (label, picture) whose ids count from 100, and its .idx."""
+    """A .rec of (label, image) whose ids count from 100, and its .idx."""
     parts = [
-        writers.recordio([writers.image_record(label, picture, 100 + i)])
-        for i, (label, picture) in enumerate(items)
+        writers.recordio([writers.image_record(label, image, 100 + i)])
+        for i, (label, image) in enumerate(items)
     ]
     offsets = itertools.accumulate(map(len, parts[:-1]), initial=0)
     index = "".join(f"{100 + i}\t{offset}\n" for i, offset in enumerate(offsets))
@@ -38,7 +38,7 @@ def records(name, items):
 
 
 def dot(level, spare=0):
-    """A picture of one pixel, in a file whose size is certain."""
+    """An image of one pixel, in a file whose size is certain."""
     return encode(np.uint8([[level]]), compress_level=0) + bytes(spare)
 
 
@@ -64,7 +64,7 @@ def folder(tmp_path_factory):
         [3, 6, 9, 2, 0, 0, 0.5, 0.5, 7, 3, 0.5, 0.5, 0.5, 1, 8, 4, 0.25, 0, 1, 0.75, 9],
         [2, 5, 0, 0, 0, 1, 1],
     ]
-    pictures = [encode(waves(*size, phase=i)) for i, size in enumerate([(11, 16), (15, 9), (3, 5)])]
+    images = [encode(waves(*size, phase=i)) for i, size in enumerate([(11, 16), (15, 9), (3, 5)])]
     files = {
         "rows.csv": lines(*(f"{i},{i}.5,-1,2e3" for i in range(10))),
         "more.csv": b"20,1,2,3,\r\n\r\n21,4,5,6,\r\n",
@@ -80,12 +80,12 @@ def folder(tmp_path_factory):
         "dots.lst": lines(*(f"{100 + i}\t{i}\t{-i}\tx.jpg" for i in range(10))),
         **records("dots", [(i, dot(i, spare=200 * (i < 2))) for i in range(10)]),
         **records("pairs", [([i, 0.5], dot(i)) for i in range(3)]),
-        **records("waves", enumerate(pictures)),
-        **records("first", enumerate(pictures[:1])),
+        **records("waves", enumerate(images)),
+        **records("first", enumerate(images[:1])),
         **records("sideways", [(0, sideways_photo())]),
         **records("sideways box", [(boxes[0], sideways_photo())]),
         **records("alpha", [(0, encode(waves(6, 7, 4)))]),
-        **records("boxes", zip(boxes, pictures, strict=True)),
+        **records("boxes", zip(boxes, images, strict=True)),
         **records(
             "marked", [([2, 5, 0, 0.2, 0.25, 0.5, 0.75, 1, 0.7, 0.1, 0.9, 0.3], marked_image())]
         ),
@@ -354,7 +354,7 @@ def test_mnist_is_shuffled_once_and_may_be_gzipped(folder):
     drawn = samples(mnist(2, image="images.gz", shuffle=True, batch_size=5))
     labels = [label for _, label in drawn]
     assert labels[:10] == labels[10:] != sorted(labels[:10]) == list(range(10))
-    assert all(picture[0, 0, 0] * 256 == 24 * label for picture, label in drawn)
+    assert all(image[0, 0, 0] * 256 == 24 * label for image, label in drawn)
 
 
 def test_an_unknown_key_gets_one_warning(capfd):
@@ -402,7 +402,7 @@ def test_random_resized_crops_have_their_area_and_aspect(folder):
 
 def colours(**parameters):
     drawn = samples(warped(6, path_imgrec="plain.rec", batch_size=100, **parameters))
-    return np.array([picture[:, 0, 0] for picture, _ in drawn])
+    return np.array([image[:, 0, 0] for image, _ in drawn])
 
 
 @pytest.mark.parametrize(
@@ -443,9 +443,9 @@ def test_boxes_follow_the_image(emit):
               num_crop_sampler=2, min_crop_scales=0.5, min_crop_aspect_ratios=(0.5, 1),
               max_crop_aspect_ratios=2, crop_emit_mode=emit)
     )  # fmt: skip
-    for picture, label in drawn:
+    for image, label in drawn:
         for channel, *box in label[6 : 4 + int(label[3])].reshape(-1, 5):
-            rows, columns = np.nonzero(picture[int(channel)] > 127)
+            rows, columns = np.nonzero(image[int(channel)] > 127)
             seen = [columns.min(), rows.min(), columns.max() + 1, rows.max() + 1]
             assert np.multiply(box, 60) == pytest.approx(seen, abs=1)
     assert {label[3] for _, label in drawn} == {7, 12}
@@ -486,7 +486,7 @@ def test_a_crop_meets_its_samplers_bounds():
             "pairs.rec: record 0 at byte 0: it has 2 labels, but label_w",
         ),
         (pixels(data_shape=(2, 4, 4)), "1, 3 or 4 channels"),
-        (pixels(data_shape=(4, 2, 2)), "waves.rec: record 0.* the picture has 3"),
+        (pixels(data_shape=(4, 2, 2)), "waves.rec: record 0.* the image has 3"),
         (pixels(data_shape=(3, 2**24, 2**24)), "max_"),
         (pixels(mean_img="mean.bin"), "mean_img is not supported"),
         (pixels(inter_method=5), "inter_method='5' is not supported"),

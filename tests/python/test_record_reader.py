@@ -171,7 +171,7 @@ def test_a_wrong_state_changes_nothing(tmp_path):
         reader.restore_state(state)
 
 
-def test_sound_records_come_before_the_error_and_the_next_file_after():
+def test_valid_records_come_before_the_error_and_the_next_file_after():
     reader, queue = Reader(4, encoding="GZIP"), closed("cut", ".", "gzip")
     assert reader.read_up_to(queue, 9).values == [b"abcd", b"efgh", b"ijkl"]
     with pytest.raises(errors.DataLossError, match=r"cut: record 3 .* cut short"):

@@ -135,17 +135,17 @@ def test_real_frames_equal_pillow(data):
 
 
 def test_image_types_and_ops(tmp_path):
-    pictures = [make_image(seed=i) for i in range(3)]
-    write(tmp_path, {f"{i}.png": encode(pixels) for i, pixels in enumerate(pictures)})
+    images = [make_image(seed=i) for i in range(3)]
+    write(tmp_path, {f"{i}.png": encode(pixels) for i, pixels in enumerate(images)})
 
     def clips(**options):
         return fl.readers.sequence(tmp_path, sequence_length=3, **options)
 
-    assert np.array_equal(clips(image_type="BGR")[0]["frames"], np.flip(pictures, 3))
-    gray = np.array([pillow(encode(pixels), "L") for pixels in pictures])
+    assert np.array_equal(clips(image_type="BGR")[0]["frames"], np.flip(images, 3))
+    gray = np.array([pillow(encode(pixels), "L") for pixels in images])
     assert np.array_equal(clips(image_type="GRAY")[0]["frames"], gray[..., None])
     weights = [[65.481, -37.797, 112], [128.553, -74.203, -93.786], [24.966, 112, -18.214]]
-    ycbcr = np.array(pictures) / 255 @ weights + [16, 128, 128]
+    ycbcr = np.array(images) / 255 @ weights + [16, 128, 128]
     assert error(clips(image_type="YCbCr")[0]["frames"], ycbcr).max() < 0.501
 
     crop = fl.image.center_crop(8)
@@ -154,7 +154,7 @@ def test_image_types_and_ops(tmp_path):
         clips(decode=False).map("frames", fl.image.decode(), crop),
     ):
         (batch,) = fl.Loader(ds, 1)
-        assert np.array_equal(batch["frames"], np.array([pictures])[:, :, 20:28, 28:36])
+        assert np.array_equal(batch["frames"], np.array([images])[:, :, 20:28, 28:36])
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ struct DataIterInfo {
   std::vector<Parameter> parameters;
 };
 
-/// The result lives as long as the process.
+/// Returns the iterators that `DataIter` can make. The result lives as long as the process.
 FEEDLINE_API const std::vector<DataIterInfo>& data_iters();
 
 /// A dense array, or a matrix in CSR form.
@@ -49,16 +49,19 @@ struct DataBatch {
 /// For one thread at a time.
 class FEEDLINE_API DataIter {
  public:
-  /// `parameters` are MXNet's. An unknown one is a warning on standard error.
+  /// `name` is one of `data_iters()`, and `parameters` are MXNet's. An unknown parameter is a
+  /// warning on standard error. An unknown name or a wrong value is an OptionError.
   DataIter(std::string_view name, const Named<std::string>& parameters);
   DataIter(DataIter&&) noexcept;
   DataIter& operator=(DataIter&&) noexcept;
   ~DataIter();
 
-  /// False from the epoch's end until `BeforeFirst`.
+  /// Moves to the next batch. Returns false from the epoch's end until `BeforeFirst`.
   bool Next();
+  /// Starts an epoch, whose first batch the next `Next` gives.
   void BeforeFirst();
-  /// Throws unless the last call was a `Next` that gave true. The arrays are never refilled.
+  /// Returns the present batch, which is valid until the iterator moves. Copies of its arrays stay
+  /// valid, and are never refilled. Throws unless the last call was a `Next` that gave true.
   const DataBatch& Value() const;
 
  private:

@@ -40,11 +40,12 @@ class FEEDLINE_API FilenameQueue {
   /// Empty and open.
   FilenameQueue();
 
-  /// Cancelled once the queue is closed.
+  /// These add names at the end. Once the queue is closed, they throw the code kCancelled.
   void Enqueue(std::string filename);
   void EnqueueMany(const std::vector<std::string>& filenames);
   /// Readers take the names that are left, and then get OutOfRange.
   void Close();
+  /// Returns the number of names that no reader has taken yet.
   std::int64_t Size() const;
 
  private:
@@ -104,21 +105,21 @@ class FEEDLINE_API FixedLengthRecordReader {
   explicit FixedLengthRecordReader(std::int64_t record_bytes);
   FixedLengthRecordReader(std::int64_t record_bytes, const Attrs& attrs);
 
-  /// Moves on through the queue's files as needed, and waits while it is empty but open. After an
-  /// error in a file, the next call takes the next file.
+  /// Returns the next record. It moves on through the queue's files as needed, and waits while it
+  /// is empty but open. After an error in a file, the next call takes the next file.
   Record Read(FilenameQueue& queue);
-  /// Stops at the end of a file, once it has a record.
+  /// Returns up to `num_records` records. It stops at the end of a file, once it has one.
   std::vector<Record> ReadUpTo(FilenameQueue& queue, std::int64_t num_records);
 
   std::int64_t NumRecordsProduced() const;
-  /// The files whose end a read has hit.
+  /// Returns the number of files whose end a read has hit.
   std::int64_t NumWorkUnitsCompleted() const;
   /// Zeroes both counters and abandons the current file.
   void Reset();
 
-  /// The counters, the current file and the place in it; not the queue.
+  /// Returns the counters, the current file and the place in it, but not the queue.
   std::string SerializeState() const;
-  /// Changes nothing if it fails.
+  /// Takes what `SerializeState` gave. It changes nothing if it fails.
   void RestoreState(std::string_view state);
 
  private:

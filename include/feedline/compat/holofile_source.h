@@ -24,10 +24,12 @@ class FEEDLINE_API HolofileSource {
   Shape shape() const;
   DType dtype() const;
 
-  /// The memory is the caller's own. A failing read is a feedline::Error.
+  /// Returns the next batch, in memory that is the caller's own. A failing read is a
+  /// feedline::Error.
   Tensor next();
 
-  /// Keeps the file, the cache and the cursor where it can. Changes nothing if it throws.
+  /// Replaces all settings. It keeps the file, the cache and the cursor where it can. Changes
+  /// nothing if it throws.
   void update(std::string_view settings);
 
  private:

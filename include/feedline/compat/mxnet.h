@@ -20,16 +20,17 @@ typedef void* DataIterHandle;
 typedef void* NDArrayHandle;
 /* NOLINTEND(modernize-use-using) */
 
-/* Of this thread. */
+/* The message of this thread's last error. It is valid until the thread's next one. */
 FEEDLINE_API const char* MXGetLastError(void);
 
-/* What these two lend is permanent. */
+/* The pointers that these two give are valid for the life of the process. */
 FEEDLINE_API int MXListDataIters(uint32_t* out_size, DataIterCreator** out_array);
 FEEDLINE_API int MXDataIterGetIterInfo(DataIterCreator creator, const char** name,
                                        const char** description, uint32_t* num_args,
                                        const char*** arg_names, const char*** arg_type_infos,
                                        const char*** arg_descriptions);
 
+/* The caller frees the iterator, which is for one thread at a time. */
 FEEDLINE_API int MXDataIterCreateIter(DataIterCreator handle, uint32_t num_param, const char** keys,
                                       const char** vals, DataIterHandle* out);
 FEEDLINE_API int MXDataIterFree(DataIterHandle handle);
@@ -39,12 +40,12 @@ FEEDLINE_API int MXDataIterBeforeFirst(DataIterHandle handle);
 /* Each call makes a new handle for the caller to free. Its memory is never refilled. */
 FEEDLINE_API int MXDataIterGetData(DataIterHandle handle, NDArrayHandle* out);
 FEEDLINE_API int MXDataIterGetLabel(DataIterHandle handle, NDArrayHandle* out);
-/* Lent until the iterator moves. */
+/* The array belongs to the iterator, and is valid until that moves. */
 FEEDLINE_API int MXDataIterGetIndex(DataIterHandle handle, uint64_t** out_index,
                                     uint64_t* out_size);
 FEEDLINE_API int MXDataIterGetPadNum(DataIterHandle handle, int* pad);
 
-/* The extents are lent until this thread asks for another shape. */
+/* The extents are valid until this thread asks for another shape. */
 FEEDLINE_API int MXNDArrayGetShape(NDArrayHandle handle, uint32_t* out_dim,
                                    const uint32_t** out_pdata);
 FEEDLINE_API int MXNDArrayGetShapeEx(NDArrayHandle handle, int* out_dim, const int** out_pdata);

@@ -57,6 +57,7 @@ class FEEDLINE_API NPYLoader {
   }
 
   bool is_open() const { return file_ != nullptr; }
+  /// Whether the array is stored in Fortran order. A file must be open.
   bool is_fortran() const;
 
   /// Gives the tensor the file's shape, the type `dt`, which must be F32, and the layout NCHW. The

@@ -26,8 +26,8 @@ class Literal {
     return true;
   }
 
-  void check(bool is_sound) const {
-    if (!is_sound) fail<DataError>("the header is damaged: {:.120}", all_);
+  void check(bool is_valid) const {
+    if (!is_valid) fail<DataError>("the header is damaged: {:.120}", all_);
   }
 
   std::string_view string() {

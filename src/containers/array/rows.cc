@@ -85,7 +85,7 @@ RowShard::RowShard(std::vector<RowArray> arrays, Metadata metadata)
     // In Fortran order every row reaches to the end.
     if (array.fortran_order && layout.whole_rows < declared) layout.whole_rows = 0;
     const bool is_cut =
-        layout.whole_rows < declared || rows.source.end() != storage::StreamEnd::sound;
+        layout.whole_rows < declared || rows.source.end() != storage::StreamEnd::complete;
     size_ = std::max(size_, layout.whole_rows + (is_cut ? 1 : 0));
     layouts_.push_back(layout);
   }
@@ -108,7 +108,7 @@ void RowShard::read(std::size_t field, std::int64_t record, const Roi& roi,
   const RowArray& rows = arrays_[field];
   const Layout& layout = layouts_[field];
   if (record >= layout.whole_rows) {
-    if (rows.source.end() != storage::StreamEnd::sound)
+    if (rows.source.end() != storage::StreamEnd::complete)
       fail<DataError>("{}", describe(rows.source.end()));
     fail<DataError>("the file is cut short: it has {} of its {} records", layout.whole_rows,
                     rows.array.shape[0]);

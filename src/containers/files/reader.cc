@@ -24,6 +24,7 @@ class FileReader final : public Reader {
 
   std::int64_t size() const override { return catalog_.names.size(); }
   const Schema& schema() const override { return schema_; }
+  std::string describe() const override { return "file"; }
   Metadata metadata() const override { return catalog_.metadata; }
   bool is_scanned_folder() const override { return catalog_.is_scanned; }
   std::string name(std::int64_t index) const override { return catalog_.names[index]; }

@@ -15,7 +15,7 @@ namespace {
 
 using Words = std::initializer_list<std::string_view>;
 /// What the folder is, and what to do.
-using Verdict = std::optional<std::string>;
+using Advice = std::optional<std::string>;
 
 constexpr int kMostJsonFilesProbed = 4;
 
@@ -27,10 +27,10 @@ class Root {
         path_(std::move(path)),
         listing_(listings.of(path_)) {}
 
-  Verdict judge() const {
+  Advice advise() const {
     for (const auto test : {&Root::as_coco, &Root::as_voc, &Root::as_yolo, &Root::as_hugging_face,
                             &Root::as_image_pairs}) {
-      if (Verdict verdict = (this->*test)()) return verdict;
+      if (Advice advice = (this->*test)()) return advice;
     }
     return std::nullopt;
   }
@@ -64,7 +64,7 @@ class Root {
     return "";
   }
 
-  Verdict as_coco() const {
+  Advice as_coco() const {
     std::string json = file({"_annotations.coco.json"});
     if (const std::string annotations = folder({"annotations"});
         json.empty() && !annotations.empty())
@@ -77,7 +77,7 @@ class Root {
     return fmt::format("a COCO dataset: open one of its annotation files, such as {}", json);
   }
 
-  Verdict as_voc() const {
+  Advice as_voc() const {
     const std::string images = folder({"jpegimages"});
     const int parts = int{!images.empty()} + int{!folder({"annotations"}).empty()} +
                       int{!folder({"imagesets"}).empty()} +
@@ -86,7 +86,7 @@ class Root {
     return without_reader("a Pascal VOC dataset", images);
   }
 
-  Verdict as_yolo() const {
+  Advice as_yolo() const {
     const std::string images = folder({"images", "obj_train_data"});
     const std::string labels = folder({"labels"});
     if (images.empty()) return std::nullopt;
@@ -100,7 +100,7 @@ class Root {
     return without_reader("a YOLO dataset", images);
   }
 
-  Verdict as_hugging_face() const {
+  Advice as_hugging_face() const {
     if (!file({"dataset_dict.json"}).empty() ||
         (!file({"state.json"}).empty() && holds_file_ending(path_, ".arrow"))) {
       return "a Hugging Face dataset in Arrow files, which Feedline has no reader for: give "
@@ -117,7 +117,7 @@ class Root {
         storage::base_name(metadata));
   }
 
-  Verdict as_image_pairs() const {
+  Advice as_image_pairs() const {
     const std::string images = folder({"images", "imgs"});
     const std::string others = folder(
         {"annotations", "labels", "masks", "segmentations", "ground_truth", "meta", "attributes"});
@@ -144,16 +144,16 @@ class Root {
 
 void refuse_annotated_root(Listings& listings, const Recognize& recognize,
                            const std::string& folder) {
-  if (const Verdict verdict = Root(listings, recognize, folder).judge())
-    fail<DataError>("{}: it is no folder of classes, but {}", folder, *verdict);
+  if (const Advice advice = Root(listings, recognize, folder).advise())
+    fail<DataError>("{}: it is no folder of classes, but {}", folder, *advice);
 
   // The signs may lie in each split, or in the folder that an archive made, as in VOCdevkit.
   const std::vector<std::string>& folders = listings.of(folder).folders;
   std::vector<std::string> inner = split_names(folders);
   if (inner.empty() && !folders.empty()) inner = {folders[0]};
   for (const std::string& name : inner) {
-    if (const Verdict verdict = Root(listings, recognize, storage::join(folder, name)).judge())
-      fail<DataError>("{}: it is no folder of classes: '{}' is {}", folder, name, *verdict);
+    if (const Advice advice = Root(listings, recognize, storage::join(folder, name)).advise())
+      fail<DataError>("{}: it is no folder of classes: '{}' is {}", folder, name, *advice);
   }
 }
 

@@ -8,7 +8,7 @@ namespace feedline {
 
 void MessageReader::infer_schema(const Options& options) {
   SchemaInference inference(declared_features(options));
-  survey([&](const LmdbShard& shard, std::int64_t record) {
+  probe_records([&](const LmdbShard& shard, std::int64_t record) {
     inference.observe(parse(as_text(shard.value(record).bytes())));
   });
   schema_ = inference.result();

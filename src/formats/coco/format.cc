@@ -95,6 +95,7 @@ class CocoReader final : public Reader {
 
   std::int64_t size() const override { return std::ssize(images_); }
   const Schema& schema() const override { return schema_; }
+  std::string describe() const override { return "coco"; }
   Metadata metadata() const override { return catalog_.metadata(); }
   std::string name(std::int64_t index) const override { return files_->name(index); }
   std::string source(std::int64_t index) const override { return files_->source(index); }

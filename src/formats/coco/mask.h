@@ -24,7 +24,7 @@ std::vector<Run> rasterize(const Segmentation& shape, image::Size size);
 
 /// Sets the runs' pixels in an image that is stored row by row.
 template <class T>
-void paint(const std::vector<Run>& runs, image::Size size, T value, T* pixels) {
+void fill_runs(const std::vector<Run>& runs, image::Size size, T value, T* pixels) {
   for (const Run run : runs) {
     std::int64_t x = run.begin / size.height;
     std::int64_t y = run.begin % size.height;

@@ -105,7 +105,7 @@ void Record::mask(Slot& slot) {
     const std::int64_t label = objects_[number].label;
     if (!std::in_range<std::int32_t>(label))
       fail<DataError>("its label {} does not fit in a mask", label);
-    paint(rasterize(shape, size), size, static_cast<std::int32_t>(label), out);
+    fill_runs(rasterize(shape, size), size, static_cast<std::int32_t>(label), out);
   });
 }
 
@@ -113,7 +113,8 @@ void Record::instance_masks(Slot& slot) {
   const image::Size size = this->size();
   auto* out = zeroed<std::uint8_t>(slot, {image_.objects, size.height, size.width});
   for_each_shape([&](std::size_t number, const Segmentation& shape) {
-    paint(rasterize(shape, size), size, std::uint8_t{1}, out + (number * size.height * size.width));
+    fill_runs(rasterize(shape, size), size, std::uint8_t{1},
+              out + (number * size.height * size.width));
   });
 }
 

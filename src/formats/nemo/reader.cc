@@ -70,6 +70,7 @@ class NemoReader final : public Reader {
 
   std::int64_t size() const override { return kept_ ? std::ssize(*kept_) : manifests_.size(); }
   const Schema& schema() const override { return schema_; }
+  std::string describe() const override { return "nemo_asr"; }
   Metadata metadata() const override { return {{"lines_left_out", manifests_.size() - size()}}; }
   std::string source(std::int64_t index) const override { return manifests_.source(line(index)); }
   std::string name(std::int64_t index) const override {
@@ -91,11 +92,11 @@ class NemoReader final : public Reader {
       rate->set_scalar<std::int64_t>(*decoding_.sample_rate);
     const bool needs_rate = rate != nullptr && !decoding_.sample_rate;
     if (audio == nullptr && !needs_rate) return;
-    with_sound(at, [&](const Utterance& utterance, media::AudioFile& sound) {
-      if (needs_rate) rate->set_scalar<std::int64_t>(sound.rate());
+    with_audio(at, [&](const Utterance& utterance, media::AudioFile& recording) {
+      if (needs_rate) rate->set_scalar<std::int64_t>(recording.rate());
       if (audio == nullptr) return;
       const Stopwatch stopwatch(context.transform_time);
-      audio->set(decode(utterance, sound));
+      audio->set(decode(utterance, recording));
     });
   }
 
@@ -132,23 +133,24 @@ class NemoReader final : public Reader {
         utterance.names_text_file ? "and its text_filepath is not read" : "unlike other lines");
   }
 
-  Tensor decode(const Utterance& utterance, media::AudioFile& sound) const {
+  Tensor decode(const Utterance& utterance, media::AudioFile& recording) const {
     audio::DecodeOptions wanted = decoding_;
     wanted.offset = utterance.offset;
     wanted.duration = utterance.duration;
-    if (utterance.channels.empty() && !utterance.averages) return sound.decode(wanted);
+    if (utterance.channels.empty() && !utterance.averages) return recording.decode(wanted);
 
     Tensor samples =
-        sound.decode({.downmix = false, .offset = wanted.offset, .duration = wanted.duration});
+        recording.decode({.downmix = false, .offset = wanted.offset, .duration = wanted.duration});
     if (!utterance.channels.empty()) samples = pick_channels(samples, utterance.channels);
     if (wanted.downmix || utterance.averages) samples = media::downmix(samples);
     if (wanted.sample_rate)
-      samples = media::resample_audio(samples, sound.rate(), *wanted.sample_rate, wanted.quality);
+      samples =
+          media::resample_audio(samples, recording.rate(), *wanted.sample_rate, wanted.quality);
     if (!wanted.downmix && utterance.averages) samples = samples.reshaped({samples.shape()[0], 1});
     return media::at_full_scale(samples, wanted.dtype);
   }
 
-  void with_sound(std::int64_t at,
+  void with_audio(std::int64_t at,
                   const std::function<void(const Utterance&, media::AudioFile&)>& use) const {
     const Utterance utterance = manifests_.utterance(at);
     const std::string path = files_.find(at, utterance.path);
@@ -156,20 +158,20 @@ class NemoReader final : public Reader {
                  [&] {
                    const auto file = manifests_.file_system().open(path);
                    with_context(path, [&] {
-                     media::AudioFile sound(media::EncodedAudio::of(*file));
-                     use(utterance, sound);
+                     media::AudioFile recording(media::EncodedAudio::of(*file));
+                     use(utterance, recording);
                    });
                  });
   }
 
-  /// Opens the sound only if its line states no duration.
+  /// Opens the audio only if its line states no duration.
   double seconds(std::int64_t at) const {
     const auto stated = with_context([&] { return manifests_.source(at); },
                                      [&] { return manifests_.duration(at); });
     if (stated) return *stated;
     double measured = 0;
-    with_sound(at, [&](const Utterance& utterance, media::AudioFile& sound) {
-      measured = std::max(0.0, sound.seconds() - utterance.offset);
+    with_audio(at, [&](const Utterance& utterance, media::AudioFile& recording) {
+      measured = std::max(0.0, recording.seconds() - utterance.offset);
     });
     return measured;
   }

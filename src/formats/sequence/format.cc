@@ -69,6 +69,7 @@ class SequenceReader final : public Reader {
 
   std::int64_t size() const override { return starts_.back(); }
   const Schema& schema() const override { return schema_; }
+  std::string describe() const override { return "sequence"; }
   std::string source(std::int64_t index) const override { return files_->source(file(index, 0)); }
   std::string name(std::int64_t index) const override { return files_->name(file(index, 0)); }
 

@@ -114,7 +114,7 @@ void write_values(Values& values, bool is_list, Slot& slot) {
 
 }  // namespace
 
-void ExampleSurvey::observe(std::string_view record) {
+void ExampleInference::observe(std::string_view record) {
   Values values;
   for_each_feature(record, [&](std::string_view name, std::string_view message, bool is_list) {
     values.parse(message, is_list);
@@ -135,7 +135,7 @@ void ExampleSurvey::observe(std::string_view record) {
   });
 }
 
-Schema ExampleSurvey::result(const Schema& declared) const {
+Schema ExampleInference::result(const Schema& declared) const {
   Schema schema;
   for (const auto& [name, seen] : seen_) {
     Feature feature{seen.dtype, seen.shape};

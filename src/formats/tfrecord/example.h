@@ -14,7 +14,7 @@
 namespace feedline {
 
 /// Finds the features of some records.
-class ExampleSurvey {
+class ExampleInference {
  public:
   void observe(std::string_view record);
   /// Sorted by name, since their order differs between records.

@@ -27,7 +27,7 @@ std::uint32_t masked_checksum(std::string_view bytes) {
   return std::rotr(storage::crc32c(bytes), 15) + 0xA282EAD8;
 }
 
-/// The size of the record that starts here, frame included; none if its header is not sound.
+/// The size of the record that starts here, frame included; none if its header is not valid.
 std::optional<std::int64_t> record_size(std::string_view header) {
   if (header.size() < kHeaderBytes || load<std::uint64_t>(header) >= std::uint64_t{1} << 48 ||
       masked_checksum(header.substr(0, 8)) != load<std::uint32_t>(header, 8)) {
@@ -125,8 +125,8 @@ class TfRecordReader final : public Sharded<IndexedShard> {
       schema_ = {{"record", Feature::bytes()}};
       return;
     }
-    ExampleSurvey features;
-    survey([&](const IndexedShard& shard, std::int64_t record) {
+    ExampleInference features;
+    probe_records([&](const IndexedShard& shard, std::int64_t record) {
       with_payload(shard, record, nullptr, [&](std::string_view payload) {
         with_context("as an Example (raw=True gives its bytes)",
                      [&] { features.observe(payload); });

@@ -119,7 +119,7 @@ VideoCatalog list_videos(const OpenRequest& request) {
 bool looks_like_videos(const Probe& probe) {
   if (probe.is_folder) return false;
   const std::string ending = to_lower(storage::extension(probe.path));
-  // Sounds come in the same containers, and a table may have a column of names.
+  // Audio comes in the same containers, and a table may have a column of names.
   if (media_kind(probe.path) == MediaKind::audio || ending == ".csv" || ending == ".tsv")
     return false;
   return has_video_ending(probe.path) || has_video_signature(probe.head) ||

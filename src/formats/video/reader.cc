@@ -57,6 +57,7 @@ class VideoReader final : public Reader {
     return counts_clips() ? ends_.back() : files_->size() * sampler().clips_per_video;
   }
   const Schema& schema() const override { return schema_; }
+  std::string describe() const override { return "video"; }
   Metadata metadata() const override { return metadata_; }
   bool is_random() const override { return sampler().mode == video::Clips::random; }
   std::string name(std::int64_t index) const override { return files_->name(place(index).file); }

@@ -73,7 +73,7 @@ class WebDatasetReader final : public Sharded<TarShard> {
  private:
   void infer_fields(const Schema& declared) {
     std::unordered_set<std::string> names;
-    survey([&](const TarShard& shard, std::int64_t record) {
+    probe_records([&](const TarShard& shard, std::int64_t record) {
       for (const std::string& extension : extensions_of(shard.components(record))) {
         const std::string name(without_gz(extension));
         if (!names.contains(extension) && names.insert(name).second) fields_.push_back({{name}});

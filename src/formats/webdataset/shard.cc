@@ -57,7 +57,8 @@ class Scanner {
       if (member) take(*member, offset);
       offset = member ? member->end() : pass_zeros(offset);
       // A stream that is cut short gets its record from IndexedShard.
-      is_cut = member && (offset > archive_.size() || archive_.end() == storage::StreamEnd::sound);
+      is_cut =
+          member && (offset > archive_.size() || archive_.end() == storage::StreamEnd::complete);
     }
     // A cut within a sample's data shows when that is read. Any other needs a record of its own.
     const bool shows = !sample_.empty() &&

@@ -16,21 +16,21 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto kLookInterval = 25ms;
-constexpr auto kPatience = 200ms;
+constexpr auto kProbeInterval = 25ms;
+constexpr auto kLongestJoin = 200ms;
 constexpr std::int64_t kUnlimited = INT64_MAX / 2;
 
 }  // namespace
 
 /// What the thread shares with the consumer.
-class Prefetcher::Walker {
+class Prefetcher::State {
  public:
-  Walker(std::shared_ptr<const Reader> dataset, EpochSequence way)
-      : reader(std::move(dataset)), sequence(std::move(way)) {}
+  State(std::shared_ptr<const Reader> dataset, EpochSequence epochs)
+      : reader(std::move(dataset)), sequence(std::move(epochs)) {}
 
   void run() {
     try {
-      walk();
+      prefetch();
     } catch (const std::exception&) {
       clear_up_to = kUnlimited;  // The workers meet the same trouble, and can report it.
     }
@@ -55,7 +55,7 @@ class Prefetcher::Walker {
   std::atomic<std::int64_t> clear_up_to = 0;
 
  private:
-  void walk() {
+  void prefetch() {
     Stages stages(*reader);
     EpochSequence::Point point;
     for (std::unique_lock lock(mutex); !is_stopped;) {
@@ -64,10 +64,10 @@ class Prefetcher::Walker {
       stages.drop_before(behind);
       lock.lock();
       if (is_stopped || behind != taken) continue;
-      if (stages.is_resting() || point.step < taken) point = {taken + begun, 0};
+      if (stages.is_idle() || point.step < taken) point = {taken + begun, 0};
       // A batch that is larger than the budget must be made all the same.
       if (point.step >= sequence.end() || (stages.is_full() && point.step > taken)) {
-        is_at_end = !stages.is_resting() && !stages.is_full();
+        is_at_end = !stages.is_idle() && !stages.is_full();
         sleep(lock, std::clamp(stages.first_end(), taken + 1, std::max(point.step, taken + 1)), {});
         continue;
       }
@@ -77,7 +77,7 @@ class Prefetcher::Walker {
       lock.lock();
       clear_up_to = stages.must_lead() ? point.step : kUnlimited;
       progressed.notify_all();
-      if (stages.is_resting() && !is_stopped) sleep(lock, 0, Clock::now() + kLookInterval);
+      if (stages.is_idle() && !is_stopped) sleep(lock, 0, Clock::now() + kProbeInterval);
     }
   }
 
@@ -90,11 +90,11 @@ class Prefetcher::Walker {
 
 Prefetcher::Prefetcher(std::shared_ptr<const Reader> reader, std::shared_ptr<const EpochPlan> plan,
                        std::int64_t step)
-    : walker_(std::make_shared<Walker>(std::move(reader), EpochSequence(std::move(plan), step))),
+    : state_(std::make_shared<State>(std::move(reader), EpochSequence(std::move(plan), step))),
       process_(getpid()),
-      thread_(std::make_unique<std::thread>([walker = walker_] {
+      thread_(std::make_unique<std::thread>([state = state_] {
         platform::set_thread_name("feedline-fetch");
-        walker->run();
+        state->run();
       })) {}
 
 Prefetcher::~Prefetcher() {
@@ -103,10 +103,10 @@ Prefetcher::~Prefetcher() {
     [[maybe_unused]] const std::thread* abandoned = thread_.release();
     return;
   }
-  std::unique_lock lock(walker_->mutex);
-  walker_->is_stopped = true;
-  walker_->moved.notify_one();
-  if (walker_->progressed.wait_for(lock, kPatience, [&] { return walker_->has_ended; })) {
+  std::unique_lock lock(state_->mutex);
+  state_->is_stopped = true;
+  state_->moved.notify_one();
+  if (state_->progressed.wait_for(lock, kLongestJoin, [&] { return state_->has_ended; })) {
     thread_->join();
   } else {
     thread_->detach();
@@ -116,28 +116,28 @@ Prefetcher::~Prefetcher() {
 bool Prefetcher::is_in_parent() const { return process_ != getpid(); }
 
 void Prefetcher::append(std::shared_ptr<const EpochPlan> plan) {
-  const std::scoped_lock lock(walker_->mutex);
-  walker_->sequence.append(std::move(plan));
-  if (walker_->is_at_end.exchange(false)) walker_->moved.notify_one();
+  const std::scoped_lock lock(state_->mutex);
+  state_->sequence.append(std::move(plan));
+  if (state_->is_at_end.exchange(false)) state_->moved.notify_one();
 }
 
-bool Prefetcher::wants_next_epoch() const { return walker_->is_at_end; }
+bool Prefetcher::wants_next_epoch() const { return state_->is_at_end; }
 
-std::int64_t Prefetcher::clear_steps() const { return walker_->clear_up_to - walker_->taken; }
+std::int64_t Prefetcher::clear_steps() const { return state_->clear_up_to - state_->taken; }
 
 bool Prefetcher::wait_for_clear_step(Clock::time_point deadline) const {
-  std::unique_lock lock(walker_->mutex);
-  walker_->begun = 0;
-  walker_->moved.notify_one();
-  return walker_->progressed.wait_until(lock, deadline, [&] { return clear_steps() > 0; });
+  std::unique_lock lock(state_->mutex);
+  state_->begun = 0;
+  state_->moved.notify_one();
+  return state_->progressed.wait_until(lock, deadline, [&] { return clear_steps() > 0; });
 }
 
 void Prefetcher::note_taken(std::int64_t begun) {
-  const std::scoped_lock lock(walker_->mutex);
-  walker_->sequence.forget_before(++walker_->taken);
-  walker_->begun = begun;
-  if (walker_->taken >= walker_->wake_at_step && Clock::now() >= walker_->wake_at_time)
-    walker_->moved.notify_one();
+  const std::scoped_lock lock(state_->mutex);
+  state_->sequence.forget_before(++state_->taken);
+  state_->begun = begun;
+  if (state_->taken >= state_->wake_at_step && Clock::now() >= state_->wake_at_time)
+    state_->moved.notify_one();
 }
 
 }  // namespace feedline

@@ -11,7 +11,7 @@
 namespace feedline {
 
 /// A thread that goes ahead of the workers, and asks storage for what they will read. On local
-/// files that are in memory it only takes a look now and then. For the consumer's thread.
+/// files that are in memory it only probes now and then. For the consumer's thread.
 class Prefetcher {
  public:
   using Clock = std::chrono::steady_clock;
@@ -23,7 +23,7 @@ class Prefetcher {
   /// Leaves the thread behind if it is waiting for storage.
   ~Prefetcher();
 
-  /// Whether it set out before a fork, and so does not exist in this process.
+  /// Whether it started before a fork, and so does not exist in this process.
   bool is_in_parent() const;
 
   /// The epoch that follows those that it knows.
@@ -39,9 +39,9 @@ class Prefetcher {
   void note_taken(std::int64_t begun);
 
  private:
-  class Walker;
+  class State;
 
-  std::shared_ptr<Walker> walker_;
+  std::shared_ptr<State> state_;
   pid_t process_;
   std::unique_ptr<std::thread> thread_;
 };

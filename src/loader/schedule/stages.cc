@@ -18,10 +18,10 @@ constexpr std::int64_t kUsualStageBytes = kStageBudgetBytes / 8;
 constexpr std::int64_t kLargestStageBytes = kStageBudgetBytes / 2;
 constexpr std::int64_t kBudgetRows = 65536;
 constexpr std::int64_t kLargestStageRows = kBudgetRows / 4;
-constexpr std::int64_t kRowsToLookAt = 4;
+constexpr std::int64_t kRowsToProbe = 4;
 constexpr std::int64_t kGrowth = 4;
-// A dataset that is partly in memory passes some of the looks.
-constexpr int kWarmStagesBeforeResting = 4;
+// A dataset that is partly in memory passes some of the probes.
+constexpr int kWarmStagesBeforeIdle = 4;
 constexpr int kMostPostponed = 64;
 constexpr int kPostponedAtOnce = 16;
 // Past this many times the memory, the page cache would serve under a tenth of the reads.
@@ -67,9 +67,9 @@ bool Stages::is_full() const {
 std::int64_t Stages::plan_next(const EpochSequence& sequence, EpochSequence::Point& point,
                                ReadPlan& plan) const {
   const EpochSequence::Point from = point;
-  std::int64_t rows = kRowsToLookAt;
+  std::int64_t rows = kRowsToProbe;
   std::int64_t most = rows;
-  if (!is_resting()) {
+  if (!is_idle()) {
     const std::int64_t row_bytes = std::max<std::int64_t>(bytes_per_row_, 1);
     rows = std::clamp<std::int64_t>(kUsualStageBytes / row_bytes, 1,
                                     std::min(kGrowth * last_rows_, kLargestStageRows));
@@ -97,8 +97,8 @@ EpochSequence::Point Stages::add(const EpochSequence& sequence, EpochSequence::P
   const std::int64_t rows = plan_next(sequence, from, plan);
   is_remote_ |= storage::has_remote_reads(plan);
   warm_stages_left_ =
-      storage::has_cold_reads(plan) ? kWarmStagesBeforeResting : std::max(warm_stages_left_ - 1, 0);
-  if (is_resting()) return from;
+      storage::has_cold_reads(plan) ? kWarmStagesBeforeIdle : std::max(warm_stages_left_ - 1, 0);
+  if (is_idle()) return from;
 
   storage::EarlyReads reads(plan, warm_stages_left_ > 0,
                             is_direct() ? direct_memory_.get() : nullptr);

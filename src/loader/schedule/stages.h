@@ -13,12 +13,12 @@ class Stages {
  public:
   explicit Stages(const Reader& reader);
 
-  /// Asks for some rows, and returns where they end. While resting it only looks at a few.
+  /// Asks for some rows, and returns where they end. While idle it only probes a few.
   EpochSequence::Point add(const EpochSequence& sequence, EpochSequence::Point from);
   void drop_before(std::int64_t step);
 
   /// Whether all that it has lately seen was in memory.
-  bool is_resting() const { return !is_remote_ && warm_stages_left_ == 0; }
+  bool is_idle() const { return !is_remote_ && warm_stages_left_ == 0; }
   /// Whether a worker that got to a row first would read it a second time, and slowly.
   bool must_lead() const { return is_remote_ || is_direct(); }
   bool is_full() const;

@@ -40,19 +40,19 @@ void CacheWriter::append(std::span<const std::byte> bytes) {
     const auto part = bytes.first(std::min(room, bytes.size()));
     pending_.insert(pending_.end(), part.begin(), part.end());
     bytes = bytes.subspan(part.size());
-    if (part.size() == room) seal_block(blocks_);
+    if (part.size() == room) finish_block(blocks_);
   }
 }
 
 void CacheWriter::finish() {
   const std::int64_t length = size_;
-  if (pending_.size() % kBlockBytes != 0) seal_block(blocks_);
+  if (pending_.size() % kBlockBytes != 0) finish_block(blocks_);
   append(std::as_bytes(std::span(&length, 1)));
-  seal_block(kLastBlock);
+  finish_block(kLastBlock);
   flush();
 }
 
-void CacheWriter::seal_block(std::int64_t number) {
+void CacheWriter::finish_block(std::int64_t number) {
   const std::size_t start = pending_.size() / kBlockBytes * kBlockBytes;
   pending_.resize(start + kBlockBytes);
   const std::uint64_t sum = checksum(key_, number, &pending_[start]);

@@ -28,7 +28,7 @@ class CacheWriter {
   void finish();
 
  private:
-  void seal_block(std::int64_t number);
+  void finish_block(std::int64_t number);
   void flush();
 
   int descriptor_;

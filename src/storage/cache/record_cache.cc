@@ -20,7 +20,7 @@
 // A key's lowest hexadecimal digit picks a file. That is a tree of records, whose root is the
 // first: each further digit picks one of a record's links, until the key is met. A new record is
 // appended, which the kernel does atomically, and then linked. Links only point forwards, and one
-// that leads to no sound record counts as free, so a file that is cut or damaged anywhere mends
+// that leads to no valid record counts as free, so a file that is cut or damaged anywhere mends
 // itself.
 
 namespace feedline::storage {
@@ -29,19 +29,19 @@ namespace {
 constexpr int kDigitBits = 4;
 constexpr int kDigits = 1 << kDigitBits;
 // A full file that has not been written for this long is likely to be full of another dataset.
-constexpr std::time_t kPatienceSeconds = std::time_t{24} * 60 * 60;
+constexpr std::time_t kStaleSeconds = std::time_t{24} * 60 * 60;
 
 using Link = std::uint32_t;
 
 struct Head {
   std::uint64_t key = 0;
   std::uint32_t size = 0;
-  std::uint32_t seal = 0;
+  std::uint32_t head_checksum = 0;
   std::array<Link, kDigits> links{};
   /// Of the key and of the bytes, which follow.
   std::uint64_t checksum = 0;
 
-  std::uint32_t due_seal() const { return Hash().add(key).add(size).value(); }
+  std::uint32_t due_head_checksum() const { return Hash().add(key).add(size).value(); }
 };
 constexpr std::int64_t kHeadBytes = sizeof(Head);
 static_assert(kHeadBytes == RecordCache::kOverheadBytes);
@@ -77,7 +77,7 @@ class Tree {
     if (file.st_size > limit) cut(limit);
 
     Head head{.key = key, .size = static_cast<std::uint32_t>(bytes.size())};
-    head.seal = head.due_seal();
+    head.head_checksum = head.due_head_checksum();
     head.checksum = checksum(key, bytes);
     const Place place = find(key, bytes.size());
     if (place.record) return replace(*place.record, head, bytes);
@@ -86,7 +86,7 @@ class Tree {
     if (length > limit) return;
     const bool is_full = file.st_size + length > limit;
     const bool lacks_root = file.st_size > 0 && !place.link;
-    if (lacks_root || (is_full && std::time(nullptr) - file.st_mtime > kPatienceSeconds)) {
+    if (lacks_root || (is_full && std::time(nullptr) - file.st_mtime > kStaleSeconds)) {
       cut(0);
     } else if (is_full) {
       return;
@@ -126,7 +126,7 @@ class Tree {
     for (int shift = kDigitBits; shift < 64; shift += kDigitBits) {
       Head head;
       if (!read(offset, std::as_writable_bytes(std::span(&head, 1))) ||
-          head.seal != head.due_seal())
+          head.head_checksum != head.due_head_checksum())
         break;
       if (head.key == key && head.size == size) return {offset, head.checksum, std::nullopt};
       const std::size_t digit = (key >> shift) % kDigits;

@@ -79,7 +79,7 @@ StreamEnd skip_gzip_header(std::string_view& input, const Next& next) {
     for (bool more = (flags & text) != 0; more;) more = take() != 0;
   }
   if ((flags & kHasChecksum) != 0) skip(2);
-  return is_cut ? StreamEnd::cut_short : StreamEnd::sound;
+  return is_cut ? StreamEnd::cut_short : StreamEnd::complete;
 }
 
 StreamEnd inflate_deflate(Compression wrapper, const Next& next, const Write& write) {
@@ -88,7 +88,8 @@ StreamEnd inflate_deflate(Compression wrapper, const Next& next, const Write& wr
   std::string_view input = next();
   do {
     if (wrapper == Compression::gzip) {
-      if (const StreamEnd end = skip_gzip_header(input, next); end != StreamEnd::sound) return end;
+      if (const StreamEnd end = skip_gzip_header(input, next); end != StreamEnd::complete)
+        return end;
     }
     isal_inflate_init(state.get());
     state->crc_flag = wrapper == Compression::gzip   ? ISAL_GZIP_NO_HDR_VER
@@ -109,7 +110,7 @@ StreamEnd inflate_deflate(Compression wrapper, const Next& next, const Write& wr
     }
     skip_padding(input, next);
   } while (wrapper != Compression::deflate && !input.empty());
-  return StreamEnd::sound;
+  return StreamEnd::complete;
 }
 
 /// `zstd --long` needs up to 2 GiB of history, which the library refuses unless it is told.
@@ -144,7 +145,7 @@ StreamEnd inflate_zstd(const Next& next, const Write& write) {
       is_full = out.pos == out.size;
     }
   }
-  return missing == 0 ? StreamEnd::sound : StreamEnd::cut_short;
+  return missing == 0 ? StreamEnd::complete : StreamEnd::cut_short;
 }
 
 }  // namespace
@@ -174,7 +175,7 @@ std::string inflate(Compression compression, std::string_view compressed) {
     checked_sample_bytes(std::ssize(result) + std::ssize(piece));
     result += piece;
   });
-  if (end != StreamEnd::sound) fail<DataError>("{}", describe(end));
+  if (end != StreamEnd::complete) fail<DataError>("{}", describe(end));
   return result;
 }
 

@@ -13,7 +13,7 @@ enum class Compression : std::uint8_t { none, gzip, zlib, deflate, zstd };
 /// Finds gzip and zstd. The other two have no signature to speak of.
 Compression sniff_compression(std::string_view head);
 
-enum class StreamEnd : std::uint8_t { sound, cut_short, damaged };
+enum class StreamEnd : std::uint8_t { complete, cut_short, damaged };
 
 /// "the compressed stream is cut short", and the like.
 std::string_view describe(StreamEnd end);

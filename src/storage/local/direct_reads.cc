@@ -26,15 +26,15 @@ struct Piece {
 };
 
 /// By a file's version and an offset. Guarded by the mutex of `Piece`.
-using Board = std::multimap<std::pair<std::uint64_t, std::int64_t>, Piece>;
+using PieceMap = std::multimap<std::pair<std::uint64_t, std::int64_t>, Piece>;
 
-Board& board() {
-  static auto* const pieces = new Board;
+PieceMap& all_pieces() {
+  static auto* const pieces = new PieceMap;
   return *pieces;
 }
 
 // Spares ordinary reads the lock.
-std::atomic<bool> board_is_empty = true;
+std::atomic<bool> has_no_pieces = true;
 
 /// 0 if it cannot be told.
 std::uint64_t version_of(int descriptor) {
@@ -48,14 +48,14 @@ std::uint64_t version_of(int descriptor) {
 
 DirectReads::~DirectReads() {
   // Their memory is released outside the lock, since that takes another.
-  std::vector<Board::node_type> removed;
+  std::vector<PieceMap::node_type> removed;
   const std::scoped_lock lock(fork_safe_mutex<Piece>());
   for (const auto& place : places_) {
-    const auto [first, last] = board().equal_range(place);
-    removed.push_back(board().extract(
+    const auto [first, last] = all_pieces().equal_range(place);
+    removed.push_back(all_pieces().extract(
         std::find_if(first, last, [&](const auto& entry) { return entry.second.owner == this; })));
   }
-  board_is_empty = board().empty();
+  has_no_pieces = all_pieces().empty();
 }
 
 std::shared_ptr<std::byte> DirectReads::allocate(std::int64_t bytes) {
@@ -76,22 +76,22 @@ bool DirectReads::read(const LocalFile& file, std::int64_t offset, std::int64_t 
     if (count <= 0) return false;
 
     const std::scoped_lock lock(fork_safe_mutex<Piece>());
-    board().insert({places_.emplace_back(version, at), {memory, count, this}});
-    board_is_empty = false;
+    all_pieces().insert({places_.emplace_back(version, at), {memory, count, this}});
+    has_no_pieces = false;
   }
   return true;
 }
 
 std::int64_t DirectReads::serve(int descriptor, std::int64_t offset, std::span<std::byte> out) {
-  if (board_is_empty.load(std::memory_order_relaxed)) return 0;
+  if (has_no_pieces.load(std::memory_order_relaxed)) return 0;
   const std::uint64_t version = version_of(descriptor);
   std::shared_ptr<const std::byte> first;
   std::int64_t count = 0;
   {
     const std::scoped_lock lock(fork_safe_mutex<Piece>());
     // Neighbours may overlap by a block, and the later one reaches further.
-    const auto next = board().upper_bound({version, offset});
-    if (next == board().begin()) return 0;
+    const auto next = all_pieces().upper_bound({version, offset});
+    if (next == all_pieces().begin()) return 0;
     const auto& [place, piece] = *std::prev(next);
     const std::int64_t skipped = offset - place.second;
     if (place.first != version || skipped >= piece.size) return 0;

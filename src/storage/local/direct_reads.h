@@ -37,7 +37,7 @@ class DirectReads {
 
   std::mutex arena_mutex_;
   Arena arena_;
-  std::vector<std::pair<std::uint64_t, std::int64_t>> places_;  // Of its pieces, on the board.
+  std::vector<std::pair<std::uint64_t, std::int64_t>> places_;  // The keys of its pieces.
 };
 
 }  // namespace feedline::storage

@@ -9,9 +9,9 @@
 #include "platform/files.h"
 #include "platform/threads.h"
 #include "storage/local/file.h"
-#include "storage/remote/arrivals.h"
 #include "storage/remote/block_cache.h"
 #include "storage/remote/object.h"
+#include "storage/remote/prefetched.h"
 
 namespace feedline::storage {
 namespace {
@@ -185,7 +185,7 @@ void EarlyReads::ask_for_files(const ReadPlan& plan) {
     if (part->failure() != nullptr) continue;
     client.note_status(file->path, part->status());
     if (!client.uses_cache()) {
-      announce(RemoteObject(file->path, part->status(), *file->client).key(), part);
+      add_prefetched(RemoteObject(file->path, part->status(), *file->client).key(), part);
       transfers_.push_back(part);
     }
     ask(*file, part->status(), client.uses_cache() ? 0 : std::ssize(part->bytes()));

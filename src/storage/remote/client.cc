@@ -25,13 +25,13 @@ Client::Client(const Options& settings)
     : timeout_(std::chrono::duration_cast<Transfer::Clock::duration>(
           std::chrono::duration<double>(settings["timeout"].number()))),
       uses_cache_(settings["cache_remote"].boolean()),
-      keyring_(settings["endpoint"].is_null() ? "" : settings["endpoint"].string()) {}
+      credentials_(settings["endpoint"].is_null() ? "" : settings["endpoint"].string()) {}
 
 std::shared_ptr<Transfer> Client::start(Transfer::Order order, Urgency urgency) {
-  const AwsEnvironment& environment = keyring_.environment();
+  const AwsEnvironment& environment = credentials_.environment();
   http::Request request;
   if (is_s3(order.path)) {
-    request = keyring_.access()->request(order.path, order.query);
+    request = credentials_.access()->request(order.path, order.query);
     request.ca_file = environment.variable("AWS_CA_BUNDLE");
   } else {
     request = {.url = percent_encoded(order.path, kUrlPunctuation), .follows_redirects = true};
@@ -46,7 +46,8 @@ std::shared_ptr<Transfer> Client::await(std::shared_ptr<Transfer> transfer) {
   transfer->wait();
   const Transfer::Failure* failure = transfer->failure();
   const bool is_refused = failure != nullptr && (failure->status == 400 || failure->status == 403);
-  if (is_refused && is_s3(transfer->order().path) && keyring_.has_other_than(transfer->request())) {
+  if (is_refused && is_s3(transfer->order().path) &&
+      credentials_.has_other_than(transfer->request())) {
     transfer = start(transfer->order(), Urgency::awaited);
     transfer->wait();
   }

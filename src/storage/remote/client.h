@@ -7,7 +7,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "storage/remote/keyring.h"
+#include "storage/remote/credential_provider.h"
 #include "storage/remote/network.h"
 
 namespace feedline::storage {
@@ -36,7 +36,7 @@ class Client : public std::enable_shared_from_this<Client> {
 
   Transfer::Clock::duration timeout_;
   bool uses_cache_;
-  Keyring keyring_;
+  CredentialProvider credentials_;
   std::unordered_map<std::uint64_t, FileStatus> known_;  // By the hash of the URL.
 };
 

@@ -45,7 +45,7 @@ class Network {
 
   void submit(const std::shared_ptr<Transfer>& transfer, Urgency urgency) {
     const std::scoped_lock lock(mutex_);
-    if (is_stopped_) return turn_away(*transfer);
+    if (is_stopped_) return reject(*transfer);
     auto& queue = urgency == Urgency::awaited ? awaited_ : ahead_;
     if (queue.empty()) engine_->wake();
     queue.push_back(transfer);
@@ -59,13 +59,13 @@ class Network {
     for (const auto& [listener, transfer] : running_) awaited_.push_back(transfer);
     for (const auto& [time, transfer] : pausing_) awaited_.push_back(transfer);
     for (auto* queue : {&awaited_, &ahead_}) {
-      while (const std::shared_ptr<Transfer> transfer = pop(*queue)) turn_away(*transfer);
+      while (const std::shared_ptr<Transfer> transfer = pop(*queue)) reject(*transfer);
     }
   }
 
  private:
   /// A static loader's destructor may yet wait for a worker that waits for the transfer.
-  static void turn_away(Transfer& transfer) {
+  static void reject(Transfer& transfer) {
     transfer.end_attempt(http::Fault::permanent, "the process is exiting", true);
   }
 

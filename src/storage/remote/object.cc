@@ -6,8 +6,8 @@
 #include <deque>
 
 #include "core/hash.h"
-#include "storage/remote/arrivals.h"
 #include "storage/remote/block_cache.h"
+#include "storage/remote/prefetched.h"
 
 namespace feedline::storage {
 namespace {
@@ -94,9 +94,9 @@ void RemoteObject::ask_early(std::int64_t offset, std::int64_t count,
   const std::int64_t end = offset + count;
   const std::int64_t step = uses_cache() ? kCachedBlockBytes : kLongestPart;
   for (std::int64_t at = uses_cache() ? block_start(offset) : offset; at < end; at += step) {
-    if (uses_cache() && (find_announced(key_, at) || has_block(key_, at))) continue;
+    if (uses_cache() && (find_prefetched(key_, at) || has_block(key_, at))) continue;
     held.push_back(start(at, uses_cache() ? step : std::min(step, end - at), Urgency::ahead));
-    announce(key_, held.back());
+    add_prefetched(key_, held.back());
   }
 }
 
@@ -109,7 +109,7 @@ void RemoteObject::read(std::int64_t offset, std::span<std::byte> out) const {
 }
 
 std::int64_t RemoteObject::read_some(std::int64_t offset, std::span<std::byte> out) const {
-  std::shared_ptr<Transfer> part = find_announced(key_, offset);
+  std::shared_ptr<Transfer> part = find_prefetched(key_, offset);
   if (!part && uses_cache()) {
     const auto count = std::min(std::ssize(out), block_start(offset) + kCachedBlockBytes - offset);
     if (read_from_block(key_, offset, out.first(count))) return count;

@@ -156,11 +156,12 @@ bool Transfer::on_body(std::string_view bytes) {
 std::optional<Clock::duration> Transfer::end_attempt(http::Fault fault, std::string cause,
                                                      bool host_is_known) {
   if (failure_) return finish(failure_);
-  const bool is_sound = fault == http::Fault::none;
-  if (order_.length ? wanted_ == received_ : is_sound && is_payload()) return finish(std::nullopt);
+  const bool has_no_fault = fault == http::Fault::none;
+  if (order_.length ? wanted_ == received_ : has_no_fault && is_payload())
+    return finish(std::nullopt);
 
-  Failure failure{0, is_sound ? "the answer is cut short" : std::move(cause)};
-  if (is_sound && !is_payload()) failure = {answer_, document_, region_};
+  Failure failure{0, has_no_fault ? "the answer is cut short" : std::move(cause)};
+  if (has_no_fault && !is_payload()) failure = {answer_, document_, region_};
   if (fault == http::Fault::permanent || (failure.status != 0 && !is_passing(failure.status)))
     return finish(failure);
 

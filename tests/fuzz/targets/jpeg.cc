@@ -114,7 +114,7 @@ void damage(const fs::path& folder, FuzzedDataProvider& choices) {
   }
 }
 
-/// The whole way, for every kind of JPEG: an index on disk changes nothing, sound or damaged.
+/// The whole way, for every kind of JPEG: an index on disk changes nothing, valid or damaged.
 void fuzz_image(Bytes given, FuzzedDataProvider& choices) {
   static const Options settings = configure({{"max_pixels", kMostPixels}});
   std::vector<std::uint8_t> file(given.begin(), given.end());

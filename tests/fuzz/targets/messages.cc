@@ -1,4 +1,4 @@
-// Example, Datum and TensorProtos. An input is two messages, which get a sound container.
+// Example, Datum and TensorProtos. An input is two messages, which get a valid container.
 
 #include <array>
 #include <bit>

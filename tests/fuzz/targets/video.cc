@@ -1,4 +1,4 @@
-// The index of a video, and the playback and painting of what FFmpeg makes of it.
+// The index of a video, and the playback and conversion of what FFmpeg makes of it.
 
 #include <feedline/audio.h>
 #include <feedline/image.h>

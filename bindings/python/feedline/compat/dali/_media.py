@@ -71,7 +71,7 @@ def nemo_asr(
     read_idxs: bool = False,
     **options: Any,
 ) -> Source:
-    """Outputs: the sound; and as chosen its rate, its text as bytes, and its number."""
+    """Outputs: the audio; and as chosen its rate, its text as bytes, and its number."""
     outputs = {"audio": as_is("audio")}
     if read_sample_rate:
         outputs["sample_rate"] = lambda batch: batch["sample_rate"].astype(np.float32)

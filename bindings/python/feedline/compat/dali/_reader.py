@@ -122,7 +122,7 @@ class _Common:
             raise OptionError("shuffle_after_epoch excludes random_shuffle and stick_to_shard")
 
     @property
-    def card(self) -> str | None:
+    def gpu(self) -> str | None:
         if self.device == "cpu":
             return None
         return "cuda" if self.device_id is None else f"cuda:{self.device_id}"
@@ -166,7 +166,7 @@ class Reader(Iterator[Any]):
 
     def __init__(self, source: Source, common: _Common) -> None:
         self._outputs = source.outputs
-        self._card = common.card
+        self._gpu = common.gpu
         self._order = common.order(source)
         self._loader = Loader(
             source.dataset,
@@ -188,7 +188,7 @@ class Reader(Iterator[Any]):
     __next__ = run
 
     def _wrap(self, samples: Any) -> TensorList | TensorListGPU:
-        return TensorListGPU(samples, self._card) if self._card else TensorList(samples)
+        return TensorListGPU(samples, self._gpu) if self._gpu else TensorList(samples)
 
     def reader_meta(self, name: str | None = None) -> dict[str, int]:
         """`name` has no effect: there is only this reader."""
@@ -244,10 +244,10 @@ def reader(
                     raise ArgumentError(f"readers.{open_source.__name__} needs {name}")
             common = _Common(**{name: given[name] for name in _COMMON if name in given})
             options = {name: given[name] for name in own if name in given}
-            if common.card and not on_gpu:
+            if common.gpu and not on_gpu:
                 raise OptionError("device='gpu' is for numpy, video and video_resize, as in DALI")
-            if common.card:
-                options["device"] = common.card
+            if common.gpu:
+                options["device"] = common.gpu
             return Reader(open_source(**options), common)
 
         make.__doc__ = f"{open_source.__doc__}\n\nKeywords: {', '.join(known)}."

@@ -6,7 +6,7 @@
 namespace feedline::inspect {
 
 /// One sample on a sheet: its panels side by side, and paragraphs of text below them.
-struct Card {
+struct Tile {
   struct Paragraph {
     std::string text;
     Color color;
@@ -18,8 +18,8 @@ struct Card {
 };
 
 /// `size` is an image's longer side.
-Card make_card(const Dataset& dataset, std::int64_t index, const Contents& contents,
+Tile make_tile(const Dataset& dataset, std::int64_t index, const Contents& contents,
                const Value::List& class_names, int size);
-Card make_error_card(std::int64_t index, const std::string& cause);
+Tile make_error_tile(std::int64_t index, const std::string& cause);
 
 }  // namespace feedline::inspect

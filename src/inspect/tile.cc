@@ -1,4 +1,4 @@
-#include "inspect/card.h"
+#include "inspect/tile.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -18,7 +18,7 @@ namespace {
 constexpr std::size_t kMostPanels = 4;
 constexpr std::size_t kMostParagraphs = 6;
 constexpr std::int64_t kMostNumbers = 8;
-constexpr Color kFaint = {108, 115, 128};
+constexpr Color kFaintText = {108, 115, 128};
 constexpr Color kAlarm = {190, 30, 40};
 
 std::string extent_of(const Content& content) {
@@ -73,7 +73,7 @@ std::string in_words(const std::string& field, const Content& content,
                                          : fmt::format("{} {}", field, fmt::join(numbers, ", "));
 }
 
-bool is_media(const Content& content) { return content.kind <= Kind::sound; }
+bool is_media(const Content& content) { return content.kind <= Kind::audio; }
 
 bool is_series(const Content& content) {
   return content.kind == Kind::array && content.shape.rank() == 1 &&
@@ -89,7 +89,7 @@ Surface draw(const Content& content, int size) {
 /// Whether a field says nothing that the panels and their extents do not.
 bool is_implied(const Schema::Entry& field, const Content& main) {
   const auto& [name, feature] = field;
-  if (main.kind == Kind::sound) return name == "sample_rate" || name == "duration";
+  if (main.kind == Kind::audio) return name == "sample_rate" || name == "duration";
   if (is_label(name)) return false;
   return feature.per_object || feature.refers_to_objects || name == "vertices" ||
          name == "image_id" || name == "timestamps";
@@ -102,7 +102,7 @@ std::string_view short_source(std::string_view source) {
 
 }  // namespace
 
-Card make_card(const Dataset& dataset, std::int64_t index, const Contents& contents,
+Tile make_tile(const Dataset& dataset, std::int64_t index, const Contents& contents,
                const Value::List& class_names, int size) {
   const Schema& schema = dataset.schema();
   std::optional<std::size_t> main;
@@ -110,12 +110,12 @@ Card make_card(const Dataset& dataset, std::int64_t index, const Contents& conte
     if (is_media(contents[field]) && (!main || is_mask(schema.at(*main).name))) main = field;
   }
 
-  Card card;
+  Tile tile;
   std::vector<bool> drawn(schema.size());
   std::string about = fmt::format("#{}", index);
   if (main) {
     const Content& content = contents[*main];
-    Surface& panel = card.panels.emplace_back(draw(content, size));
+    Surface& panel = tile.panels.emplace_back(draw(content, size));
     if (content.kind == Kind::image && !is_mask(schema.at(*main).name))
       drawn = annotate(panel, content.shape, schema, contents, class_names);
     drawn[*main] = true;
@@ -125,21 +125,22 @@ Card make_card(const Dataset& dataset, std::int64_t index, const Contents& conte
     if (drawn[field] || (main && is_implied(schema.at(field), contents[*main]))) continue;
     const Content& content = contents[field];
     const bool has_panel =
-        card.panels.size() < kMostPanels && (main ? is_media(content) : is_series(content));
-    if (has_panel) card.panels.push_back(draw(content, size));
-    if ((!has_panel || !main) && card.caption.size() < kMostParagraphs)
-      card.caption.push_back({in_words(schema.at(field).name, content, class_names), kInk, 2});
+        tile.panels.size() < kMostPanels && (main ? is_media(content) : is_series(content));
+    if (has_panel) tile.panels.push_back(draw(content, size));
+    if ((!has_panel || !main) && tile.caption.size() < kMostParagraphs)
+      tile.caption.push_back({in_words(schema.at(field).name, content, class_names), kText, 2});
   }
   const std::string source = dataset.source(index);
-  card.caption.push_back({fmt::format("{} · {}", about, short_source(source)), kFaint, 1});
-  return card;
+  tile.caption.push_back({fmt::format("{} · {}", about, short_source(source)), kFaintText, 1});
+  return tile;
 }
 
-Card make_error_card(std::int64_t index, const std::string& cause) {
+Tile make_error_tile(std::int64_t index, const std::string& cause) {
   // The folders are the least of it.
   const std::string_view place = std::string_view(cause).substr(0, cause.find(": "));
   const std::size_t skipped = place.size() - storage::base_name(place).size();
-  return {.caption = {{cause.substr(skipped), kAlarm, 8}, {fmt::format("#{}", index), kFaint, 1}}};
+  return {
+      .caption = {{cause.substr(skipped), kAlarm, 8}, {fmt::format("#{}", index), kFaintText, 1}}};
 }
 
 }  // namespace feedline::inspect

@@ -10,10 +10,10 @@ namespace feedline::storage {
 
 /// Keeps access to S3 fresh. Thread-safe. No lock is held while the user's function runs, since
 /// that may wait for a thread that is about to read.
-class Keyring {
+class CredentialProvider {
  public:
   /// An empty `endpoint` leaves it to the environment.
-  explicit Keyring(std::string endpoint);
+  explicit CredentialProvider(std::string endpoint);
 
   const AwsEnvironment& environment() const { return environment_; }
   std::shared_ptr<const S3Access> access();

@@ -1,4 +1,4 @@
-#include "storage/remote/arrivals.h"
+#include "storage/remote/prefetched.h"
 
 #include <unistd.h>
 
@@ -9,7 +9,7 @@
 namespace feedline::storage {
 namespace {
 
-struct Board {
+struct TransferTable {
   struct Entry {
     std::int64_t end;
     std::int64_t number;
@@ -18,36 +18,36 @@ struct Board {
 
   pid_t process = getpid();
   std::multimap<std::pair<std::uint64_t, std::int64_t>, Entry> entries;  // By object and offset.
-  std::int64_t announced = 0;
+  std::int64_t added = 0;
   std::size_t sweep_at = 0;
 };
 
 /// What was on its way during a fork never arrives in the child.
-Board& board() {
-  static auto* const board = new Board;
-  if (board->process != getpid()) *board = {};
-  return *board;
+TransferTable& transfer_table() {
+  static auto* const table = new TransferTable;
+  if (table->process != getpid()) *table = {};
+  return *table;
 }
 
 }  // namespace
 
-void announce(std::uint64_t object, const std::shared_ptr<Transfer>& transfer) {
-  const std::scoped_lock lock(fork_safe_mutex<Board>());
-  Board& own = board();
+void add_prefetched(std::uint64_t object, const std::shared_ptr<Transfer>& transfer) {
+  const std::scoped_lock lock(fork_safe_mutex<TransferTable>());
+  TransferTable& own = transfer_table();
   if (own.entries.size() >= own.sweep_at) {
     std::erase_if(own.entries, [](const auto& entry) { return entry.second.transfer.expired(); });
     own.sweep_at = (2 * own.entries.size()) + 64;
   }
   own.entries.insert(
-      {{object, transfer->order().offset}, {transfer->end(), own.announced++, transfer}});
+      {{object, transfer->order().offset}, {transfer->end(), own.added++, transfer}});
 }
 
-std::shared_ptr<Transfer> find_announced(std::uint64_t object, std::int64_t offset) {
+std::shared_ptr<Transfer> find_prefetched(std::uint64_t object, std::int64_t offset) {
   // They die outside the lock, since that takes another.
   std::map<std::int64_t, std::shared_ptr<Transfer>> found;
   {
-    const std::scoped_lock lock(fork_safe_mutex<Board>());
-    const auto& entries = board().entries;
+    const std::scoped_lock lock(fork_safe_mutex<TransferTable>());
+    const auto& entries = transfer_table().entries;
     const auto last = entries.upper_bound({object, offset});
     for (auto at = entries.upper_bound({object, offset - kLongestPart}); at != last; ++at) {
       if (at->second.end > offset) found[at->second.number] = at->second.transfer.lock();

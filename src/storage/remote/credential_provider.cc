@@ -1,4 +1,4 @@
-#include "storage/remote/keyring.h"
+#include "storage/remote/credential_provider.h"
 
 #include <algorithm>
 
@@ -47,12 +47,12 @@ void check(const Credentials& given) {
 
 }  // namespace
 
-Keyring::Keyring(std::string endpoint) : endpoint_(std::move(endpoint)) {
+CredentialProvider::CredentialProvider(std::string endpoint) : endpoint_(std::move(endpoint)) {
   const std::scoped_lock lock(fork_safe_mutex<Credentials>());
   source_ = chosen_source();
 }
 
-std::shared_ptr<const S3Access> Keyring::access() {
+std::shared_ptr<const S3Access> CredentialProvider::access() {
   {
     const Time now = WallClock::now();
     const std::scoped_lock lock(fork_safe_mutex<Credentials>());
@@ -62,7 +62,7 @@ std::shared_ptr<const S3Access> Keyring::access() {
   return renew();
 }
 
-std::shared_ptr<const S3Access> Keyring::renew() {
+std::shared_ptr<const S3Access> CredentialProvider::renew() {
   auto fresh = std::make_shared<const S3Access>(
       S3Access{endpoint_.empty() ? environment_.endpoint() : endpoint_, environment_.region(),
                source_ ? (*source_)() : environment_.credentials()});
@@ -78,7 +78,7 @@ std::shared_ptr<const S3Access> Keyring::renew() {
   return access_ = std::move(fresh);
 }
 
-bool Keyring::has_other_than(const http::Request& request) {
+bool CredentialProvider::has_other_than(const http::Request& request) {
   const auto differs = [&](const S3Access& access) {
     const http::Request other = access.request("s3://any");
     return other.access_key != request.access_key || other.secret_key != request.secret_key ||
