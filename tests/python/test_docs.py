@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import json
+import os
 import random
 import re
 import runpy
@@ -26,6 +27,8 @@ from support import write
 from videos import write_video
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+EXTENDING = ROOT / "docs/extending.md"
+CIFAR = "cifar-10-batches-bin/data_batch_1.bin"
 
 
 class Block(NamedTuple):
@@ -95,6 +98,7 @@ def world(tmp_path_factory):
         "a.flac": speech,
         "train_manifest.json": manifest(json.loads(all_code("json")[0])),
         "speech/0.tar": w.tar([("a.flac", speech)]),
+        CIFAR: np.random.default_rng(0).bytes(5 * 3073),
         "weights.npy": w.npy(np.ones((2, 3), np.float32)),
         "train-images": w.idx(np.zeros((2, 28, 28), np.uint8)),
         "run.holo": w.holo(np.zeros((1024, 2, 2), np.uint16)),
@@ -131,7 +135,7 @@ def torch(monkeypatch, tmp_path):
         distributed.destroy_process_group()
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=page_name)
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python") and p != EXTENDING], ids=page_name)
 def test_python(page, torch, request, capsys):
     """As a reader would paste it: in order, and with no name that the page does not define."""
     if page.stem == "object-stores":
@@ -182,11 +186,29 @@ def run_compiled(source, *flags):
     return output("./a.out")
 
 
-EXTENDING = ROOT / "docs/extending.md"
+def test_the_guide_to_extending():
+    """In a process of its own, since what it registers cannot be taken back."""
+    Path("extras.cc").write_text("".join(filter(is_of_extras, all_code("cpp"))))
+    (build,) = all_code("sh", [EXTENDING])
+    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    output("bash", "-ec", build, env={**os.environ, "CHECKOUT": str(ROOT), "PATH": path})
+
+    ((code, printed),) = blocks(EXTENDING, "python")
+    records = np.fromfile(CIFAR, np.uint8).reshape(5, -1)
+    images = records[:, 1:].reshape(5, 3, 32, 32).transpose(0, 2, 3, 1)
+    dump = "import numpy; numpy.savez('read', **next(iter(fl.Loader(cifar, 5))))"
+    assert output(sys.executable, "-c", code + dump) == printed
+    with np.load("read.npz") as read:
+        assert np.array_equal(read["image"], images) and np.array_equal(read["label"], records[:, 0])
+        assert np.array_equal(read["brightness"], images.mean((1, 2, 3)))
+
+
+def is_of_extras(code):
+    return code.startswith("// extras.cc")
 
 
 def test_cpp_excerpts():
-    parts = [hoisted(code) for code in all_code("cpp", [p for p in PAGES if p != EXTENDING])]
+    parts = [hoisted(code) for code in all_code("cpp") if not is_of_extras(code)]
     Path("manual.cc").write_text(f"""
         {"".join(includes for includes, _ in parts)}
         #include <cassert>
