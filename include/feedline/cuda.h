@@ -9,9 +9,10 @@
 
 namespace feedline {
 
-/// "cpu", "cuda:N", or "cuda" for this thread's current card. If that GPU cannot be used, the
-/// Error says why.
+/// Parses "cpu", "cuda:N", or "cuda" for this thread's current GPU. Any other name is an
+/// OptionError. If that GPU cannot be used, an Error says why.
 FEEDLINE_API Device parse_device(std::string_view name);
+/// Returns "cpu" or "cuda:N".
 FEEDLINE_API std::string to_string(Device device);
 
 /// Tensors on a GPU are complete when they are handed out, so any stream may read them at once.
@@ -22,9 +23,10 @@ namespace cuda {
 /// as long. The default stream, and those that block with it, need no such call.
 FEEDLINE_API void use_on(const Tensor& tensor, std::uintptr_t stream);
 
-/// A copy on a GPU.
-FEEDLINE_API Tensor to_device(const Tensor& tensor, Device card);
-/// A copy in host memory, or the tensor itself if it lies there.
+/// Returns a copy on `device`, once it is complete. Throws an OptionError for strings, or if
+/// `device` is not a GPU.
+FEEDLINE_API Tensor to_device(const Tensor& tensor, Device device);
+/// Returns a copy in host memory, once it is complete; or the tensor itself if it lies there.
 FEEDLINE_API Tensor to_host(const Tensor& tensor);
 
 }  // namespace cuda

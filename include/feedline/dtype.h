@@ -9,6 +9,7 @@
 
 namespace feedline {
 
+/// The type of a tensor's elements. Numbers are in the machine's byte order.
 enum class DType : std::uint8_t {
   boolean,
   int8,
@@ -30,16 +31,18 @@ enum class DType : std::uint8_t {
   any,    ///< In a schema only: the samples disagree, and each keeps its own type.
 };
 
-/// Bytes per element; 0 for text, bytes and any.
+/// Returns the bytes of one element; 0 for text, bytes and any.
 FEEDLINE_API std::size_t item_size(DType dtype);
 
-/// NumPy's names, and "bfloat16", "str", "bytes" and "any".
+/// Returns NumPy's name for the type, or "bfloat16", "str", "bytes" or "any". It never dangles.
 FEEDLINE_API std::string_view to_string(DType dtype);
+/// The inverse of `to_string`. Throws an OptionError for an unknown name.
 FEEDLINE_API DType parse_dtype(std::string_view name);
 
 constexpr bool is_string(DType dtype) { return dtype == DType::text || dtype == DType::bytes; }
 constexpr bool is_float(DType dtype) { return dtype >= DType::float16 && dtype <= DType::float64; }
 
+/// Returns the type that holds a `T`.
 template <class T>
   requires std::is_arithmetic_v<T> && (sizeof(T) <= 8)
 constexpr DType dtype_of() {

@@ -12,9 +12,12 @@ namespace feedline {
 /// reads from the outside in: "cats/7.jpg: JPEG: the file ends before its end marker".
 class FEEDLINE_API Error : public std::exception {
  public:
+  /// The message is kept without the secrets of URLs, and with control characters escaped.
   explicit Error(std::string message);
 
+  /// Valid until the error dies or gains context.
   const char* what() const noexcept override;
+  /// Puts `context` and a colon before the message.
   void add_context(std::string_view context);
 
  private:
@@ -39,12 +42,13 @@ class FEEDLINE_API IndexError : public Error {
   using Error::Error;
 };
 
-/// Storage failed.
+/// Storage failed. The data may be fine, so a loader never skips this.
 class FEEDLINE_API IoError : public Error {
  public:
   using Error::Error;
 };
 
+/// A file, folder or object does not exist.
 class FEEDLINE_API NotFoundError : public IoError {
  public:
   using IoError::IoError;

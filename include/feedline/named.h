@@ -36,8 +36,11 @@ class Named {
   bool empty() const { return entries_.empty(); }
   auto begin() const { return entries_.begin(); }
   auto end() const { return entries_.end(); }
+  /// `position` must be less than the size; that is not checked. Adding an entry invalidates
+  /// references.
   const Entry& at(std::size_t position) const { return entries_[position]; }
 
+  /// Returns the position of the first entry with this name.
   std::optional<std::size_t> find(std::string_view name) const {
     for (std::size_t i = 0; i < entries_.size(); ++i) {
       if (entries_[i].name == name) return i;
@@ -60,10 +63,11 @@ class Named {
     return result;
   }
 
-  /// For a name known to be new.
+  /// Adds an entry at the end. The caller must know that the name is new.
   void append(std::string name, T value) {
     entries_.push_back({std::move(name), std::move(value)});
   }
+  /// Replaces the value of this name in its place, or else adds it at the end.
   void set(std::string name, T value) {
     if (const auto found = find(name)) {
       entries_[*found].value = std::move(value);

@@ -31,16 +31,20 @@ struct Classes;
 
 /// What every sample holds in one field.
 struct FEEDLINE_API Feature {
+  /// The type of the elements, or `any` if samples may disagree.
   DType dtype = DType::uint8;
+  /// One sample's extents, of which those that differ between samples are `kVariable`.
   Shape shape{};
   /// Given to samples that lack the field.
   Tensor default_value{};
+  /// Of an image or a clip.
   Layout layout = Layout::none;
   /// How many ops the field has been through. It keys their random draws.
   std::uint32_t ops_applied = 0;
   /// A sample is float64 (None, 2), a column and a value in each row. A batch is the CSR triple of
   /// float32 values, int64 columns and int64 row starts, as a list.
   bool sparse = false;
+  /// Of boxes, and of the vertices of polygons.
   BoxFormat box_format = BoxFormat::none;
   /// Has a row for each object, which leaves when the object is cropped away.
   bool per_object = false;
@@ -69,17 +73,22 @@ struct FEEDLINE_API Feature {
   /// The step, if any, after which the values no longer are what the members above say.
   std::string changed_by{};
 
+  /// The feature of a file's contents.
   static Feature bytes() { return {DType::uint8, {kVariable}}; }
+  /// The feature of one string.
   static Feature text() { return {DType::text, {}}; }
 
-  /// Fixed fields are stacked in a batch; the others are lists.
+  /// Returns whether all samples have one type and shape. Such fields are stacked in a batch, and
+  /// the others are lists.
   bool is_fixed() const { return item_size(dtype) != 0 && shape.is_fixed(); }
 };
 
-/// As in "uint8 (None, None, 3)".
+/// Returns the type and shape, as in "uint8 (None, None, 3)".
 FEEDLINE_API std::string to_string(const Feature& feature);
 
+/// The fields of a dataset, in their order.
 using Schema = Named<Feature>;
+/// A value for each field.
 using Sample = Named<Tensor>;
 
 /// One field of many samples: stacked along a new first axis, or a list.

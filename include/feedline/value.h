@@ -12,7 +12,8 @@
 
 namespace feedline {
 
-/// What JSON can hold. Options, metadata and loader states are made of these.
+/// What JSON can hold: null, a boolean, an integer, a number, a string, a list or a map. Options,
+/// metadata and loader states are made of these. A copy is deep.
 class FEEDLINE_API Value {
  public:
   using List = std::vector<Value>;
@@ -33,12 +34,14 @@ class FEEDLINE_API Value {
   // NOLINTEND(google-explicit-constructor)
 
   bool is_null() const { return is<std::monostate>(); }
+  /// Returns whether it holds a `T`: bool, std::int64_t, double, std::string, List or Map.
   template <class T>
   bool is() const {
     return std::holds_alternative<T>(value_);
   }
 
-  /// Each throws an OptionError if the value is of another kind. An integer is also a number.
+  /// Each returns what is held, and throws an OptionError if that is of another kind. An integer is
+  /// also a number. A reference is valid as long as the value is unchanged.
   bool boolean() const;
   std::int64_t integer() const;
   double number() const;
@@ -47,6 +50,7 @@ class FEEDLINE_API Value {
   const Map& map() const;
   std::vector<std::string> strings() const;
 
+  /// Calls `visitor` with what is held, which for null is a std::monostate.
   template <class Visitor>
   decltype(auto) visit(const Visitor& visitor) const {
     return std::visit(visitor, value_);
@@ -64,7 +68,9 @@ class FEEDLINE_API Value {
 using Options = Value::Map;
 using Metadata = Value::Map;
 
+/// Returns the value as JSON text, with the keys of maps in their order.
 FEEDLINE_API std::string to_json(const Value& value);
+/// The inverse. Throws an OptionError if the text is not JSON, or is nested too deeply.
 FEEDLINE_API Value parse_json(std::string_view json);
 
 }  // namespace feedline

@@ -12,8 +12,8 @@ namespace {
 
 class EventFence final : public Fence {
  public:
-  EventFence(int card, cudaStream_t stream) : card_(card) {
-    const OnGpu on(card_);
+  EventFence(int number, cudaStream_t stream) : number_(number) {
+    const OnGpu on(number_);
     cudaEvent_t event = nullptr;
     // A waiting thread sleeps, and leaves its core to the other workers.
     check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming | cudaEventBlockingSync),
@@ -25,28 +25,28 @@ class EventFence final : public Fence {
   EventFence(const EventFence&) = delete;
   EventFence& operator=(const EventFence&) = delete;
 
-  // On a thread without a context, the runtime would start one on card 0.
+  // On a thread without a context, the runtime would start one on GPU 0.
   ~EventFence() override {
-    const OnGpu on(card_);
+    const OnGpu on(number_);
     event_.reset();
   }
 
   bool is_passed() const override {
-    const OnGpu on(card_);
+    const OnGpu on(number_);
     return cudaEventQuery(event_.get()) == cudaSuccess;
   }
 
   void wait() const override {
-    const OnGpu on(card_);
+    const OnGpu on(number_);
     check(cudaEventSynchronize(event_.get()), "finish its work");
   }
 
  private:
-  int card_;
+  int number_;
   std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)> event_{nullptr, cudaEventDestroy};
 };
 
-class CudaDevice final : public Card {
+class CudaDevice final : public Backend {
  public:
   explicit CudaDevice(int number) : number_(number) {}
 
@@ -56,7 +56,7 @@ class CudaDevice final : public Card {
     const OnGpu on(number_);
     void* memory = nullptr;
     const cudaError_t status =
-        place == Place::card ? cudaMalloc(&memory, bytes) : cudaMallocHost(&memory, bytes);
+        place == Place::device ? cudaMalloc(&memory, bytes) : cudaMallocHost(&memory, bytes);
     if (status == cudaErrorMemoryAllocation) return nullptr;
     check(status, "allocate memory");
     return static_cast<std::byte*>(memory);
@@ -65,7 +65,7 @@ class CudaDevice final : public Card {
   void free(Place place, std::byte* memory) noexcept override {
     const OnGpu on(number_);
     cudaDeviceSynchronize();
-    (place == Place::card ? cudaFree : cudaFreeHost)(memory);
+    (place == Place::device ? cudaFree : cudaFreeHost)(memory);
   }
 
   std::array<std::size_t, 2> memory() override {
@@ -117,15 +117,15 @@ class CudaDevice final : public Card {
 
 class CudaStream final : public Stream {
  public:
-  explicit CudaStream(CudaDevice& card) : card_(card) {
-    const OnGpu on(card_.number());
+  explicit CudaStream(CudaDevice& device) : device_(device) {
+    const OnGpu on(device_.number());
     check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "make a stream");
   }
   CudaStream(const CudaStream&) = delete;
   CudaStream& operator=(const CudaStream&) = delete;
 
   ~CudaStream() override {
-    const OnGpu on(card_.number());
+    const OnGpu on(device_.number());
     jpegs_.reset();
     cudaStreamDestroy(stream_);
   }
@@ -133,7 +133,7 @@ class CudaStream final : public Stream {
   std::uintptr_t handle() const override { return reinterpret_cast<std::uintptr_t>(stream_); }
 
   void copy(const std::byte* from, std::byte* to, std::size_t bytes) override {
-    const OnGpu on(card_.number());
+    const OnGpu on(device_.number());
     check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), "copy");
   }
 
@@ -142,22 +142,22 @@ class CudaStream final : public Stream {
   void launch(Launch<RenderTask> launch) override { start(launch); }
 
   bool decode(std::span<const JpegTask> images) override {
-    const OnGpu on(card_.number());
-    if (!jpegs_ || has_refused_) jpegs_ = card_.engine()->new_decoder();
+    const OnGpu on(device_.number());
+    if (!jpegs_ || has_refused_) jpegs_ = device_.engine()->new_decoder();
     has_refused_ = !jpegs_ || !jpegs_->decode(images, stream_);
     return !has_refused_;
   }
 
-  void wait() override { EventFence(card_.number(), stream_).wait(); }
+  void wait() override { EventFence(device_.number(), stream_).wait(); }
 
  private:
   template <class Task>
   void start(Launch<Task> launch) {
-    const OnGpu on(card_.number());
+    const OnGpu on(device_.number());
     check(launch_kernel(launch, stream_), "launch a kernel");
   }
 
-  CudaDevice& card_;
+  CudaDevice& device_;
   cudaStream_t stream_ = nullptr;
   std::unique_ptr<JpegEngine::Decoder> jpegs_;
   bool has_refused_ = false;
@@ -167,6 +167,6 @@ std::unique_ptr<Stream> CudaDevice::new_stream() { return std::make_unique<CudaS
 
 }  // namespace
 
-std::unique_ptr<Card> open_device(int number) { return std::make_unique<CudaDevice>(number); }
+std::unique_ptr<Backend> open_device(int number) { return std::make_unique<CudaDevice>(number); }
 
 }  // namespace feedline::gpu

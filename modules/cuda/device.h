@@ -4,6 +4,6 @@
 
 namespace feedline::gpu {
 
-std::unique_ptr<Card> open_device(int number);
+std::unique_ptr<Backend> open_device(int number);
 
 }  // namespace feedline::gpu

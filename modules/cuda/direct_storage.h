@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-// GPUDirect Storage, on the current card.
+// GPUDirect Storage, on the current GPU.
 
 namespace feedline::gpu::direct_storage {
 

@@ -8,7 +8,7 @@
 
 namespace feedline::gpu {
 
-/// nvJPEG on the current card: on its hardware engine if it has one. Thread-safe.
+/// nvJPEG on the current GPU: on its hardware engine if it has one. Thread-safe.
 class JpegEngine : public Object {
  public:
   /// Decodes one batch at a time.

@@ -27,7 +27,7 @@ const Contexts& contexts() {
 
 class CudaDriver final : public Driver {
  public:
-  int cards() override {
+  int device_count() override {
     int count = 0;
     const cudaError_t status = cudaGetDeviceCount(&count);
     if (status == cudaErrorInsufficientDriver) {
@@ -47,20 +47,20 @@ class CudaDriver final : public Driver {
 
   int current_device() override {
     int number = 0;
-    check(cudaGetDevice(&number), "tell the current card");
+    check(cudaGetDevice(&number), "tell the current GPU");
     return number;
   }
 
-  Card& card(int number) override {
+  Backend& backend(int number) override {
     const std::scoped_lock lock(mutex_);
-    std::unique_ptr<Card>& card = cards_[number];
-    if (!card) card = open_device(number);
-    return *card;
+    std::unique_ptr<Backend>& own = backends_[number];
+    if (!own) own = open_device(number);
+    return *own;
   }
 
  private:
   std::mutex mutex_;
-  std::map<int, std::unique_ptr<Card>> cards_;
+  std::map<int, std::unique_ptr<Backend>> backends_;
 };
 
 }  // namespace

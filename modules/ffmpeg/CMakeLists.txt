@@ -1,7 +1,7 @@
 pkg_check_modules(FFMPEG IMPORTED_TARGET
   libavformat>=59.27 libavcodec libavutil libswscale libswresample)
 if(NOT FFMPEG_FOUND)
-  message(STATUS "Building without FFmpeg: no video, and only libsndfile's sounds")
+  message(STATUS "Building without FFmpeg: no video, and only the audio that libsndfile reads")
   return()
 endif()
 

@@ -12,7 +12,7 @@ extern "C" {
 namespace feedline::media::ffmpeg {
 namespace {
 
-/// How many packets a decoder needs to settle. An MP3 frame's bits may begin far before it.
+/// How many packets a decoder needs to warm up. An MP3 frame's bits may begin far before it.
 constexpr std::int64_t kLeadPackets = 32;
 
 bool has_equal_packets(AVCodecID codec) {
@@ -63,7 +63,7 @@ class DecodedAudio final : public AudioStream {
     rate_ = codec_->sample_rate;
     channels_ = codec_->ch_layout.nb_channels;
     decode_frame();
-    if (rate_ <= 0 || channels_ <= 0) fail("its sound has no rate or no channels");
+    if (rate_ <= 0 || channels_ <= 0) fail("its audio has no rate or no channels");
   }
 
   int rate() const override { return rate_; }
@@ -129,7 +129,7 @@ class DecodedAudio final : public AudioStream {
     std::int64_t frames;
   };
 
-  static constexpr std::string_view kFailure = "its sound cannot be decoded";
+  static constexpr std::string_view kFailure = "its audio cannot be decoded";
 
   bool has_samples() { return used_ < frame_->nb_samples || decode_frame(); }
 
@@ -199,7 +199,7 @@ class DecodedAudio final : public AudioStream {
     if (frames_decoded_ == 3) usual_frames_ = frame_->nb_samples;
     if (frame_->sample_rate != rate_ || frame_->ch_layout.nb_channels != channels_ ||
         frame_->format != format_) {
-      fail("its sound changes from {} channels at {} Hz to {} at {} Hz", channels_, rate_,
+      fail("its audio changes from {} channels at {} Hz to {} at {} Hz", channels_, rate_,
            frame_->ch_layout.nb_channels, frame_->sample_rate);
     }
     return true;

@@ -28,7 +28,7 @@ bool is_cover_image(const AVStream& stream) {
 
 Container::Container(Input input, AVMediaType type, std::optional<int> index)
     : input_(std::move(input)) {
-  const std::string_view noun = type == AVMEDIA_TYPE_VIDEO ? "video" : "sound";
+  const std::string_view noun = type == AVMEDIA_TYPE_VIDEO ? "video" : "audio";
   auto* buffer = static_cast<std::uint8_t*>(allocated(av_malloc(kBufferBytes)));
   io_.reset(allocated(
       avio_alloc_context(buffer, kBufferBytes, 0, this, read_input, nullptr, seek_input)));
@@ -127,8 +127,8 @@ void Container::choose(AVMediaType type, std::string_view noun, std::optional<in
 }
 
 void Container::note_damage(std::int64_t position, std::string_view cause) {
-  if (!damage_.empty() && position >= sound_until_) return;
-  sound_until_ = position;
+  if (!damage_.empty() && position >= valid_until_) return;
+  valid_until_ = position;
   damage_ = fmt::format("it is damaged or cut short near byte {}: {}",
                         std::min(position, input_.size), cause);
 }
@@ -175,7 +175,7 @@ bool Container::read(AVPacket& packet) {
     note_damage(std::max<std::int64_t>(packet.pos, 0), "a packet is incomplete");
     return false;
   }
-  return damage_.empty() || (packet.pos >= 0 && packet.pos < sound_until_);
+  return damage_.empty() || (packet.pos >= 0 && packet.pos < valid_until_);
 }
 
 }  // namespace feedline::media::ffmpeg

@@ -22,7 +22,7 @@ class Container {
 
   /// False at the end, or where the file is damaged.
   bool read(AVPacket& packet);
-  /// Why `read` was false; empty at a sound end.
+  /// Why `read` was false; empty at a valid end.
   const std::string& damage() const { return damage_; }
   /// Throws what the input threw, which could not pass through FFmpeg.
   void rethrow() const;
@@ -50,7 +50,7 @@ class Container {
   std::unique_ptr<AVFormatContext, Free<avformat_close_input>> format_;
   AVStream* stream_ = nullptr;
   std::string damage_;
-  std::int64_t sound_until_ = INT64_MAX;
+  std::int64_t valid_until_ = INT64_MAX;
 };
 
 }  // namespace feedline::media::ffmpeg

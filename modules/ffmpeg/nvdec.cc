@@ -71,7 +71,7 @@ AVPixelFormat Nvdec::choose_format(AVCodecContext* codec, const AVPixelFormat* o
 void Nvdec::check(const AVCodecContext& codec, const Log& log) {
   if (!std::exchange(has_refused_, false)) return;
   const char* format = av_get_pix_fmt_name(codec.sw_pix_fmt);
-  refuse(fmt::format("this card's NVDEC cannot decode {} of {}x{} in {} ({})",
+  refuse(fmt::format("this GPU's NVDEC cannot decode {} of {}x{} in {} ({})",
                      avcodec_get_name(codec.codec_id), codec.width, codec.height,
                      format != nullptr ? format : "that format", log.cause(AVERROR(ENOSYS))));
 }

@@ -5,7 +5,7 @@
 namespace feedline::media::ffmpeg {
 
 /// Puts NVDEC behind FFmpeg's own parsers, so that frames come as they do from software. What the
-/// card cannot do is an Error, and not bad data to be skipped.
+/// GPU cannot do is an Error, and not bad data to be skipped.
 class Nvdec {
  public:
   explicit Nvdec(Hardware hardware);

@@ -40,18 +40,18 @@ void SchemaInference::probe(std::int64_t size,
   const std::int64_t count = std::min(size, kSamples);
   Progress progress("Inferring the schema", count);
   std::exception_ptr first_error;
-  bool any_sound = false;
+  bool any_valid = false;
   for (std::int64_t index = 0; index < count; ++index) {
     try {
       observe_sample(index);
-      any_sound = true;
+      any_valid = true;
     } catch (const DataError&) {
       if (!first_error) first_error = std::current_exception();
     }
     progress.advance(1);
     progress.poll();
   }
-  if (first_error && !any_sound) std::rethrow_exception(first_error);
+  if (first_error && !any_valid) std::rethrow_exception(first_error);
 }
 
 void SchemaInference::observe(const Sample& sample) {

@@ -8,14 +8,15 @@
 namespace feedline::gpu {
 
 Device device_of(const Schema& schema) {
-  Device card;
+  Device device;
   for (const auto& [name, feature] : schema) {
     if (!is_gpu(feature.device)) continue;
-    require(!is_gpu(card) || card == feature.device, "field '{}' is on {}, but others are on {}",
-            name, to_string(feature.device), to_string(card));
-    card = feature.device;
+    require(!is_gpu(device) || device == feature.device,
+            "field '{}' is on {}, but others are on {}", name, to_string(feature.device),
+            to_string(device));
+    device = feature.device;
   }
-  return card;
+  return device;
 }
 
 Columns::Columns(std::shared_ptr<Gpu> gpu, const Schema& schema, Table& table)

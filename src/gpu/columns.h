@@ -10,7 +10,7 @@
 
 namespace feedline::gpu {
 
-/// The GPU that a schema's fields lie on, or the CPU. Two cards are an OptionError.
+/// The GPU that a schema's fields lie on, or the CPU. Two GPUs are an OptionError.
 Device device_of(const Schema& schema);
 
 /// Moves a table's fields that belong on a GPU there, row by row. Many threads `take` distinct

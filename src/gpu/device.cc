@@ -19,7 +19,7 @@ Device parse_device(std::string_view name) {
   if (name == "cpu") return {};
   const auto number = name.starts_with("cuda:") ? parse_number<int>(name.substr(5)) : std::nullopt;
   require(name == "cuda" || number, "unknown device '{}': give 'cpu', 'cuda' or 'cuda:N'", name);
-  gpu::driver().cards();
+  gpu::driver().device_count();
   const Device device{Device::Kind::cuda, number ? *number : gpu::driver().current_device()};
   gpu::Gpu::of(device);
   return device;
@@ -29,11 +29,11 @@ void cuda::use_on(const Tensor& tensor, std::uintptr_t stream) {
   gpu::Gpu::note_user(tensor, stream);
 }
 
-Tensor cuda::to_device(const Tensor& tensor, Device card) {
-  require(gpu::is_gpu(card) && !is_string(tensor.dtype()),
+Tensor cuda::to_device(const Tensor& tensor, Device device) {
+  require(gpu::is_gpu(device) && !is_string(tensor.dtype()),
           "only arrays can go to a GPU, and {} is asked to go to {}", to_string(tensor.dtype()),
-          to_string(card));
-  return gpu::copy_to(card, tensor.device() == card ? tensor : to_host(tensor));
+          to_string(device));
+  return gpu::copy_to(device, tensor.device() == device ? tensor : to_host(tensor));
 }
 
 Tensor cuda::to_host(const Tensor& tensor) {

@@ -7,7 +7,7 @@
 #include "gpu/tasks.h"
 
 // The private interface of the module in modules/cuda, which alone links CUDA. Its failures are
-// Errors. Nothing here changes the calling thread's current card.
+// Errors. Nothing here changes the calling thread's current GPU.
 
 namespace feedline::gpu {
 
@@ -60,10 +60,10 @@ class Stream : public Object {
   virtual void wait() = 0;
 };
 
-enum class Place : std::uint8_t { card, pinned };
+enum class Place : std::uint8_t { device, pinned };
 
 /// Thread-safe.
-class Card : public Object {
+class Backend : public Object {
  public:
   /// Null if there is not enough.
   virtual std::byte* allocate(Place place, std::size_t bytes) = 0;
@@ -92,10 +92,10 @@ class Card : public Object {
 class Driver : public Object {
  public:
   /// At least one, or an Error that says what to do.
-  virtual int cards() = 0;
+  virtual int device_count() = 0;
   virtual int current_device() = 0;
   /// It lives as long as the process.
-  virtual Card& card(int number) = 0;
+  virtual Backend& backend(int number) = 0;
 };
 
 /// Throws an Error, for the module, which does not link the library.

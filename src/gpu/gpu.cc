@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t kSmallestBlock = 512;
 constexpr std::size_t kLargestStep = std::size_t{32} << 20;
 constexpr std::size_t kIdleBytes = std::size_t{4} << 30;
-// Freeing stalls the whole card, so only a block that has long been passed over goes.
+// Freeing stalls the whole GPU, so only a block that has long been passed over goes.
 constexpr std::size_t kPatience = 20'000;
 // With this many blocks waiting for a slow consumer, a worker waits too, so that memory is bounded.
 constexpr int kMostBusyBlocks = 8;
@@ -48,12 +48,12 @@ struct Gpu::Lease {
 
 std::shared_ptr<Gpu> Gpu::of(Device device) {
   static const pid_t first_process = getpid();
-  const int cards = driver().cards();
+  const int count = driver().device_count();
   if (getpid() != first_process)
     fail<Error>("CUDA was used before this process forked: start it with 'spawn' instead");
-  require(device.id >= 0 && device.id < cards,
+  require(device.id >= 0 && device.id < count,
           "there is no device {}: this process sees cuda:0 to cuda:{}. Check CUDA_VISIBLE_DEVICES",
-          to_string(device), cards - 1);
+          to_string(device), count - 1);
   static auto* const all = new std::map<int, std::weak_ptr<Gpu>>;
   const std::scoped_lock lock(fork_safe_mutex<Gpu>());
   std::shared_ptr<Gpu> gpu = (*all)[device.id].lock();
@@ -66,7 +66,7 @@ Gpu::~Gpu() { free(idle_); }
 Tensor Gpu::allocate(Use use, DType dtype, const Shape& shape) {
   const std::size_t bytes =
       Shape{shape.elements(), static_cast<std::int64_t>(item_size(dtype))}.elements();
-  const Place place = use == Use::pinned ? Place::pinned : Place::card;
+  const Place place = use == Use::pinned ? Place::pinned : Place::device;
   const std::size_t needed = std::max(bytes, kSmallestBlock);
   Block block = reuse(place, needed);
   if (block.memory == nullptr) block = allocate_block(place, capacity_for(needed));
@@ -79,7 +79,7 @@ Tensor Gpu::allocate(Use use, DType dtype, const Shape& shape) {
           shape,
           {block.memory, bytes},
           std::move(owner),
-          place == Place::card ? device_ : Device()};
+          place == Place::device ? device_ : Device()};
 }
 
 Gpu::Block Gpu::reuse(Place place, std::size_t bytes) {
@@ -101,7 +101,7 @@ Gpu::Block Gpu::reuse(Place place, std::size_t bytes) {
 }
 
 Gpu::Block Gpu::allocate_block(Place place, std::size_t bytes) {
-  if (std::byte* memory = card_.allocate(place, bytes)) return {place, memory, bytes};
+  if (std::byte* memory = backend_.allocate(place, bytes)) return {place, memory, bytes};
   std::list<Block> spare;
   {
     const std::scoped_lock lock(mutex_);
@@ -109,12 +109,12 @@ Gpu::Block Gpu::allocate_block(Place place, std::size_t bytes) {
     idle_bytes_ = 0;
   }
   free(spare);
-  if (std::byte* memory = card_.allocate(place, bytes)) return {place, memory, bytes};
+  if (std::byte* memory = backend_.allocate(place, bytes)) return {place, memory, bytes};
   constexpr std::string_view kCure =
       "Lower batch_size or prefetch, keep fewer batches, or cache less";
   if (place == Place::pinned)
     fail<Error>("cannot pin {:.1f} MiB of host memory. {}", mebibytes(bytes), kCure);
-  const auto [available, total] = card_.memory();
+  const auto [available, total] = backend_.memory();
   fail<Error>(
       "{} has too little memory: {:.1f} MiB are needed, and {:.1f} of {:.0f} MiB are free. {}",
       to_string(device_), mebibytes(bytes), mebibytes(available), mebibytes(total), kCure);
@@ -122,9 +122,9 @@ Gpu::Block Gpu::allocate_block(Place place, std::size_t bytes) {
 
 void Gpu::release(Block block, const std::vector<std::uintptr_t>& users) noexcept {
   try {
-    for (const std::uintptr_t stream : users) block.fences.push_back(card_.fence(stream));
+    for (const std::uintptr_t stream : users) block.fences.push_back(backend_.fence(stream));
   } catch (const Error&) {
-    return card_.free(block.place, block.memory);
+    return backend_.free(block.place, block.memory);
   }
   std::list<Block> surplus;
   {
@@ -142,7 +142,7 @@ void Gpu::release(Block block, const std::vector<std::uintptr_t>& users) noexcep
 }
 
 void Gpu::free(const std::list<Block>& blocks) noexcept {
-  for (const Block& block : blocks) card_.free(block.place, block.memory);
+  for (const Block& block : blocks) backend_.free(block.place, block.memory);
 }
 
 bool Gpu::is_pinned(const Tensor& tensor) {
@@ -161,7 +161,7 @@ void Gpu::note_user(const Tensor& tensor, std::uintptr_t stream) {
 
 std::shared_ptr<Stream> Gpu::borrow_stream() {
   const std::scoped_lock lock(mutex_);
-  if (streams_.empty()) streams_.push_back(card_.new_stream());
+  if (streams_.empty()) streams_.push_back(backend_.new_stream());
   Stream* stream = streams_.back().release();
   streams_.pop_back();
   return {stream, [home = shared_from_this()](Stream* returned) {

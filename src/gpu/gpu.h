@@ -25,16 +25,16 @@ class Gpu : public std::enable_shared_from_this<Gpu> {
     output,
   };
 
-  /// An Error if there is no such card.
+  /// An Error if there is no such GPU.
   static std::shared_ptr<Gpu> of(Device device);
 
-  explicit Gpu(Device device) : device_(device), card_(driver().card(device.id)) {}
+  explicit Gpu(Device device) : device_(device), backend_(driver().backend(device.id)) {}
   Gpu(const Gpu&) = delete;
   Gpu& operator=(const Gpu&) = delete;
   ~Gpu();
 
   Device device() const { return device_; }
-  Card& card() const { return card_; }
+  Backend& backend() const { return backend_; }
 
   /// Uninitialised. If there is not enough, the Error gives the sizes.
   Tensor allocate(Use use, DType dtype, const Shape& shape);
@@ -61,7 +61,7 @@ class Gpu : public std::enable_shared_from_this<Gpu> {
   void free(const std::list<Block>& blocks) noexcept;
 
   Device device_;
-  Card& card_;
+  Backend& backend_;
   std::mutex mutex_;
   std::list<Block> idle_;  // Oldest first.
   std::size_t idle_bytes_ = 0;

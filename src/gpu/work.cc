@@ -44,8 +44,8 @@ Tensor Work::Arena::take(Gpu& gpu, Use use, std::size_t bytes, std::size_t first
 
 Work::Staged Work::stage(std::size_t bytes) {
   const std::scoped_lock lock(mutex_);
-  std::byte* card = received_.take(*gpu_, Use::scratch, bytes, kFirstChunk).data();
-  return {pinned_.take(*gpu_, Use::pinned, bytes, kFirstChunk).bytes(), card};
+  std::byte* device = received_.take(*gpu_, Use::scratch, bytes, kFirstChunk).data();
+  return {pinned_.take(*gpu_, Use::pinned, bytes, kFirstChunk).bytes(), device};
 }
 
 std::byte* Work::scratch(std::size_t bytes) {
@@ -91,7 +91,7 @@ const std::byte* Work::on_gpu(const Tensor& source) {
   }
   const Staged staged = stage(source.bytes().size());
   std::ranges::copy(source.bytes(), staged.host.begin());
-  return staged.card;
+  return staged.device;
 }
 
 Tensor Work::upload(const Tensor& value) {
@@ -101,8 +101,8 @@ Tensor Work::upload(const Tensor& value) {
 }
 
 void Work::enqueue(Stream& stream) {
-  const auto& [jpegs, paints, copies, arrangements] = tasks_;
-  const auto launches = std::tuple(send_tasks(*this, paints), send_tasks(*this, copies),
+  const auto& [jpegs, renders, copies, arrangements] = tasks_;
+  const auto launches = std::tuple(send_tasks(*this, renders), send_tasks(*this, copies),
                                    send_tasks(*this, arrangements));
   for (std::size_t i = 0; i < pinned_.chunks.size(); ++i)
     stream.copy(pinned_.chunks[i].block.data(), received_.chunks[i].block.data(),

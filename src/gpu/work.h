@@ -25,7 +25,7 @@ class Work {
   /// Pinned memory to fill, and where `run` sends it.
   struct Staged {
     std::span<std::byte> host;
-    std::byte* card;
+    std::byte* device;
   };
 
   explicit Work(std::shared_ptr<Gpu> gpu) : gpu_(std::move(gpu)) {}
@@ -39,7 +39,7 @@ class Work {
   const T* send(const std::vector<T>& values) {
     const Staged staged = stage(values.size() * sizeof(T));
     std::ranges::copy(std::as_bytes(std::span(values)), staged.host.begin());
-    return reinterpret_cast<const T*>(staged.card);
+    return reinterpret_cast<const T*>(staged.device);
   }
   void keep(Tensor source);
   /// Where tasks find a tensor, which may lie anywhere.

@@ -45,7 +45,7 @@ struct SeekPoint {
   std::int64_t entry_ticks;
 };
 
-/// A file's best sound track, from front to back. A frame is one sample of each channel.
+/// A file's best audio track, from front to back. A frame is one sample of each channel.
 class AudioStream : public Object {
  public:
   virtual int rate() const = 0;
@@ -106,7 +106,7 @@ class Demuxer : public Object {
   virtual const VideoStream& stream() const = 0;
   /// Valid until the next call. None at the end, or where the file is damaged.
   virtual std::optional<Packet> next() = 0;
-  /// Why `next` gave none; empty at a sound end.
+  /// Why `next` gave none; empty at a valid end.
   virtual std::string damage() const = 0;
 };
 

@@ -64,7 +64,7 @@ void PlanRun::finish(const Random& random) {
     Random own = random;
     for (const std::uint64_t key : node.draw_keys) own = own.fork(key);
     node.step->run(inputs, outputs, own, call_);
-    // A long chain would otherwise hold every version of a large image.
+    // A long chain would otherwise hold every version of a large value.
     for (const std::size_t value : node.inputs) {
       if (plan_.values()[value].readers == 1) cells_[value].own.reset();
     }

@@ -14,8 +14,8 @@ constexpr std::int64_t kUploadBytes = std::int64_t{64} << 20;
 /// Its rows are views of the GPU's memory, so a batch is one launch that copies them.
 class GpuCache final : public CachedView {
  public:
-  GpuCache(const Dataset& base, Device card)
-      : CachedView(base), gpu_(gpu::Gpu::of(card)), schema_(base.schema()), kept_(base.size()) {
+  GpuCache(const Dataset& base, Device device)
+      : CachedView(base), gpu_(gpu::Gpu::of(device)), schema_(base.schema()), kept_(base.size()) {
     std::int64_t sample_bytes = 1;
     for (auto [name, feature] : base.schema()) {
       require(feature.is_fixed(),
@@ -26,7 +26,7 @@ class GpuCache final : public CachedView {
           feature.shape.elements() * static_cast<std::int64_t>(item_size(feature.dtype));
       columns_.push_back(
           gpu_->allocate(gpu::Gpu::Use::scratch, feature.dtype, feature.shape.with_front(size())));
-      feature.device = card;
+      feature.device = device;
       schema_.set(name, feature);
     }
     Progress progress("Caching on the GPU", size());

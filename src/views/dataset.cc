@@ -69,8 +69,8 @@ Column Dataset::column(std::string_view field) const {
   const Dataset alone = select({std::string(field)});
   Table table(alone.schema(), size(), BufferPool::shared());
   std::optional<gpu::Columns> on_gpu;
-  if (const Device card = gpu::device_of(alone.schema()); gpu::is_gpu(card))
-    on_gpu.emplace(gpu::Gpu::of(card), alone.schema(), table);
+  if (const Device device = gpu::device_of(alone.schema()); gpu::is_gpu(device))
+    on_gpu.emplace(gpu::Gpu::of(device), alone.schema(), table);
   Progress progress("Reading " + std::string(field), size());
   parallel_runs(size(), usable_cpus(), progress, [&](auto begin, auto end) {
     Table::Writer writer(table);

@@ -29,7 +29,7 @@ std::vector<std::int16_t> levels(int channels) {
 
 std::string encode(const std::vector<std::int16_t>& samples, int channels, double effort) {
   const testing::TemporaryFolder folder;
-  const std::string path = folder.path() + "/sound.flac";
+  const std::string path = folder.path() + "/audio.flac";
   SF_INFO info{0, 16000, channels, SF_FORMAT_FLAC | SF_FORMAT_PCM_16, 0, 0};
   SNDFILE* const file = sf_open(path.c_str(), SFM_WRITE, &info);
   sf_command(file, SFC_SET_COMPRESSION_LEVEL, &effort, sizeof effort);

@@ -53,7 +53,7 @@ TEST_F(Gpu, ABatchOfImagesIsOneCopyAndOneLaunch) {
   const Dataset dataset = decoded_images(4).map(
       "image", {image::resize({.size = 16}), image::normalize({.mean = {0.5}, .std = {0.25}})});
   const Batch batch = only_batch(dataset);
-  EXPECT_THAT(stream_calls(), ElementsAre("copy", "paint 4", "wait"));
+  EXPECT_THAT(stream_calls(), ElementsAre("copy", "render 4", "wait"));
   EXPECT_EQ(batch["image"].device(), kGpu);
   EXPECT_EQ(cuda::to_host(batch["image"].row(0)), dataset[3]["image"]);
   EXPECT_THAT([&] { batch["image"].span<float>(); }, ThrowsWith<OptionError>("on a GPU"));

@@ -1,4 +1,4 @@
-// The kernel that paints NVDEC's frames, against the CPU's converter.
+// The kernel that converts NVDEC's frames, against the CPU's converter.
 
 #include "gpu/work.h"
 #include "media/video/frame_converter.h"
@@ -53,10 +53,10 @@ TEST(GpuVideo, InterleavedAndDeepPlanesGiveTheBytesOfTheCpu) {
     const Tensor expected =
         Tensor::empty(DType::uint8, {framing.rows.count, framing.columns.count, 3});
     converter.convert(planar, false, expected.span<std::uint8_t>().data());
-    const Tensor painted = work.output(DType::uint8, expected.shape());
-    converter.convert(on_gpu, false, work, painted.data());
+    const Tensor converted = work.output(DType::uint8, expected.shape());
+    converter.convert(on_gpu, false, work, converted.data());
     work.run();
-    EXPECT_EQ(cuda::to_host(painted), expected);
+    EXPECT_EQ(cuda::to_host(converted), expected);
   });
 }
 

@@ -68,10 +68,10 @@ TEST_F(Videos, ThreadsGiveTheClipsOfOneThread) {
 
 TEST_F(Videos, ChangedBytesAreADataErrorOrAClip) {
   for (const char* name : {"discard_first_keyframe.mp4", "h265_video.mp4", "av1_video.mkv"}) {
-    const std::string sound = storage::LocalFile(path_of(name)).contents();
+    const std::string valid = storage::LocalFile(path_of(name)).contents();
     int errors = 0;
     for_seeds(30, [&](Random& random) {
-      std::string file = sound;
+      std::string file = valid;
       for (int change = 0; change < 8; ++change)
         file[random.below(std::ssize(file))] = static_cast<char>(random.bits());
       const Tensor bytes = Tensor::copy_of(DType::uint8, {std::ssize(file)}, file.data());

@@ -52,3 +52,10 @@ def test_the_api_includes_only_itself_and_the_standard_library():
 def test_the_faces_and_modules_keep_to_their_interfaces(folder, lent):
     for path, header in includes(folder, '["<]'):
         assert header in lent or not (ROOT / "src" / header).is_file(), path
+
+
+def test_the_pipeline_knows_no_modality():
+    for path in (ROOT / "src/pipeline").iterdir():
+        text = path.read_text()
+        assert not re.search(r"image|pixel|audio|video|jpeg|box|mask|gpu|_cast\b", text, re.I), path
+        assert set(re.findall(r'#include "(\w+)/', text)) <= {"core", "pipeline"}, path

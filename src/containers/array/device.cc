@@ -46,9 +46,9 @@ void read_region_on_gpu(const StoredArray& array, const Region& region, const Te
 
   const std::shared_ptr<gpu::Gpu> gpu = gpu::Gpu::of(slot.feature().device);
   Tensor slab;
-  if (!path.empty() && gpu->card().has_direct_storage())
+  if (!path.empty() && gpu->backend().has_direct_storage())
     slab = gpu->allocate(gpu::Gpu::Use::scratch, DType::uint8, {bytes});
-  if (!slab || !gpu->card().read_directly(path, offset, slab.bytes())) {
+  if (!slab || !gpu->backend().read_directly(path, offset, slab.bytes())) {
     slab = gpu->allocate(gpu::Gpu::Use::pinned, DType::uint8, {bytes});
     read(offset, slab.bytes());
   }

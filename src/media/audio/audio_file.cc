@@ -37,7 +37,7 @@ std::unique_ptr<AudioDecoder> open_decoder(const EncodedAudio& file) {
   const std::string what = describe_content(head);
   if (!looks_like_audio(head) && !what.ends_with(" video") && !what.ends_with(" audio") &&
       !what.starts_with("data "))
-    fail<DataError>("not a sound: it is {}", what);
+    fail<DataError>("not audio: it is {}", what);
   return open_with_ffmpeg(file);
 }
 
@@ -95,7 +95,7 @@ Tensor AudioFile::decode(const audio::DecodeOptions& options) {
   const std::int64_t count = frames_in(options.duration.value_or(kEndlessFrames), rate());
   Tensor samples = read(first, count);
   if (first > 0 && count > 0 && samples.shape()[0] == 0)
-    fail<DataError>("the offset of {} s lies past the sound's end", options.offset);
+    fail<DataError>("the offset of {} s lies past the audio's end", options.offset);
   if (options.downmix) samples = downmix(samples);
   if (options.sample_rate)
     samples = resample_audio(samples, rate(), *options.sample_rate, options.quality);

@@ -10,10 +10,10 @@
 
 namespace feedline::media {
 
-/// Whether a file's first bytes are those of a format that holds just sound.
+/// Whether a file's first bytes are those of a format that holds just audio.
 bool looks_like_audio(std::string_view head);
 
-/// A sound file in any format, for one thread. Bad data is a DataError.
+/// An audio file in any format, for one thread. Bad data is a DataError.
 class AudioFile {
  public:
   explicit AudioFile(EncodedAudio file);

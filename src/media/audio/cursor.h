@@ -8,7 +8,7 @@
 
 namespace feedline::media {
 
-/// A position in a sound file, for the callbacks of C libraries, through which nothing may throw.
+/// A position in an audio file, for the callbacks of C libraries, through which nothing may throw.
 class AudioCursor {
  public:
   explicit AudioCursor(const EncodedAudio& file) : file_(file) {}

@@ -20,7 +20,7 @@ struct ByteRange {
   std::int64_t end;
 };
 
-/// A sound file, of which only the parts that are needed are read.
+/// An audio file, of which only the parts that are needed are read.
 struct EncodedAudio {
   std::int64_t size;
   ReadBytes read;
@@ -38,7 +38,7 @@ struct EncodedAudio {
   EncodedAudio spliced(std::vector<ByteRange> ranges) const;
 };
 
-/// An open sound file, for one thread. A frame is one sample of each channel.
+/// An open audio file, for one thread. A frame is one sample of each channel.
 class AudioDecoder {
  public:
   struct Header {
@@ -55,7 +55,7 @@ class AudioDecoder {
 
   virtual Header header() const = 0;
   /// Fills `out` with the frames from `first` on, and returns their number, which is smaller only
-  /// at the sound's end. Calls go forwards. Damage is a DataError.
+  /// at the audio's end. Calls go forwards. Damage is a DataError.
   virtual std::int64_t read(std::int64_t first, std::span<float> out) = 0;
 };
 

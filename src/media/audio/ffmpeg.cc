@@ -10,14 +10,14 @@ namespace {
 
 class Track final : public AudioDecoder {
  public:
-  explicit Track(EncodedAudio file) : file_(std::move(file)), sound_(open()) {}
+  explicit Track(EncodedAudio file) : file_(std::move(file)), stream_(open()) {}
 
-  Header header() const override { return {sound_->rate(), sound_->channels()}; }
+  Header header() const override { return {stream_->rate(), stream_->channels()}; }
 
   std::int64_t read(std::int64_t first, std::span<float> out) override {
     if (position_ == 0 && first > 0 && deserves_index(file_)) seek_near(first);
-    if (first > position_) position_ += sound_->skip(first - position_);
-    const std::int64_t count = first == position_ ? sound_->read(out) : 0;
+    if (first > position_) position_ += stream_->skip(first - position_);
+    const std::int64_t count = first == position_ ? stream_->read(out) : 0;
     position_ += count;
     return count;
   }
@@ -35,15 +35,15 @@ class Track final : public AudioDecoder {
         points.first_where([&](const auto& point) { return point.frame > first; });
     if (after < 2) return;
     const ffmpeg::SeekPoint target = points[after - 1];
-    if (sound_->seek(points[after - 2], target)) {
+    if (stream_->seek(points[after - 2], target)) {
       position_ = target.frame;
     } else {
-      sound_ = open();
+      stream_ = open();
     }
   }
 
   EncodedAudio file_;
-  std::unique_ptr<ffmpeg::AudioStream> sound_;
+  std::unique_ptr<ffmpeg::AudioStream> stream_;
   std::int64_t position_ = 0;
 };
 

@@ -104,7 +104,7 @@ Tensor resample_audio(const Tensor& samples, int from, int to, double quality) {
       soxr_create(from, to, channels, &error, nullptr, &filter, &one_thread));
   check_soxr(error);
 
-  // Silence follows the sound until the result is full. soxr's own ending would round the length.
+  // Silence follows the audio until the result is full. soxr's own ending would round the length.
   const std::vector<float> silence(kPieceFrames * channels);
   std::span<const float> in = samples.span<float>();
   for (std::span<float> out = result.span<float>(); !out.empty();) {

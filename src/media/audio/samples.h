@@ -4,7 +4,7 @@
 
 #include <string_view>
 
-// Work on decoded sound: (frames) or (frames, channels). Each returns its input if nothing changes.
+// Work on decoded audio: (frames) or (frames, channels). Each returns its input if nothing changes.
 
 namespace feedline::media {
 

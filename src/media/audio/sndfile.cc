@@ -127,7 +127,7 @@ class Sndfile final : public AudioDecoder {
     return count;
   }
 
-  /// libsndfile passes such a file off as a shorter sound.
+  /// libsndfile passes such a file off as a shorter recording.
   bool states_more_than_it_has() const {
     if (container() == SF_FORMAT_NIST) return sphere_frames() > info_.frames;
     if (container() == SF_FORMAT_OGG) return false;

@@ -83,7 +83,7 @@ Send from_host(Image::Region region) {
     auto* row = reinterpret_cast<std::uint8_t*>(staged.host.data());
     for (int y = 0; y < from.height; ++y) row = std::copy_n(from.row(y), from.row_bytes(), row);
     Pixels sent = from;
-    sent.data = reinterpret_cast<std::uint8_t*>(staged.card);
+    sent.data = reinterpret_cast<std::uint8_t*>(staged.device);
     sent.stride = sent.row_bytes();
     return sent;
   };
@@ -118,7 +118,7 @@ std::unique_ptr<Image> share_with_gpu(std::unique_ptr<Image> image, Bytes encode
   const bool is_taken = encoded.size() > 2 && encoded[0] == 0xFF && encoded[1] == 0xD8 &&
                         std::int64_t{size.height} * size.width <= kMostPixelsOnGpu &&
                         Random(Hash().add(encoded.size()).value()).chance(share) &&
-                        gpu.card().can_decode(std::as_bytes(encoded));
+                        gpu.backend().can_decode(std::as_bytes(encoded));
   return is_taken ? std::make_unique<GpuJpeg>(std::move(image), encoded) : std::move(image);
 }
 

@@ -25,7 +25,7 @@ class Clip {
     bool runs_on = false;
     /// Makes the clip a part of the frames, or gives it another size. May be empty.
     std::function<Framing(Size)> framing{};
-    /// Decodes and converts on this card. May be null.
+    /// Decodes and converts on this GPU. May be null.
     std::shared_ptr<gpu::Gpu> gpu{};
 
     /// Whether image ops that follow can do their work on the planes.

@@ -45,7 +45,7 @@ Playback::Playback(const Video& video, std::vector<std::int64_t> wanted, bool ru
     std::optional<ffmpeg::Hardware> hardware;
     if (gpu) {
       cursor_->stream = gpu->borrow_stream();
-      hardware = {gpu->card().context(), cursor_->stream->handle()};
+      hardware = {gpu->backend().context(), cursor_->stream->handle()};
     }
     cursor_->decoder = ffmpeg::module().open_decoder(video.parameters(), hardware);
   }

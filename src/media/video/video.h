@@ -24,7 +24,7 @@ class Video {
   /// The same for every opening of one stream of a file. None for bytes in memory.
   std::optional<std::uint64_t> identity() const { return identity_; }
   const std::string& parameters() const { return parameters_; }
-  /// What is wrong after the last frame; empty if the file is sound.
+  /// What is wrong after the last frame; empty if the file is valid.
   const std::string& damage() const { return damage_; }
   /// What the header claims.
   Size size(bool rotate) const;

@@ -108,7 +108,7 @@ class LazyStream final : public Stream {
 
   void launch(Launch<CopyTask> launch) override { start("gather", launch); }
   void launch(Launch<ArrangeTask> launch) override { start("arrange", launch); }
-  void launch(Launch<RenderTask> launch) override { start("paint", launch); }
+  void launch(Launch<RenderTask> launch) override { start("render", launch); }
 
   bool decode(std::span<const JpegTask> images) override {
     record("decode " + std::to_string(images.size()));
@@ -157,16 +157,16 @@ class ConsumerFence final : public Fence {
   std::uintptr_t stream_;
 };
 
-class HostDevice final : public Card {
+class HostDevice final : public Backend {
  public:
   std::byte* allocate(Place place, std::size_t bytes) override {
-    record(place == Place::card ? "allocate card" : "allocate pinned");
+    record(place == Place::device ? "allocate device" : "allocate pinned");
     const std::scoped_lock lock(state().mutex);
     if (state().allocated + bytes > state().limit) return nullptr;
     auto* memory = static_cast<std::byte*>(std::aligned_alloc(256, bytes));
     std::memset(memory, 0xCD, bytes);
     state().allocated += state().sizes[memory] = bytes;
-    return place == Place::card ? flipped(memory) : memory;
+    return place == Place::device ? flipped(memory) : memory;
   }
 
   void free(Place /*place*/, std::byte* memory) noexcept override {
@@ -204,12 +204,12 @@ class HostDevice final : public Card {
 
 class HostDriver final : public Driver {
  public:
-  int cards() override { return 2; }
+  int device_count() override { return 2; }
   int current_device() override { return 0; }
-  Card& card(int /*number*/) override { return card_; }
+  Backend& backend(int /*number*/) override { return backend_; }
 
  private:
-  HostDevice card_;
+  HostDevice backend_;
 };
 
 }  // namespace

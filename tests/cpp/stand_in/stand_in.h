@@ -12,7 +12,7 @@
 #pragma GCC visibility push(default)
 namespace feedline::testing::stand_in {
 
-/// The calls since the last time, such as "allocate card", "copy", "paint 8" and "wait".
+/// The calls since the last time, such as "allocate device", "copy", "render 8" and "wait".
 std::vector<std::string> take_calls();
 
 /// Fences on a consumer's stream are not passed while it is busy.

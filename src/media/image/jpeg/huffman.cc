@@ -43,9 +43,9 @@ void CanonicalCode::for_each(int longest, const Visit& visit) const {
 bool DcTable::build(const HuffmanSpec& spec) {
   if (!code.build(spec)) return false;
   entries.fill({});
-  bool sound = true;
+  bool is_valid = true;
   code.for_each(16, [&](CanonicalCode::Match match, int /*start*/, int /*count*/) {
-    sound &= match.symbol <= 15;
+    is_valid &= match.symbol <= 15;
   });
   code.for_each(kBits, [&](CanonicalCode::Match match, int start, int count) {
     if (match.symbol > kLargestSize) return;
@@ -53,7 +53,7 @@ bool DcTable::build(const HuffmanSpec& spec) {
                 Entry{static_cast<std::uint8_t>(match.length + match.symbol),
                       static_cast<std::uint8_t>(match.symbol)});
   });
-  return sound;
+  return is_valid;
 }
 
 bool AcTable::build(const HuffmanSpec& spec) {

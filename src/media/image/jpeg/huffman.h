@@ -56,7 +56,7 @@ constexpr int extend(std::uint32_t bits, unsigned size) {
   return static_cast<int>(value > all / 2 ? value : value - all);
 }
 
-/// The most bits that a value has in a sound file. The look-up tables leave out longer ones.
+/// The most bits that a value has in a valid file. The look-up tables leave out longer ones.
 inline constexpr int kLargestSize = 11;
 
 struct DcTable {

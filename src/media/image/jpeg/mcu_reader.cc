@@ -11,7 +11,7 @@ namespace feedline::media::jpeg {
 namespace {
 
 /// Tables are costly to build. Both chroma components usually have the same, and so do many
-/// images, so a thread keeps its latest. Null if `spec` is not sound.
+/// images, so a thread keeps its latest. Null if `spec` is not valid.
 template <class Table>
 const Table* table_for(const HuffmanSpec& spec, int component) {
   thread_local std::array<std::unique_ptr<Table>, 3> tables;

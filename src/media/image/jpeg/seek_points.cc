@@ -5,7 +5,7 @@
 namespace feedline::media::jpeg {
 namespace {
 
-// Three predictors, as wide as a sound file's get, lie below the bit's number.
+// Three predictors, as wide as a valid file's get, lie below the bit's number.
 constexpr int kPredictorBits = 11;
 constexpr int kPredictorValues = 1 << kPredictorBits;
 
