@@ -44,7 +44,7 @@ VIEWS = {
     "rename": lambda ds: ds.rename({"image": "x"}).rename({"x": "image"}),
     "concat": lambda ds: fl.concat([ds[2:], ds]),
     "mix": lambda ds: fl.mix([ds, ds[:2]], [1, 1]),
-    "zip": lambda ds: fl.zip([ds, ds.select("label").rename({"label": "again"})]),
+    "zip": lambda ds: fl.zip(ds, ds.select("label").rename({"label": "again"})),
     "another field": lambda ds: ds.map("label", fl.array.add(1)),
 }
 
