@@ -7,8 +7,8 @@ import numpy as np
 
 import feedline as fl
 import writers as w
-from scenes import painted, photo
-from sounds import manifest, sound, stored
+from scenes import draw_objects, photo
+from waveforms import manifest, waveform, stored
 from support import counting, write
 from videos import write_video
 
@@ -19,7 +19,7 @@ HERE = "/proc/self/cwd"
 def make_files(folder):
     for name, frames in {"a": 8, "b": 8, "c": 8, "short": 1}.items():
         write_video(folder / f"videos/{name}/v.mp4", frames)
-    wav = stored(sound(80), 8000)
+    wav = stored(waveform(80), 8000)
     thing = {"image_id": 1, "category_id": 7, "bbox": [1, 2, 3, 4], "keypoints": [1, 1, 2, 5, 5, 2]}
     document = {
         "images": [{"id": 1, "file_name": "../turned/1.png", "height": 60, "width": 40}],
@@ -30,7 +30,7 @@ def make_files(folder):
     write(folder, [f"images/{i}.jpg" for i in (1, 2, 10)])
     write(folder, [f"masks/{i}_mask.png" for i in (1, 2, 10)])
     files = {
-        "turned/1.png": photo(painted(), 6),
+        "turned/1.png": photo(draw_objects(), 6),
         "coco/a.json": json.dumps(document).encode(),
         **dict.fromkeys(["audio/1.wav", "audio/2.mp3", "audio/3.wav"], wav),
         **{f"shards/{s}/0.tar": w.tar([(f"{s}.txt", s.encode())]) for s in ("train", "val")},

@@ -26,7 +26,7 @@ STORING = {
 }
 
 
-def painted(names=NAMES):
+def draw_objects(names=NAMES):
     """Each object is a rectangle of its class's level."""
     pixels = np.zeros(SIZE, np.uint8)
     for name, (left, top, right, bottom) in zip(names, CORNERS, strict=False):
@@ -65,8 +65,8 @@ def coco(folder, names=NAMES, count=6, orientation=1, drawn_on_stored=False, siz
     images, annotations, files = [], [], {}
     for i in range(count):
         shown = names[: 3 - i % 3]
-        files[f"{i}.png"] = photo(painted(shown), orientation)
-        seen = stored(painted(shown), orientation if drawn_on_stored else 1)
+        files[f"{i}.png"] = photo(draw_objects(shown), orientation)
+        seen = stored(draw_objects(shown), orientation if drawn_on_stored else 1)
         height, width = size or seen.shape
         images.append({"id": i, "file_name": f"{i}.png", "height": height, "width": width})
         annotations += [

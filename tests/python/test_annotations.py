@@ -1,4 +1,4 @@
-"""Boxes, masks and keypoints that move with their picture."""
+"""Boxes, masks and keypoints that move with their image."""
 
 import json
 import pickle
@@ -68,7 +68,7 @@ def test_equal_torchvision(chain, box_format):
     points = tv_tensors.KeyPoints(before["points"], canvas_size=SIZE)
     for _, step in chain:
         if isinstance(step, v2.CenterCrop):
-            # Where it pads by an odd number, torchvision's boxes slip a pixel off its own picture.
+            # Where it pads by an odd number, torchvision's boxes slip a pixel off its own image.
             assume(not any(np.maximum(np.subtract(step.size, mask.shape), 0) % 2))
         boxes, mask, instances, points = step(boxes, mask, instances, points)
     extents = boxes[:, 2:] - (boxes[:, :2] if box_format == "xyxy" else 0)
@@ -127,7 +127,7 @@ def test_rand_augment_warps_them():
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))
-def test_orienting_moves_them_only_within_the_joint_map(orientation):
+def test_orienting_moves_them_only_within_one_map(orientation):
     exif = Image.Exif()
     exif[0x0112] = orientation
     stored = 255 * scene()[0]["instances"][1]

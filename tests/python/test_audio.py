@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import feedline as fl
 from images import encode, make_image
-from sounds import read_by_ffmpeg, reference, sound, stored, without_header, written_by_ffmpeg
+from waveforms import read_by_ffmpeg, reference, waveform, stored, without_header, written_by_ffmpeg
 from support import apply
 
 decode, resample = fl.audio.decode, fl.audio.resample
@@ -45,7 +45,7 @@ def test_real_files_equal_soundfile(data):
     ],
 )
 def test_a_stretch_is_that_part_of_the_whole(format, subtype, tolerance):
-    file = stored(sound(48000, 2), 16000, format, subtype)
+    file = stored(waveform(48000, 2), 16000, format, subtype)
     whole = reference(file)
     for first, count in [(0, 48000), (0, 5), (1, 4096), (4096, 9000), (33333, 99999), (47999, 1)]:
         got = decoded(file, offset=(first + 0.5) / 16000, duration=(count + 0.5) / 16000)
@@ -63,7 +63,7 @@ def test_a_stretch_is_that_part_of_the_whole(format, subtype, tolerance):
     start=st.floats(0, 0.99),
 )
 def test_flac_is_exact(frames, channels, level, kind, start):
-    rng, tones = np.random.default_rng(frames), sound(frames, channels)
+    rng, tones = np.random.default_rng(frames), waveform(frames, channels)
     samples = {
         "tones": tones,
         "noise": rng.uniform(-1, 1, tones.shape),
@@ -87,13 +87,13 @@ def test_flac_is_exact(frames, channels, level, kind, start):
 )
 def test_flac_from_another_encoder(level, block, stereo):
     options = {"compression_level": level, "frame_size": block, "ch_mode": stereo}
-    samples = np.clip(3 * sound(12000, 2), -1, 1)
+    samples = np.clip(3 * waveform(12000, 2), -1, 1)
     file = written_by_ffmpeg(samples, 11111, "flac", "flac", options)
     assert np.array_equal(decoded(file, dtype="int16"), (samples * 32767).astype(np.int16))
 
 
 def test_a_changed_byte_of_a_flac_is_never_misread():
-    file = stored(sound(14000), 16000, "FLAC", "PCM_16")
+    file = stored(waveform(14000), 16000, "FLAC", "PCM_16")
     rng = np.random.default_rng(0)
     for at in rng.integers(file.index(b"\xff\xf8", 42), len(file), 150):
         damaged = bytearray(file)
@@ -103,7 +103,7 @@ def test_a_changed_byte_of_a_flac_is_never_misread():
 
 
 def test_only_the_stretch_is_decoded():
-    file = bytearray(stored(sound(200000), 8000, "FLAC", "PCM_16"))
+    file = bytearray(stored(waveform(200000), 8000, "FLAC", "PCM_16"))
     whole = reference(bytes(file))
     file[1000] ^= 1
     file[-100] ^= 1
@@ -112,7 +112,7 @@ def test_only_the_stretch_is_decoded():
 
 @pytest.mark.parametrize("format", ["WAV", "AIFF", "NIST", "FLAC", "MP3", "OGG"])
 def test_a_file_that_is_cut_short(format):
-    file = stored(sound(128000), 16000, format)
+    file = stored(waveform(128000), 16000, format)
     for size in len(file) // 2, len(file) - 300:
         with pytest.raises(fl.DataError, match="cut short"):
             decoded(file[:size])
@@ -121,18 +121,18 @@ def test_a_file_that_is_cut_short(format):
 
 @pytest.mark.parametrize("size", [0, 8036, 8044, 0x7FFFF000, 0xFFFFFFFF])
 def test_a_wav_whose_writer_did_not_know_its_size(size):
-    file = stored(sound(4000), 8000)
+    file = stored(waveform(4000), 8000)
     streamed = file[:40] + struct.pack("<I", size) + file[44:]
     assert np.array_equal(decoded(streamed), reference(file))
 
 
 @pytest.mark.parametrize("frames", [0, 100])
 def test_tags_after_a_wavs_samples_are_no_samples(frames):
-    assert len(decoded(stored(sound(frames), 8000) + b"LIST\4\0\0\0INFO")) == frames
+    assert len(decoded(stored(waveform(frames), 8000) + b"LIST\4\0\0\0INFO")) == frames
 
 
 def test_a_flac_whose_writer_did_not_know_its_length():
-    file = stored(sound(70000), 8000, "FLAC")
+    file = stored(waveform(70000), 8000, "FLAC")
     streamed = file[:22] + bytes(4) + file[26:]
     assert np.array_equal(decoded(streamed), reference(file))
     assert np.array_equal(decoded(streamed, offset=2, duration=1), reference(file)[16000:24000])
@@ -140,7 +140,7 @@ def test_a_flac_whose_writer_did_not_know_its_length():
 
 def test_an_mp3_of_variable_rate_without_a_header_is_whole(capfd):
     # It starts loud, so a guess from its first frame falls far short.
-    samples = sound(80000) * (np.arange(80000) < 8000)[:, None]
+    samples = waveform(80000) * (np.arange(80000) < 8000)[:, None]
     file = stored(samples, 16000, "MP3", bitrate_mode="VARIABLE", compression_level=0)
     file = without_header(file)
     assert len(reference(file)) < 70000
@@ -152,7 +152,7 @@ def test_an_mp3_of_variable_rate_without_a_header_is_whole(capfd):
 
 @pytest.mark.parametrize("states_length", [True, False])
 def test_what_lies_around_an_mp3_changes_nothing(states_length):
-    file = stored(sound(20000), 16000, "MP3")
+    file = stored(waveform(20000), 16000, "MP3")
     file = file if states_length else without_header(file)
     tag = b"ID3\3\0\0\0\0\1\0" + bytes(128)
     for padded in tag + file + b"TAG" + bytes(125), tag + bytes(99) + file, file + bytes(5000):
@@ -162,7 +162,7 @@ def test_what_lies_around_an_mp3_changes_nothing(states_length):
 
 @pytest.mark.parametrize("codec", ["VORBIS", "OPUS"])
 def test_no_stretch_of_an_ogg_is_misplaced(codec):
-    file = stored(sound(160000), 16000, "OGG", codec)
+    file = stored(waveform(160000), 16000, "OGG", codec)
     whole, middle = decoded(file), len(file) // 2
     assert np.array_equal(decoded(file + b"TAG" + bytes(125)), whole)
     damaged, refused = file[:middle] + bytes(900) + file[middle + 900 :], 0
@@ -178,7 +178,7 @@ def test_no_stretch_of_an_ogg_is_misplaced(codec):
 
 @pytest.mark.parametrize("kind", ["MP3", "bare MP3", "VORBIS", "OPUS"])
 def test_a_gap_in_a_lossy_stream_is_an_error(kind):
-    file = stored(sound(128000), 16000, *(["MP3"] if "MP3" in kind else ["OGG", kind]))
+    file = stored(waveform(128000), 16000, *(["MP3"] if "MP3" in kind else ["OGG", kind]))
     file = without_header(file) if kind == "bare MP3" else file
     middle = len(file) // 2
     for options in {}, {"offset": 1, "duration": 4}:
@@ -190,7 +190,7 @@ def test_a_gap_in_a_lossy_stream_is_an_error(kind):
     ("format", "codec"), [("mp4", "aac"), ("adts", "aac"), ("webm", "libopus")]
 )
 def test_other_formats_go_through_ffmpeg(format, codec):
-    file = written_by_ffmpeg(sound(96000, 2), 48000, format, codec)
+    file = written_by_ffmpeg(waveform(96000, 2), 48000, format, codec)
     whole, theirs = decoded(file), read_by_ffmpeg(file)
     # Releases of FFmpeg differ in whether they drop the encoder's padding at the end.
     assert len(whole) >= 96000 and abs(len(whole) - len(theirs)) < 1024
@@ -211,14 +211,14 @@ def test_other_formats_go_through_ffmpeg(format, codec):
     ],
     ids=range(6),
 )
-def test_what_is_no_sound_is_named(file, cause):
+def test_what_is_not_audio_is_named(file, cause):
     with pytest.raises(fl.DataError, match=cause):
         decoded(file)
 
 
 @given(format=st.sampled_from(["WAV", "FLAC", "OGG", "MP3", "NIST", "AIFF"]), seed=st.integers(0))
-def test_damage_gives_a_sound_or_a_data_error(format, seed):
-    file, rng = bytearray(stored(sound(6000), 8000, format)), np.random.default_rng(seed)
+def test_damage_gives_audio_or_a_data_error(format, seed):
+    file, rng = bytearray(stored(waveform(6000), 8000, format)), np.random.default_rng(seed)
     for at in rng.integers(0, rng.choice([64, len(file)]), 3):
         file[at] = rng.integers(256)
     fl.configure(max_sample_bytes="8MiB")
@@ -228,7 +228,7 @@ def test_damage_gives_a_sound_or_a_data_error(format, seed):
         assert str(error).startswith("sample 0: ")
 
 
-def test_a_sound_past_the_limit_is_refused():
+def test_audio_past_the_limit_is_refused():
     silence = stored(np.zeros((400000, 1)), 8000, "FLAC")
     fl.configure(max_sample_bytes="1MiB")
     with pytest.raises(fl.DataError, match="max_sample_bytes"):
@@ -238,7 +238,7 @@ def test_a_sound_past_the_limit_is_refused():
 
 @pytest.mark.parametrize("channels", [1, 2, 5])
 def test_downmix_and_types(channels):
-    file = stored(sound(3000, channels), 8000)
+    file = stored(waveform(3000, channels), 8000)
     np.testing.assert_allclose(apply(file, decode()), reference(file).mean(1), 0, 1e-7)
     for dtype in "int16", "int32":
         assert np.array_equal(decoded(file, dtype=dtype), reference(file, dtype))
@@ -253,7 +253,7 @@ def test_downmix_and_types(channels):
     quality=st.sampled_from([(0, "LQ"), (25, "MQ"), (50, "HQ"), (100, "VHQ")]),
 )
 def test_resampling_equals_soxr(frames, channels, rates, quality):
-    old, new, samples = *rates[:2], sound(frames, channels)
+    old, new, samples = *rates[:2], waveform(frames, channels)
     got = apply(samples, resample(new, input_rate=old, quality=quality[0]))
     assert got.shape == (math.ceil(frames * new / old), channels)
     theirs = soxr.resample(np.pad(samples, [(0, 20), (0, 0)]), old, new, quality[1])
@@ -271,7 +271,7 @@ def test_a_tone_keeps_its_pitch_and_phase():
 
 def test_decode_then_resample_with_rates_that_differ():
     rates = [8000, 16000, 44100]
-    files = fl.readers.python([stored(sound(rate), rate) for rate in rates])
+    files = fl.readers.python([stored(waveform(rate), rate) for rate in rates])
     wanted = [
         soxr.resample(reference(bytes(file))[:, 0], rate, 16000)
         for file, rate in zip(files.column("data"), rates, strict=True)

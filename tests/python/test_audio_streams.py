@@ -10,11 +10,11 @@ import pytest
 import soundfile
 
 import feedline as fl
-from sounds import (
+from waveforms import (
     manifest,
     read_by_ffmpeg,
     reference,
-    sound,
+    waveform,
     stored,
     without_header,
     written_by_ffmpeg,
@@ -41,14 +41,14 @@ def with_long_tags(samples, codec):
 
 @pytest.mark.parametrize("kind", [("OGG", "VORBIS"), ("OGG", "OPUS"), ("WAV", "PCM_U8")])
 def test_files_that_were_joined_with_cat(kind):
-    a, b = (stored(sound(frames, seed=frames), 16000, *kind) for frames in (20001, 9000))
+    a, b = (stored(waveform(frames, seed=frames), 16000, *kind) for frames in (20001, 9000))
     whole = np.concatenate([reference(part) for part in (a, b, a, a)])
     np.testing.assert_allclose(decoded(a + b + a + a), whole, 0, 2e-6)
     for first in 0, 19000, 20001, 28000, 60000:
         part = decoded(a + b + a + a, offset=first / 16000, duration=1)
         np.testing.assert_allclose(part, whole[first : first + 16000], 0, 0.02)
     with pytest.raises(fl.DataError, match="16000 Hz to 1 at 8000 Hz at sample 20001"):
-        decoded(a + stored(sound(900), 8000, *kind))
+        decoded(a + stored(waveform(900), 8000, *kind))
     with pytest.raises(fl.DataError, match="cut short"):
         decoded(a + b[:-200])
 
@@ -58,21 +58,21 @@ def test_files_that_were_joined_with_cat(kind):
     [("FLAC", "PCM_24"), ("AU", "PCM_16"), ("AIFF", "PCM_16"), ("CAF", "FLOAT")],
 )
 def test_other_joined_files_are_not_taken_for_the_first(format, subtype):
-    file = stored(sound(9000), 16000, format, subtype)
+    file = stored(waveform(9000), 16000, format, subtype)
     assert len(decoded(file)) == 9000
     with pytest.raises(fl.DataError, match=f"file begins at byte {len(file)}"):
         decoded(file + file)
 
 
 def test_joined_flac_files_are_not_taken_for_the_first():
-    file = stored(sound(9000), 16000, "FLAC")
+    file = stored(waveform(9000), 16000, "FLAC")
     with pytest.raises(fl.DataError, match=f"another FLAC file begins at byte {len(file)}"):
         decoded(file + file)
 
 
 @pytest.mark.parametrize("codec", ["VORBIS", "OPUS"])
 def test_no_page_of_an_ogg_with_long_tags_is_lost_unseen(codec):
-    file = with_long_tags(sound(160000), codec)
+    file = with_long_tags(waveform(160000), codec)
     whole, parts = reference(file), pages(file)
     for lost in range(1, len(parts) - 1):
         damaged = b"".join(parts[:lost] + parts[lost + 1 :])
@@ -87,7 +87,7 @@ def test_no_page_of_an_ogg_with_long_tags_is_lost_unseen(codec):
 
 
 def test_a_chain_that_has_lost_the_start_of_a_link():
-    a, b = (stored(sound(20000, seed=seed), 16000, "OGG") for seed in (1, 2))
+    a, b = (stored(waveform(20000, seed=seed), 16000, "OGG") for seed in (1, 2))
     for rest in b"".join(pages(b)[1:]), b[:20] + b"?" + b[21:]:
         with pytest.raises(fl.DataError, match="damaged"):
             decoded(a + rest)
@@ -103,7 +103,7 @@ def in_wav(mp3):
 @pytest.mark.parametrize("loud_half", [0, 1])
 def test_mp3_inside_a_wav(loud_half, capfd):
     # A guess of the length from the first frame is far too short, or far too long.
-    samples = sound(48000) * (np.arange(48000) // 24000 == loud_half)[:, None]
+    samples = waveform(48000) * (np.arange(48000) // 24000 == loud_half)[:, None]
     file = in_wav(
         without_header(stored(samples, 16000, "MP3", bitrate_mode="VARIABLE", compression_level=0))
     )
@@ -139,7 +139,7 @@ LONG = {
 
 @pytest.mark.parametrize("ending", LONG)
 def test_a_late_stretch_costs_no_more_than_an_early_one(tmp_path, ending):
-    file = LONG[ending](np.tile(sound(6 * 48000 + 77), (10, 1)))
+    file = LONG[ending](np.tile(waveform(6 * 48000 + 77), (10, 1)))
     offsets = [30.0, 3.01, 57.345, 0.1, 17.5]
     lines = [
         {"audio_filepath": f"a.{ending}", "offset": at, "duration": 0.5, "text": ""}

@@ -24,7 +24,7 @@ BAD = {
 }
 
 
-def pictures(data):
+def images(data):
     return [path for path in sorted(data.glob("images/*/*")) if path.parent.name != "LICENSES"]
 
 
@@ -51,7 +51,7 @@ def test_photos_equal_pillow(data):
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_every_sample_image_in_every_mode(data):
-    for path in pictures(data):
+    for path in images(data):
         file = path.read_bytes()
         if path.name in BAD:
             with pytest.raises(fl.DataError, match=f"{path.name}.*{BAD[path.name]}"):
@@ -81,7 +81,7 @@ def test_every_sample_image_in_every_mode(data):
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_orientation_of_the_sample_images(data):
-    for path in pictures(data):
+    for path in images(data):
         if path.name not in BAD:
             expected = to_8_bits(ImageOps.exif_transpose(Image.open(path))).convert("RGB")
             assert np.array_equal(apply(path.read_bytes(), decode()), expected), path

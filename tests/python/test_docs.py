@@ -22,7 +22,7 @@ import results
 import writers as w
 from images import encode, make_image
 from programs import ROOT, java, output, run
-from sounds import manifest, sound, stored
+from waveforms import manifest, waveform, stored
 from support import write
 from videos import write_video
 
@@ -78,7 +78,7 @@ def world(tmp_path_factory):
     }
     record = w.example({"image/encoded": [PHOTO], "image/class/label": [1]})
     clip = write_video(folder / "kinetics/train/run/a.mp4", 32).read_bytes()
-    speech = stored(sound(8000), 8000, "FLAC")
+    speech = stored(waveform(8000), 8000, "FLAC")
     class_folders = "imagenet/train", "imagenet/val", "train", "photos"
     files = {
         **{f"{root}/{i % 2}/{i}.jpg": PHOTO for root in class_folders for i in range(16)},

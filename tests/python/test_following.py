@@ -10,7 +10,7 @@ from PIL import Image, ImageOps
 import feedline as fl
 from feedline import array, image
 from images import encode
-from scenes import CORNERS, LEVELS, SIZE, assert_on_objects, coco, hull, painted, photo, stored
+from scenes import CORNERS, LEVELS, SIZE, assert_on_objects, coco, hull, draw_objects, photo, stored
 from support import write
 
 CLASSES = [None, "cat", "dog", "fox"]
@@ -135,7 +135,7 @@ def test_boxes_lie_on_their_objects_however_the_photo_is_turned(
 ):
     dataset = coco(tmp_path, orientation=orientation, drawn_on_stored=on_stored, count=1)
     sample = dataset.map("image", image.decode("gray", orient), image.random_flip(1))[0]
-    expected = stored(painted(), orientation if orient is False else 1)
+    expected = stored(draw_objects(), orientation if orient is False else 1)
     assert np.array_equal(sample["image"][:, ::-1, 0], expected)
     assert_on_objects(sample, CLASSES)
 
@@ -161,8 +161,8 @@ def test_a_stated_size_that_fits_neither(tmp_path):
 
 
 def turned(orientation, **more):
-    boxes = np.float32([hull(stored(painted(), orientation), LEVELS["cat"])])
-    sample = {"image": photo(painted(), orientation), "boxes": boxes, **more}
+    boxes = np.float32([hull(stored(draw_objects(), orientation), LEVELS["cat"])])
+    sample = {"image": photo(draw_objects(), orientation), "boxes": boxes, **more}
     return fl.readers.python([sample], features={"boxes": BOXES})
 
 
@@ -174,21 +174,21 @@ def test_without_a_size_or_a_convention_the_user_is_asked():
 
 
 def test_a_masks_size_decides_even_if_it_is_named_later():
-    dataset = turned(6, mask=stored(painted(), 6)).map("image", DECODE)
+    dataset = turned(6, mask=stored(draw_objects(), 6)).map("image", DECODE)
     moved = dataset.map("image", image.pad(1), masks="mask")
-    assert np.array_equal(moved[0]["mask"], np.pad(painted(), 1))
+    assert np.array_equal(moved[0]["mask"], np.pad(draw_objects(), 1))
     assert moved.column("boxes")[0].tolist() == [(CORNERS[0] + 1).tolist()]
 
 
 @pytest.mark.parametrize("mode", ["rgb", "gray"])
 def test_a_palette_mask_decoded_to_colours_is_refused(tmp_path, mode):
-    mask = Image.fromarray(painted() // 60)
+    mask = Image.fromarray(draw_objects() // 60)
     mask.putpalette([0, 0, 0, 128, 0, 0, 0, 128, 0, 192, 192, 0])
     mask.save(tmp_path / "mask.png")
-    sample = {"image": painted(), "mask": (tmp_path / "mask.png").read_bytes()}
+    sample = {"image": draw_objects(), "mask": (tmp_path / "mask.png").read_bytes()}
     with pytest.raises(fl.OptionError, match='mode="unchanged"'):
         fl.readers.python([sample]).map("mask", image.decode(mode)).map("image", CROP, masks="mask")
-    gray = fl.readers.python([sample | {"mask": encode(painted() // 60)}])
+    gray = fl.readers.python([sample | {"mask": encode(draw_objects() // 60)}])
     cropped = gray.map("mask", image.decode(mode)).map("image", CROP, masks="mask")
     assert set(np.unique(cropped[0]["mask"])) == {0, 2}
 
@@ -196,7 +196,7 @@ def test_a_palette_mask_decoded_to_colours_is_refused(tmp_path, mode):
 def detections(counts, **features):
     samples = [
         {
-            "image": painted(),
+            "image": draw_objects(),
             "boxes": np.float32(CORNERS[:n]),
             "ids": np.arange(n),
             "pose": [1, 2, 3],
@@ -223,7 +223,7 @@ def test_where_that_cannot_be_told_the_user_is_asked():
 
 
 def test_boxes_beside_two_images_need_a_word():
-    pairs = detections([3, 2]).map(lambda sample: sample | {"other": painted()})
+    pairs = detections([3, 2]).map(lambda sample: sample | {"other": draw_objects()})
     with pytest.raises(fl.OptionError, match="could lie on any of image, other"):
         pairs.map("image", HALVE)
     halved = pairs.map("image", HALVE, boxes="boxes").map("other", HALVE)

@@ -105,8 +105,8 @@ def test_every_form_of_field():
     assert_same_batches(dataset, dataset, with_index=True, last_batch="pad")
     assert_same_batches(dataset, dataset, pad={"row": -1})
     assert_same_batches(dataset, dataset, batch_size=None)
-    pictures = photos().map("image", image.decode(), image.resize(12))
-    assert_same_batches(pictures, pictures, pad={"image": 7})
+    images = photos().map("image", image.decode(), image.resize(12))
+    assert_same_batches(images, images, pad={"image": 7})
 
 
 @pytest.mark.parametrize("shape", [(), (1,), (7, 3), (64, 64), (0, 2)])
@@ -170,19 +170,19 @@ def test_jpegs_are_shared_with_the_gpu(share):
 @pytest.mark.filterwarnings("ignore::feedline.DataWarning")
 def test_a_bad_jpeg_is_named_or_skipped(tmp_path):
     fl.configure(gpu_jpeg_share=1)
-    sound = encode(make_image(), "JPEG")
+    valid = encode(make_image(), "JPEG")
     files = {
-        "0.jpg": sound,
-        "1.jpg": sound[:-600],
-        "2.jpg": sound[:700] + sound[-2:],
-        "3.jpg": sound,
+        "0.jpg": valid,
+        "1.jpg": valid[:-600],
+        "2.jpg": valid[:700] + valid[-2:],
+        "3.jpg": valid,
     }
     dataset = fl.open(write(tmp_path, files)).map("image", image.decode(device="cuda"))
     with pytest.raises(fl.DataError, match=r"2\.jpg"):
         list(fl.Loader(dataset[[0, 2]], 2))
     (batch,) = fl.Loader(dataset, 4, on_error="skip")
     assert batch.valid.tolist() == [True, False, False, True]
-    assert error(on_host(batch["image"][3]), np.asarray(Image.open(io.BytesIO(sound)))).mean() < 1
+    assert error(on_host(batch["image"][3]), np.asarray(Image.open(io.BytesIO(valid)))).mean() < 1
 
 
 def test_torch_takes_batches_without_a_copy(torch):

@@ -19,7 +19,7 @@ from images import encode, make_image
 from proxy import FAULTS, Proxy
 from remote_support import contents, epoch_of, write_tars
 from servers import HOST, free_ports
-from sounds import manifest, sound, stored
+from waveforms import manifest, waveform, stored
 from support import run_python, write
 from test_every_reader import CASES, numbers_in, open_case, write_shard
 
@@ -73,7 +73,7 @@ def test_arrays_and_coco(tmp_path, url):
 
 
 def write_speech(folder, count):
-    write(folder, {f"{i}.flac": stored(sound(900, seed=i), 8000, "FLAC") for i in range(count)})
+    write(folder, {f"{i}.flac": stored(waveform(900, seed=i), 8000, "FLAC") for i in range(count)})
     lines = [{"audio_filepath": f"{i}.flac", "text": f"{i}"} for i in range(count)]
     write(folder, {"a.json": manifest(*lines, {**lines[0], "offset": 0.05})})
     return "a.json"

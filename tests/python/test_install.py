@@ -10,7 +10,7 @@ import pytest
 
 from images import encode, make_image
 from programs import BUILD, ROOT, output
-from sounds import sound, stored
+from waveforms import waveform, stored
 from support import write
 from videos import write_video
 
@@ -33,9 +33,9 @@ NEIGHBOURS = {
 }
 OURS = """
 import feedline as fl
-pictures = fl.open("a.{jpg,png,tif,webp}").map("image", fl.image.decode()).column("image")
-sounds = fl.open("a.ogg").map("audio", fl.audio.decode(4000)).column("audio")
-print([array.sum() for array in (*pictures, *sounds, fl.open("a.mp4")[0]["frames"])])
+images = fl.open("a.{jpg,png,tif,webp}").map("image", fl.image.decode()).column("image")
+audio = fl.open("a.ogg").map("audio", fl.audio.decode(4000)).column("audio")
+print([array.sum() for array in (*images, *audio, fl.open("a.mp4")[0]["frames"])])
 """
 
 
@@ -51,7 +51,7 @@ def media(tmp_path_factory):
     kinds = {"jpg": "JPEG", "png": "PNG", "tif": "TIFF", "webp": "WEBP"}
     files = {f"a.{ending}": encode(make_image(), kind) for ending, kind in kinds.items()}
     folder = write(tmp_path_factory.mktemp("media"), files)
-    write(folder, {"a.ogg": stored(sound(4000), 8000, "OGG")})
+    write(folder, {"a.ogg": stored(waveform(4000), 8000, "OGG")})
     return write_video(folder / "a.mp4").parent
 
 

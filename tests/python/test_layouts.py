@@ -12,7 +12,7 @@ import pytest
 import feedline as fl
 import writers
 from images import encode, make_image
-from sounds import sound, stored
+from waveforms import waveform, stored
 from support import write
 from videos import write_video
 
@@ -191,7 +191,7 @@ def test_kinetics(tmp_path):
 
 
 def test_librispeech(tmp_path):
-    flac = stored(sound(1600), 16000, "FLAC")
+    flac = stored(waveform(1600), 16000, "FLAC")
     chapters = [
         "train-clean-100/103/1240",
         "train-clean-100/19/198",
@@ -401,7 +401,7 @@ def test_a_folder_of_audio(tmp_path):
         "d.sph": ["NIST"],
         "e.aiff": ["AIFF"],
     }
-    write(tmp_path, {name: stored(sound(8000), 8000, *format) for name, format in formats.items()})
+    write(tmp_path, {name: stored(waveform(8000), 8000, *format) for name, format in formats.items()})
     ds = fl.open(write(tmp_path, {"cover.jpg": JPEG}))
     assert (names(ds, tmp_path), ds.metadata["ignored_files"]) == (list(formats), {".jpg": 1})
     assert [len(sample["audio"]) for sample in ds.map("audio", fl.audio.decode())] == [8000] * 5
@@ -449,7 +449,7 @@ def test_formats_without_a_reader_are_named(tmp_path):
     with pytest.raises(fl.OptionError, match="format='webdataset'"):
         fl.open(tmp_path, format="tar")
 
-    mp3 = stored(sound(800), 8000, "MP3")
+    mp3 = stored(waveform(800), 8000, "MP3")
     for file in mp3, b"ID3\3\0\0" + struct.pack(">I", 0) + mp3:
         with pytest.raises(fl.DataError, match="it is MP3 audio"):
             fl.open(write(tmp_path, {"a.jpg": file}) / "a.jpg").map("image", fl.image.decode())[0]

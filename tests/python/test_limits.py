@@ -203,7 +203,7 @@ def bytes_of_a_line():
 
 
 @refused("max_sample_bytes")
-def bytes_of_a_sound():
+def bytes_of_audio():
     head = struct.pack(
         "<4sI8sIHHIIHH", b"RIFF", 2**30 + 38, b"WAVEfmt ", 16, 1, 1, 8000, 8000, 1, 8
     )

@@ -5,8 +5,8 @@ import pytest
 
 import feedline as fl
 from feedline import array, audio, image
-from scenes import CORNERS, coco, painted
-from sounds import manifest, stored
+from scenes import CORNERS, coco, draw_objects
+from waveforms import manifest, stored
 from support import write
 from videos import write_video
 
@@ -85,9 +85,9 @@ def layout(folder, step):
 
 
 def value_range(folder, step):
-    levels = fl.readers.python([painted()]).map("data", array.cast("float32"))
+    levels = fl.readers.python([draw_objects()]).map("data", array.cast("float32"))
     normalized = step(levels, "data").map("data", image.normalize(0, 1))[0]["data"]
-    np.testing.assert_allclose(normalized[0], painted() / 255, atol=1e-6)
+    np.testing.assert_allclose(normalized[0], draw_objects() / 255, atol=1e-6)
 
 
 def fixed_rate(folder, step):
@@ -167,7 +167,7 @@ def test_class_names_follow_the_labels(tmp_path):
 
 
 def test_a_transposed_image_keeps_its_layout():
-    planes = fl.readers.python([painted()]).map("data", image.normalize(0, 1))
+    planes = fl.readers.python([draw_objects()]).map("data", image.normalize(0, 1))
     assert planes.map("data", array.transpose([1, 2, 0]), CROP)[0]["data"].shape == (16, 20, 1)
 
 
@@ -194,7 +194,7 @@ def test_float_video_is_scaled_like_bytes(tmp_path):
 
 
 def test_a_function_that_scales_floats_ends_their_range():
-    levels = fl.readers.python([painted()]).map("data", array.cast("float32"))
+    levels = fl.readers.python([draw_objects()]).map("data", array.cast("float32"))
     for function in (lambda s: {"data": s["data"] / 255}, lambda s: {"data": s["data"][1:]}):
         normalized = levels.map(function).map("data", image.normalize(0, 1))
         assert normalized[0]["data"].max() == pytest.approx(180 / 255)

@@ -14,15 +14,15 @@ import soundfile
 import soxr
 
 import feedline as fl
-from sounds import manifest, reference, sound, stored
+from waveforms import manifest, reference, waveform, stored
 from support import valid_rows, write
 
 pytestmark = pytest.mark.filterwarnings("ignore::feedline.DataWarning")
 
 FILES = {
-    "a.wav": stored(sound(16000), 8000),
-    "é b.flac": stored(sound(66150, 2), 22050, "FLAC"),
-    "c.mp3": stored(sound(16000), 16000, "MP3"),
+    "a.wav": stored(waveform(16000), 8000),
+    "é b.flac": stored(waveform(66150, 2), 22050, "FLAC"),
+    "c.mp3": stored(waveform(16000), 16000, "MP3"),
 }
 LINES = [
     {"audio_filepath": "a.wav", "duration": 2, "text": "one"},
@@ -116,7 +116,7 @@ def test_padded_batches(path):
 
 @pytest.mark.parametrize("rate", [16000, 44100])
 def test_exact_times_are_rounded_to_the_nearest_sample(tmp_path, rate):
-    file = stored(sound(9 * rate), rate)
+    file = stored(waveform(9 * rate), rate)
     spans = [(0, round(4.012 * rate)), *np.random.default_rng(0).integers(1, 4 * rate, (40, 2))]
     lines = [
         {"audio_filepath": "a.wav", "offset": first / rate, "duration": round(count / rate, 6)}
@@ -154,7 +154,7 @@ def test_a_line_lacks_its_text_only_if_all_do(path):
     ],
 )
 def test_channel_selector(tmp_path, selector, pick):
-    file = stored(sound(800, 3), 8000)
+    file = stored(waveform(800, 3), 8000)
     line = {"audio_filepath": "a.wav", "offset": 0.05, "channel_selector": selector}
     path = write(tmp_path, {"a.wav": file, "m.json": manifest(line)}) / "m.json"
     wanted = pick(reference(file)[400:])
@@ -195,7 +195,7 @@ def test_a_manifest_at_a_url_names_only_its_own_server(tmp_path, url, monkeypatc
 
 def test_where_files_are_looked_for(tmp_path, monkeypatch):
     places = {"root": 1, "lists": 2, "working": 3}
-    write(tmp_path, {f"{name}/a.wav": stored(sound(n), 8000) for name, n in places.items()})
+    write(tmp_path, {f"{name}/a.wav": stored(waveform(n), 8000) for name, n in places.items()})
     write(tmp_path, {"lists/m.json": manifest({"audio_filepath": "a.wav"})})
     monkeypatch.chdir(tmp_path / "working")
     ds = fl.open("../lists/m.json", root="../root")
@@ -257,9 +257,9 @@ def test_a_json_document_is_no_manifest(path, text):
         fl.open(path)
 
 
-def test_the_disk_cache_sees_a_changed_sound(path):
+def test_the_disk_cache_sees_changed_audio(path):
     assert len(fl.open(path).cache("disk")[0]["audio"]) == 16000
-    write(path.parent, {"a.wav": stored(sound(99), 8000)})
+    write(path.parent, {"a.wav": stored(waveform(99), 8000)})
     assert len(fl.open(path).cache("disk")[0]["audio"]) == 99
 
 
@@ -280,6 +280,6 @@ def test_the_example(path):
 
 def test_a_text_in_another_file_is_not_taken_for_none(tmp_path):
     line = {"audio_filepath": "a.wav", "text_filepath": "a.txt"}
-    write(tmp_path, {"a.json": manifest(line), "a.wav": stored(sound(80), 8000)})
+    write(tmp_path, {"a.json": manifest(line), "a.wav": stored(waveform(80), 8000)})
     with pytest.raises(fl.DataError, match=r"line 1.*text_filepath is not read"):
         fl.open(tmp_path / "a.json")[0]

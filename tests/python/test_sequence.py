@@ -33,7 +33,7 @@ def root(tmp_path_factory):
         for s, (stream, count) in enumerate(LENGTHS.items())
         for i in range(count)
     }
-    files |= dict.fromkeys(["run/a/._1.png", "run/a/sound.wav", ".cache/x/1.png"], b"other")
+    files |= dict.fromkeys(["run/a/._1.png", "run/a/audio.wav", ".cache/x/1.png"], b"other")
     return write(tmp_path_factory.mktemp("frames"), files)
 
 

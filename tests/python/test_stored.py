@@ -11,7 +11,7 @@ import pytest
 import changed_defaults as changed
 import feedline as fl
 from images import encode
-from sounds import manifest
+from waveforms import manifest
 from support import counting, write
 from test_every_reader import CASES, open_case, write_shard
 from videos import write_video

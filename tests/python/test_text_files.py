@@ -8,7 +8,7 @@ import pytest
 import feedline as fl
 import writers as w
 from remote_support import contents
-from sounds import sound, stored
+from waveforms import waveform, stored
 from support import write
 from videos import write_video
 
@@ -56,7 +56,7 @@ WAYS = {
 def read(tmp_path):
     for i, name in enumerate(name.replace(">", "/") for name in NAMES):
         write_video(tmp_path / f"{name}.mp4", 9 + i, size=(16, 16))
-        others = {"jpg": name.encode(), "npy": w.npy(i), "wav": stored(sound(9, seed=i), 8000)}
+        others = {"jpg": name.encode(), "npy": w.npy(i), "wav": stored(waveform(9, seed=i), 8000)}
         write(tmp_path, {f"{name}.{ending}": file for ending, file in others.items()})
 
     def read_text(kind, text):

@@ -544,7 +544,7 @@ def test_a_playlist_opens_nothing(plain, tmp_path):
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
 @pytest.mark.parametrize("into_packet", [0, 20])
-def test_a_cut_file_gives_its_sound_clips_and_then_an_error(tmp_path, name, into_packet):
+def test_a_cut_file_gives_its_valid_clips_and_then_an_error(tmp_path, name, into_packet):
     path = write_video(
         tmp_path / name, 50, flags={"movflags": "faststart"} if "mp4" in name else {}
     )
@@ -563,10 +563,10 @@ def test_a_cut_file_gives_its_sound_clips_and_then_an_error(tmp_path, name, into
 )
 def test_a_destroyed_packet_never_gives_a_wrong_frame(tmp_path, name, capfd):
     path = write_video(tmp_path / name, 40, **KINDS[name])
-    whole, sound = frames_of(path), path.read_bytes()
+    whole, valid = frames_of(path), path.read_bytes()
     for position, size in packet_places(path)[13:28:2]:
         broken = tmp_path / f"{position}-{name}"
-        broken.write_bytes(sound[:position] + bytes(size) + sound[position + size :])
+        broken.write_bytes(valid[:position] + bytes(size) + valid[position + size :])
         clips, failed = fl.open(broken, sequence_length=2, stride=2, step=1), 0
         for index in range(len(clips)):
             try:

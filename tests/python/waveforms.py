@@ -1,4 +1,4 @@
-"""Sounds and manifests for the tests."""
+"""Waveforms and manifests for the tests."""
 
 import io
 import json
@@ -8,7 +8,7 @@ import numpy as np
 import soundfile
 
 
-def sound(frames, channels=1, seed=0):
+def waveform(frames, channels=1, seed=0):
     """A few tones with some noise, as float32 (frames, channels)."""
     rng = np.random.default_rng(seed)
     phases = np.arange(frames)[:, None, None] * rng.uniform(0.01, 0.6, (channels, 3))
