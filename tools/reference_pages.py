@@ -5,10 +5,9 @@ import re
 from pathlib import Path
 from typing import Any
 
-from feedline._op_tables import definitions
-
 import feedline as fl
 from feedline import _native
+from feedline._op_tables import definitions
 
 FOLDER = Path(__file__).resolve().parents[1] / "docs/reference"
 BEGIN = "<!-- From here on, ./run format writes the text. -->\n"

@@ -17,8 +17,8 @@ sys.path.append(str(Path(__file__).parents[1] / "python"))
 
 import writers as w
 from images import encode, make_image
-from waveforms import manifest, waveform, stored
 from videos import write_video
+from waveforms import manifest, stored, waveform
 
 MOST_WAYS = 8
 ARRAY = np.arange(24, dtype=np.uint8).reshape(4, 2, 3)
@@ -47,7 +47,9 @@ def audio(folder):
     for channels in (1, 2):
         for subtype in ("PCM_S8", "PCM_16"):
             for level in (0, 1):
-                yield stored(waveform(300, channels), 8000, "FLAC", subtype, compression_level=level)
+                yield stored(
+                    waveform(300, channels), 8000, "FLAC", subtype, compression_level=level
+                )
     yield stored(np.zeros(9000), 8000, "FLAC")
     yield from (stored(waveform(300, 2), 8000, kind) for kind in ("WAV", "NIST", "MP3", "AIFF"))
 

@@ -8,9 +8,9 @@ import numpy as np
 import feedline as fl
 import writers as w
 from scenes import draw_objects, photo
-from waveforms import manifest, waveform, stored
 from support import counting, write
 from videos import write_video
+from waveforms import manifest, stored, waveform
 
 # A pickle holds absolute paths, and this one is the working folder on any machine.
 HERE = "/proc/self/cwd"

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 import feedline as fl
 from images import encode, make_image
-from waveforms import read_by_ffmpeg, reference, waveform, stored, without_header, written_by_ffmpeg
 from support import apply
+from waveforms import read_by_ffmpeg, reference, stored, waveform, without_header, written_by_ffmpeg
 
 decode, resample = fl.audio.decode, fl.audio.resample
 

@@ -10,16 +10,16 @@ import pytest
 import soundfile
 
 import feedline as fl
+from support import apply, write
 from waveforms import (
     manifest,
     read_by_ffmpeg,
     reference,
-    waveform,
     stored,
+    waveform,
     without_header,
     written_by_ffmpeg,
 )
-from support import apply, write
 
 
 def decoded(file, **options):

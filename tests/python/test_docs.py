@@ -22,9 +22,9 @@ import results
 import writers as w
 from images import encode, make_image
 from programs import ROOT, java, output, run
-from waveforms import manifest, waveform, stored
 from support import write
 from videos import write_video
+from waveforms import manifest, stored, waveform
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 EXTENDING = ROOT / "docs/extending.md"
@@ -135,7 +135,9 @@ def torch(monkeypatch, tmp_path):
         distributed.destroy_process_group()
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python") and p != EXTENDING], ids=page_name)
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if blocks(p, "python") and p != EXTENDING], ids=page_name
+)
 def test_python(page, torch, request, capsys):
     """As a reader would paste it: in order, and with no name that the page does not define."""
     if page.stem == "object-stores":
@@ -199,7 +201,9 @@ def test_the_guide_to_extending():
     dump = "import numpy; numpy.savez('read', **next(iter(fl.Loader(cifar, 5))))"
     assert output(sys.executable, "-c", code + dump) == printed
     with np.load("read.npz") as read:
-        assert np.array_equal(read["image"], images) and np.array_equal(read["label"], records[:, 0])
+        assert np.array_equal(read["image"], images) and np.array_equal(
+            read["label"], records[:, 0]
+        )
         assert np.array_equal(read["brightness"], images.mean((1, 2, 3)))
 
 
@@ -302,7 +306,7 @@ def test_figures_of_one_setup_are_kept_and_the_chart_has_the_fastest_peer(tmp_pa
     results.store(path, setup, "holo", measured(1234.5))
     readme, page, chart = report.pages(json.loads(path.read_text())).values()
 
-    assert "![Fixed-length records: 2.3 times peer2.345]" in readme
+    assert "![Fixed-length records: 2.3 times peer2.345; " in readme
     assert "2.3\N{MULTIPLICATION SIGN} peer2.345" in "".join(
         ElementTree.fromstring(chart).itertext()
     )

@@ -10,7 +10,7 @@ from PIL import Image, ImageOps
 import feedline as fl
 from feedline import array, image
 from images import encode
-from scenes import CORNERS, LEVELS, SIZE, assert_on_objects, coco, hull, draw_objects, photo, stored
+from scenes import CORNERS, LEVELS, SIZE, assert_on_objects, coco, draw_objects, hull, photo, stored
 from support import write
 
 CLASSES = [None, "cat", "dog", "fox"]

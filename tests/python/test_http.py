@@ -19,9 +19,9 @@ from images import encode, make_image
 from proxy import FAULTS, Proxy
 from remote_support import contents, epoch_of, write_tars
 from servers import HOST, free_ports
-from waveforms import manifest, waveform, stored
 from support import run_python, write
 from test_every_reader import CASES, numbers_in, open_case, write_shard
+from waveforms import manifest, stored, waveform
 
 MIB = 2**20
 

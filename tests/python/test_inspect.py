@@ -16,8 +16,8 @@ from PIL import Image
 import feedline as fl
 import writers as w
 from images import encode, make_image, pillow
-from waveforms import manifest, waveform, stored
 from support import error, write
+from waveforms import manifest, stored, waveform
 
 # The white border of a sheet.
 EDGE = 12
@@ -81,7 +81,10 @@ def test_check_lists_missing_files_and_a_set_that_is_all_bad(tmp_path):
 
 
 def test_check_speech(tmp_path):
-    files = {"a.wav": stored(waveform(8000), 8000), "b.flac": stored(waveform(48000), 16000, "FLAC")}
+    files = {
+        "a.wav": stored(waveform(8000), 8000),
+        "b.flac": stored(waveform(48000), 16000, "FLAC"),
+    }
     files["c.flac"] = files["b.flac"][:-9]
     write(tmp_path, {**files, "m.json": manifest(*({"audio_filepath": name} for name in files))})
     for path in tmp_path / "m.json", tmp_path:
@@ -93,7 +96,11 @@ def test_check_speech(tmp_path):
 
 
 def test_check_looks_into_containers(tmp_path):
-    good = {"png": encode(make_image()), "npy": w.npy(np.zeros(3)), "wav": stored(waveform(99), 8000)}
+    good = {
+        "png": encode(make_image()),
+        "npy": w.npy(np.zeros(3)),
+        "wav": stored(waveform(99), 8000),
+    }
     members = [
         (f"{i}.{ending}", file[:-9] if ending == broken else file)
         for i, broken in enumerate([None, "npy", "wav", None])

@@ -10,9 +10,9 @@ import pytest
 
 from images import encode, make_image
 from programs import BUILD, ROOT, output
-from waveforms import waveform, stored
 from support import write
 from videos import write_video
+from waveforms import stored, waveform
 
 OUTSIDE_PROJECT = f"""
 cmake_minimum_required(VERSION 3.25)

@@ -12,9 +12,9 @@ import pytest
 import feedline as fl
 import writers
 from images import encode, make_image
-from waveforms import waveform, stored
 from support import write
 from videos import write_video
+from waveforms import stored, waveform
 
 PNG = encode(make_image(8, 8))
 JPEG = encode(make_image(8, 8), "JPEG")
@@ -401,7 +401,9 @@ def test_a_folder_of_audio(tmp_path):
         "d.sph": ["NIST"],
         "e.aiff": ["AIFF"],
     }
-    write(tmp_path, {name: stored(waveform(8000), 8000, *format) for name, format in formats.items()})
+    write(
+        tmp_path, {name: stored(waveform(8000), 8000, *format) for name, format in formats.items()}
+    )
     ds = fl.open(write(tmp_path, {"cover.jpg": JPEG}))
     assert (names(ds, tmp_path), ds.metadata["ignored_files"]) == (list(formats), {".jpg": 1})
     assert [len(sample["audio"]) for sample in ds.map("audio", fl.audio.decode())] == [8000] * 5

@@ -6,9 +6,9 @@ import pytest
 import feedline as fl
 from feedline import array, audio, image
 from scenes import CORNERS, coco, draw_objects
-from waveforms import manifest, stored
 from support import write
 from videos import write_video
+from waveforms import manifest, stored
 
 CROP = image.center_crop((16, 20))
 

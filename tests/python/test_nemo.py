@@ -14,8 +14,8 @@ import soundfile
 import soxr
 
 import feedline as fl
-from waveforms import manifest, reference, waveform, stored
 from support import valid_rows, write
+from waveforms import manifest, reference, stored, waveform
 
 pytestmark = pytest.mark.filterwarnings("ignore::feedline.DataWarning")
 

@@ -11,10 +11,10 @@ import pytest
 import changed_defaults as changed
 import feedline as fl
 from images import encode
-from waveforms import manifest
 from support import counting, write
 from test_every_reader import CASES, open_case, write_shard
 from videos import write_video
+from waveforms import manifest
 
 STORED = Path(__file__).parent / "stored"
 RAMP = (np.arange(12 * 16 * 3) * 7 % 256).astype(np.uint8).reshape(12, 16, 3)

@@ -8,9 +8,9 @@ import pytest
 import feedline as fl
 import writers as w
 from remote_support import contents
-from waveforms import waveform, stored
 from support import write
 from videos import write_video
+from waveforms import stored, waveform
 
 # In a text, | stands for the separator of its cells and > for that of its folders.
 NAMES = ["été>a 1", "b"]
