@@ -67,8 +67,9 @@ class FEEDLINE_API Slot {
   /// Throws a DataError, which names the field, unless such a value fits it.
   void require_fit(DType dtype, const Shape& shape) const;
 
-  // Reading. All but `take_pending` throw an Error if nothing was written.
+  // Reading. All but `is_filled` and `take_pending` throw an Error if nothing was written.
 
+  bool is_filled() const { return filled_; }
   void require_filled() const;
   /// Returns the value, which is computed first if it is pending. The result shares the slot's
   /// memory, and must not be changed. If the slot has a row, it is valid as long as that is.

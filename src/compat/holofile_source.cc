@@ -2,6 +2,7 @@
 #include <feedline/format.h>
 #include <feedline/loader.h>
 
+#include <algorithm>
 #include <numeric>
 #include <stdexcept>
 #include <thread>
@@ -21,6 +22,11 @@ using Seconds = std::chrono::duration<double>;
 struct Settings {
   explicit Settings(std::string_view json) {
     const Value::Map given = with_context("the settings", [&] { return parse_json(json).map(); });
+    const std::vector<std::string> known = {"path",       "load_kind", "start_frame", "end_frame",
+                                            "batch_size", "max_fps",   "keep_cursor"};
+    for (const auto& [name, value] : given) {
+      if (std::ranges::count(known, name) == 0) detail::throw_unknown_name("setting", name, known);
+    }
     const auto has = [&](const char* name) {
       return given.contains(name) && !given[name].is_null();
     };

@@ -216,6 +216,7 @@ SAME = {
     ),
     "list": case("file", file_list="list.txt"),
     "labels": case("file", file_root="ten", files=["4.jpg", "2.jpg"], labels=[9, 8]),
+    "one label": case("file", files=["ten/4.jpg"], labels=9, lazy_init=True),
     "numpy": case("numpy", file_root="arrays"),
     "region": case(
         "numpy",
@@ -409,7 +410,7 @@ def test_shapes_may_change_late(tmp_path):
         ({"shard_id": 1}, "no shard_id 1 of 1"),
         ({"num_shards": "2"}, "num_shards must be an integer"),
         ({"device": "gpu"}, "device='gpu' is for numpy, video"),
-        ({"labels": [2**31] * 10}, "2147483648 does not fit"),
+        ({"labels": [2**31] * 10}, "0.jpg.*int32 cannot hold 2147483648"),
     ],
 )
 def test_errors_name_their_cause(keywords, message):

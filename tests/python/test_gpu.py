@@ -269,6 +269,25 @@ def test_dalis_readers(tmp_path):
     assert arrays.as_cpu().at(1).tolist() == [0, 1]
 
 
+@pytest.mark.parametrize("size", [{"size": 12}, {"resize_shorter": 12}])
+def test_dalis_outputs_lie_where_the_program_says(tmp_path, size):
+    write(tmp_path, {f"{i}/a.jpg": encode(make_image(30, 40 + 9 * i, i), "JPEG") for i in range(3)})
+    fn = fl.compat.dali.fn
+
+    @fl.compat.dali.pipeline_def(batch_size=3, device_id=0, seed=1)
+    def graph(decoder):
+        files, labels = fn.readers.file(file_root=tmp_path)
+        images = fn.resize(fn.decoders.image(files, device=decoder), **size)
+        images = fn.crop_mirror_normalize(images, mirror=fn.random.coin_flip())
+        return images, labels, images.shape(), labels.gpu() if decoder == "mixed" else labels
+
+    outputs, expected = graph("mixed").run(), graph("cpu").run()
+    assert [type(own).__name__[-3:] for own in outputs] == ["GPU", "CPU", "CPU", "GPU"]
+    for batch, same in zip(outputs, expected, strict=True):
+        for row in range(3):
+            np.testing.assert_allclose(batch.as_cpu().at(row), same.at(row), 0, 1)
+
+
 @pytest.mark.parametrize("dtype", ["u1", "?", ">i2", "<f4", ">f8", ">c8"])
 @pytest.mark.parametrize("order", ["C", "F"])
 def test_numpy_files(tmp_path, dtype, order):

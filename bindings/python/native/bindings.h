@@ -13,5 +13,6 @@ void bind_dataset(nanobind::module_& module);
 void bind_device(nanobind::module_& module);
 void bind_loader(nanobind::module_& module);
 void bind_compat(nanobind::module_& module);
+void bind_dali(nanobind::module_& module);
 
 }  // namespace feedline::python

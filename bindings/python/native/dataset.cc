@@ -138,6 +138,12 @@ void bind_dataset(nb::module_& module) {
            [](const Dataset& self, std::int64_t index) {
              return to_python(Name(without_gil([&] { return self.source(index); })));
            })
+      .def("name",
+           [](const Dataset& self, std::int64_t index) {
+             if (index < 0 || index >= self.size()) throw IndexError("there is no such sample");
+             const Reader::Location found = self.reader()->locate(index, 0, 0);
+             return to_python(Name(found.reader->name(found.index)));
+           })
       .def("explain",
            [](const Dataset& self) { return to_python(std::string_view(self.explain())); })
       .def("is_random", [](const Dataset& self) { return self.reader()->is_random(); })

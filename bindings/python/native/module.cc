@@ -58,4 +58,5 @@ NB_MODULE(_native, module) {
   bind_device(module);
   bind_loader(module);
   bind_compat(module);
+  bind_dali(module);
 }

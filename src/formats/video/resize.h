@@ -2,9 +2,10 @@
 
 #include <feedline/option.h>
 
-#include <array>
 #include <optional>
+#include <vector>
 
+#include "media/image/resize_request.h"
 #include "media/video/frame_converter.h"
 
 namespace feedline {
@@ -23,18 +24,10 @@ class ResizeRule {
   std::optional<media::Size> fixed_size() const;
 
  private:
-  enum class Mode : std::uint8_t { keep_aspect, stretch, not_larger, not_smaller };
-  /// Down, and across.
-  using Pair = std::array<double, 2>;
-
-  void take_size(const Options& options);
-  Pair scaled(Pair source) const;
-
-  /// 0 is not given, and a negative one mirrors.
-  Pair wanted_{};
-  Mode mode_ = Mode::keep_aspect;
-  Pair limit_{};
-  std::optional<std::array<Pair, 2>> region_;
+  media::ResizeRequest request_;
+  /// Down, and across. Empty for the whole frame.
+  std::vector<double> region_start_;
+  std::vector<double> region_end_;
   bool region_is_relative_;
   media::Filter shrinking_;
   media::Filter enlarging_;

@@ -87,13 +87,13 @@ Tensor at_full_scale(const Tensor& samples, DType dtype) {
   return out;
 }
 
-Tensor resample_audio(const Tensor& samples, int from, int to, double quality) {
+Tensor resample_audio(const Tensor& samples, double from, double to, double quality) {
   if (from == to) return samples;
   if (std::max(from, to) > kSteepestRatio * std::min(from, to))
     fail<DataError>("{} Hz and {} Hz differ by more than a factor of {}", from, to, kSteepestRatio);
   Shape shape = samples.shape();
   const std::int64_t channels = shape.without_front().elements();
-  shape[0] = resampled_frames(shape[0], from, to);
+  shape[0] = static_cast<std::int64_t>(std::ceil(static_cast<double>(shape[0]) * to / from));
   Tensor result = Tensor::empty(DType::float32, shape);
   if (result.bytes().empty()) return result;
 

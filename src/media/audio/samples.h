@@ -28,7 +28,7 @@ constexpr std::int64_t resampled_frames(std::int64_t frames, std::int64_t from, 
   return ((frames * to) + from - 1) / from;
 }
 
-/// For float32.
-Tensor resample_audio(const Tensor& samples, int from, int to, double quality);
+/// For float32. The rates need not be whole.
+Tensor resample_audio(const Tensor& samples, double from, double to, double quality);
 
 }  // namespace feedline::media

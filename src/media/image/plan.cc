@@ -21,8 +21,19 @@ void crop_axis(Axis& axis, int begin, int count) {
   axis.count = count;
 }
 
-void resize_axis(Axis& axis, int length) {
-  axis = {axis.begin + axis.offset, axis.count, length, 0, length, axis.flipped};
+void resize_axis(Axis& axis, const Axis& change) {
+  axis = {.begin = axis.begin + axis.offset,
+          .length = axis.count,
+          .scaled = change.scaled,
+          .count = change.scaled,
+          .flipped = axis.flipped != change.flipped,
+          .lead = axis.flipped ? change.trail : change.lead,
+          .trail = axis.flipped ? change.lead : change.trail};
+}
+
+bool has_nearest(const media::Filter& filter) {
+  return filter.shrinking == media::FilterKernel::nearest ||
+         filter.enlarging == media::FilterKernel::nearest;
 }
 
 bool is_untouched(const Axis& axis) {
@@ -150,18 +161,23 @@ void ImagePlan::flip_vertically() {
 }
 
 void ImagePlan::resize(Size size, const media::Filter& filter) {
-  if (size == this->size()) return;
+  const Size now = this->size();
+  if (size == now) return;
+  resize({.length = now.height, .scaled = size.height}, {.length = now.width, .scaled = size.width},
+         filter);
+  note({Move::Kind::resize, size});
+}
+
+void ImagePlan::resize(const Axis& rows, const Axis& columns, const media::Filter& filter) {
   // Nearest is the one filter that a flip does not commute with: it breaks ties to one side.
-  const bool nearest = filter.interpolation == image::Interpolation::nearest;
   if (rows_.is_resized() || columns_.is_resized() ||
-      (nearest && (rows_.flipped || columns_.flipped))) {
+      (has_nearest(filter) && (rows_.flipped || columns_.flipped))) {
     set_frames(take_frames());
   }
-  resize_axis(down(), size.height);
-  resize_axis(across(), size.width);
+  resize_axis(down(), rows);
+  resize_axis(across(), columns);
   filter_ = filter;
   filter_.is_transposed = transposed_;
-  note({Move::Kind::resize, size});
 }
 
 void ImagePlan::require_color() const {
@@ -229,10 +245,10 @@ bool ImagePlan::is_whole() const {
 }
 
 int ImagePlan::reduction() const {
-  if (filter_.interpolation == image::Interpolation::nearest || !filter_.antialias) return 1;
+  if (has_nearest(filter_) || !filter_.antialias) return 1;
   // A reduced JPEG stays close to an antialiased resize only while twice the target size remains.
   const auto allows = [](const Axis& axis, std::int64_t factor) {
-    return axis.length >= 2 * factor * axis.scaled;
+    return axis.span() >= 2.0 * factor * axis.scaled;
   };
   int factor = header_.max_reduction;
   while (factor > 1 && !(allows(rows_, factor) && allows(columns_, factor))) factor /= 2;

@@ -35,6 +35,8 @@ class ImagePlan final : public Pending {
   void set_white(double white) { white_ = white; }
 
   Size size() const;
+  /// With the channels last.
+  Shape shape() const { return output_shape(is_clip_ ? Layout::thwc : Layout::hwc); }
 
   /// From now on, moves are added to `moves`, unless it is null.
   void record_moves(Moves* moves);
@@ -49,6 +51,9 @@ class ImagePlan final : public Pending {
   /// `rect` lies within the image.
   void crop(media::Rect rect);
   void resize(Size size, const media::Filter& filter);
+  /// Resizes a region with fractional bounds, and may mirror it. Of each axis it takes `scaled`,
+  /// `flipped`, `lead` and `trail`. Annotations cannot follow this.
+  void resize(const media::Axis& rows, const media::Axis& columns, const media::Filter& filter);
   void flip_horizontally();
   void flip_vertically();
   /// Only `write` may follow. `options` must outlive the plan.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <numeric>
 #include <utility>
 
@@ -10,8 +11,6 @@
 
 namespace feedline::media {
 namespace {
-
-using image::Interpolation;
 
 /// The first and one past the last source pixel of an output.
 struct Reach {
@@ -52,12 +51,12 @@ int scaled_position(const Axis& axis, int output) {
 
 Taps nearest_taps(const Axis& axis) {
   // Adding up the steps rounds as Pillow does, which decides ties.
-  const double step = static_cast<double>(axis.length) / axis.scaled;
-  double center = step / 2;
+  const double step = axis.span() / axis.scaled;
+  double center = axis.lead + (step / 2);
   for (int i = 0; i < axis.offset; ++i) center += step;
   std::vector<Reach> reaches(axis.count);
   for (Reach& reach : reaches) {
-    const int source = axis.begin + std::min(static_cast<int>(center), axis.length - 1);
+    const int source = axis.begin + std::clamp(static_cast<int>(center), 0, axis.length - 1);
     reach = {source, source + 1};
     center += step;
   }
@@ -65,6 +64,21 @@ Taps nearest_taps(const Axis& axis) {
   Taps taps = make_room(reaches);
   std::ranges::fill(taps.weights, 1.0F);
   return taps;
+}
+
+int radius_of(FilterKernel kernel) {
+  return kernel == FilterKernel::lanczos ? 3 : kernel == FilterKernel::bicubic ? 2 : 1;
+}
+
+double weight_at(double distance, FilterKernel kernel, double sharpness) {
+  const auto sinc = [](double x) { return x == 0 ? 1 : std::sin(x) / x; };
+  switch (kernel) {
+    case FilterKernel::bicubic: return cubic(distance, sharpness);
+    case FilterKernel::lanczos:
+      return sinc(distance * std::numbers::pi) * sinc(distance * std::numbers::pi / 3);
+    case FilterKernel::gaussian: return std::exp(-4 * distance * distance);
+    default: return std::max(0.0, 1 - std::abs(distance));
+  }
 }
 
 /// The kernels take each output's weights in pairs.
@@ -97,45 +111,59 @@ double cubic(double distance, double sharpness) {
   return x < 2 ? (((((x - 5) * x) + 8) * x) - 4) * sharpness : 0;
 }
 
-Taps resize_taps(const Axis& axis, const Filter& filter, int reduction) {
-  if (!axis.is_resized() || filter.interpolation == Interpolation::nearest)
-    return nearest_taps(axis);
+Filter Filter::of_dali(FilterKernel shrinking, FilterKernel enlarging, bool antialias) {
+  Filter filter({}, antialias);
+  filter.shrinking = shrinking;
+  filter.enlarging = enlarging;
+  filter.convention = Convention::dali;
+  return filter;
+}
 
-  const bool bicubic = filter.interpolation == Interpolation::bicubic;
-  const double start = static_cast<double>(axis.begin) / reduction;
-  const double step = static_cast<double>(axis.length) / reduction / axis.scaled;
+FilterKernel Filter::kernel_for(const Axis& axis) const {
+  if (!axis.is_resized()) return FilterKernel::nearest;
+  return axis.scaled < axis.span() ? shrinking : enlarging;
+}
+
+Taps resize_taps(const Axis& axis, const Filter& filter, int reduction) {
+  const FilterKernel kernel = filter.kernel_for(axis);
+  if (kernel == FilterKernel::nearest) return nearest_taps(axis);
+
+  const bool is_dalis = filter.convention == Convention::dali;
+  const double sharpness = filter.antialias || is_dalis ? -0.5 : -0.75;
+  const double start = (axis.begin + axis.lead) / reduction;
+  const double step = axis.span() / reduction / axis.scaled;
   const double stretch = filter.antialias ? std::max(step, 1.0) : 1.0;
-  const double support = (bicubic ? 2 : 1) * stretch;
+  const double support = radius_of(kernel) * stretch;
   const int low = axis.begin / reduction;
   const int high = (axis.begin + axis.length + reduction - 1) / reduction;
 
   const auto center_of = [&](int output) {
     return start + ((scaled_position(axis, output) + 0.5) * step);
   };
-  // Counting from a point left of every filter makes truncation round down.
-  const auto nearest_edge = [](double x) { return static_cast<int>(x + 2.5) - 2; };
+  // Counting from a point left of the filter makes truncation round down.
+  const auto nearest_edge = [](double x) {
+    return x > -2.5 ? static_cast<int>(x + 2.5) - 2 : static_cast<int>(std::floor(x + 0.5));
+  };
   std::vector<Reach> reaches(axis.count);
   for (int i = 0; i < axis.count; ++i) {
-    reaches[i] = {std::max(low, nearest_edge(center_of(i) - support)),
-                  std::min(high, nearest_edge(center_of(i) + support))};
+    reaches[i] = {std::clamp(nearest_edge(center_of(i) - support), low, high - 1),
+                  std::clamp(nearest_edge(center_of(i) + support), low + 1, high)};
   }
 
   Taps taps = make_room(reaches);
-  taps.overshoots = bicubic;
+  taps.overshoots = radius_of(kernel) > 1;
   taps.shrinkage = axis.length - axis.scaled;
   taps.is_transposed = filter.is_transposed;
   const double squeeze = 1 / stretch;
   for (int i = 0; i < axis.count; ++i) {
     const double center = center_of(i);
-    // Pillow drops the taps that fall outside; without antialiasing, torch repeats the edge.
-    const Reach reach = filter.antialias
+    const Reach reach = filter.antialias && !is_dalis
                             ? reaches[i]
                             : Reach{nearest_edge(center - support), nearest_edge(center + support)};
     for (int source = reach.begin; source < reach.end; ++source) {
       const double distance = (source + 0.5 - center) * squeeze;
       weight_of(taps, i, std::clamp(source, low, high - 1)) +=
-          static_cast<float>(bicubic ? cubic(distance, filter.antialias ? -0.5 : -0.75)
-                                     : std::max(0.0, 1 - std::abs(distance)));
+          static_cast<float>(weight_at(distance, kernel, sharpness));
     }
   }
   make_sums_one(taps);

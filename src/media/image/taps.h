@@ -7,9 +7,30 @@
 
 namespace feedline::media {
 
+enum class FilterKernel : std::uint8_t { nearest, bilinear, bicubic, lanczos, gaussian };
+
+/// Whose arithmetic a resize follows. Pillow drops the taps that fall outside the image; without
+/// antialiasing, torch repeats the edge and has a sharper cubic. DALI always repeats the edge.
+enum class Convention : std::uint8_t { pillow_and_torch, dali };
+
+struct Axis;
+
 struct Filter {
-  image::Interpolation interpolation = image::Interpolation::bilinear;
-  bool antialias = true;
+  // NOLINTNEXTLINE(google-explicit-constructor): an interpolation is a filter.
+  Filter(image::Interpolation interpolation = image::Interpolation::bilinear, bool widens = true)
+      : shrinking(static_cast<FilterKernel>(interpolation)),
+        enlarging(shrinking),
+        antialias(widens) {}
+
+  static Filter of_dali(FilterKernel shrinking, FilterKernel enlarging, bool antialias);
+
+  FilterKernel kernel_for(const Axis& axis) const;
+  bool operator==(const Filter&) const = default;
+
+  FilterKernel shrinking;
+  FilterKernel enlarging;
+  bool antialias;
+  Convention convention = Convention::pillow_and_torch;
   /// The source lies on its side, so its columns are the rows that are shown.
   bool is_transposed = false;
 };
@@ -25,9 +46,14 @@ struct Axis {
   int offset = 0;
   int count = 0;
   bool flipped = false;
+  /// How far inside the stretch the resized region starts and ends. Filters reach beyond that.
+  double lead = 0;
+  double trail = 0;
 
   static Axis whole(int length) { return {0, length, length, 0, length}; }
-  bool is_resized() const { return scaled != length; }
+  double span() const { return length - lead - trail; }
+  bool is_resized() const { return scaled != length || lead != 0 || trail != 0; }
+  bool operator==(const Axis&) const = default;
 };
 
 /// A filter along one axis: output i is a weighted sum of `count` neighbours from first[i] on.
@@ -59,8 +85,8 @@ struct Taps {
 /// Otherwise a resize filters down the rows first, which is quicker.
 bool filters_columns_first(const Taps& rows, const Taps& columns);
 
-/// Pillow's filters. `axis` counts in full-size pixels, and the taps in those of a source that is
-/// shrunk by `reduction`.
+/// `axis` counts in full-size pixels, and the taps in those of a source that is shrunk by
+/// `reduction`.
 Taps resize_taps(const Axis& axis, const Filter& filter, int reduction = 1);
 
 /// The source is mirrored at its ends, without repeating them.

@@ -14,15 +14,6 @@ namespace {
 
 constexpr int kChannels = 3;
 
-auto fields_of(const Axis& axis) {
-  return std::tuple(axis.begin, axis.length, axis.scaled, axis.offset, axis.count, axis.flipped);
-}
-
-auto fields_of(const Framing& framing) {
-  return std::tuple(fields_of(framing.rows), fields_of(framing.columns),
-                    framing.filter.interpolation, framing.filter.antialias);
-}
-
 auto fields_of(const ffmpeg::Planes& planes) {
   return std::tuple(planes.row_shift, planes.column_shift);
 }
@@ -125,8 +116,7 @@ void Clip::convert(std::size_t position, const Framing& framing, std::byte* out)
     fail<DataError>("frame {}: the size changes within the clip, from {}x{} to {}x{}",
                     frames_[position], layout_.width, layout_.height, planes.width, planes.height);
   }
-  if (!converter_ || fields_of(converter_->first) != fields_of(framing) ||
-      fields_of(planes) != fields_of(layout_)) {
+  if (!converter_ || converter_->first != framing || fields_of(planes) != fields_of(layout_)) {
     converter_.emplace(framing, FrameConverter(planes, orientation_, framing));
     layout_ = planes;
   }

@@ -21,11 +21,12 @@ void mirror(Axis& axis, int length) {
   axis.begin = length - axis.begin - axis.length;
   axis.offset = axis.scaled - axis.offset - axis.count;
   axis.flipped ^= true;
+  std::swap(axis.lead, axis.trail);
 }
 
 /// Where no filter blends them, pixels take the colour of the block that they lie in.
 Taps subsampled_taps(const Axis& axis, const Filter& filter, int shift) {
-  if (axis.is_resized() && filter.interpolation != image::Interpolation::nearest)
+  if (filter.kernel_for(axis) != FilterKernel::nearest)
     return resize_taps(axis, filter, 1 << shift);
   Taps taps = resize_taps(axis, filter);
   const int begin = taps.source_begin >> shift;

@@ -15,6 +15,7 @@ struct Framing {
   static Framing whole(Size size) { return {Axis::whole(size.height), Axis::whole(size.width)}; }
 
   Size size() const { return {rows.count, columns.count}; }
+  bool operator==(const Framing&) const = default;
 
   Axis rows;
   Axis columns;

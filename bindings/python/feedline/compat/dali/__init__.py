@@ -1,10 +1,25 @@
-"""DALI's readers, without the pipeline.
+"""Stands in for `nvidia.dali`: a program runs with only its import changed.
 
->>> reader = fl.compat.dali.readers.file(file_root="photos", random_shuffle=True, batch_size=64)
->>> images, labels = reader.run()
+>>> from feedline.compat.dali import fn, pipeline_def
 """
 
-from feedline.compat.dali import readers, tfrecord, types
-from feedline.compat.dali._reader import Reader, TensorList
+from feedline.compat.dali import fn, math, ops, pipeline, readers, tensors, tfrecord, types
+from feedline.compat.dali.data_node import newaxis
+from feedline.compat.dali.pipeline import Pipeline, pipeline_def
+from feedline.compat.dali.readers import Reader, TensorList
 
-__all__ = ["Reader", "TensorList", "readers", "tfrecord", "types"]
+__all__ = [
+    "Pipeline",
+    "Reader",
+    "TensorList",
+    "fn",
+    "math",
+    "newaxis",
+    "ops",
+    "pipeline",
+    "pipeline_def",
+    "readers",
+    "tensors",
+    "tfrecord",
+    "types",
+]

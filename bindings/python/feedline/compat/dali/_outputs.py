@@ -1,46 +1,32 @@
 """Fields in the types and shapes of DALI's outputs."""
 
-import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from feedline._dataset import Dataset
-from feedline._errors import DataError
 from feedline._feature import Feature
-from feedline.compat.dali._reader import Output
+from feedline.compat.dali.data_node import DataNode, apply
 
 
-def as_is(field: str) -> Output:
-    return operator.itemgetter(field)
+def as_is(field: DataNode) -> DataNode:
+    return field
 
 
-def each(field: str, convert: Callable[[Any], NDArray[Any]]) -> Output:
-    return lambda batch: [convert(sample) for sample in batch[field]]
+def label(field: DataNode) -> DataNode:
+    """A single value has the shape (1,), and integers are int32."""
+    return apply("_label", field)
 
 
-def narrowed(values: NDArray[Any]) -> NDArray[Any]:
-    """int64 as int32, and other types as they are."""
-    if values.dtype != np.int64:
-        return values
-    narrow = values.astype(np.int32)
-    if not np.array_equal(narrow, values):
-        raise DataError(f"{values[narrow != values][0]} does not fit DALI's int32")
-    return narrow
+def has_nodes(options: dict[str, Any], names: Iterable[str]) -> bool:
+    return any(isinstance(options.get(name), DataNode) for name in names)
 
 
-def vector(field: str) -> Output:
-    """A label: a single value has the shape (1,), and integers are int32."""
-
-    def output(batch: Any) -> Any:
-        column = batch[field]
-        if isinstance(column, list):
-            return [narrowed(sample) for sample in column]
-        return narrowed(column if column.ndim > 1 else column[:, None])
-
-    return output
+def list_labels(options: dict[str, Any]) -> None:
+    """DALI takes a single number for a list of one."""
+    if "labels" in options and np.isscalar(options["labels"]):
+        options["labels"] = [options["labels"]]
 
 
 def of_any_size(open_dataset: Callable[..., Dataset], **declared: Feature) -> Dataset:

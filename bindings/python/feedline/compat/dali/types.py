@@ -1,36 +1,100 @@
-"""The constants of `nvidia.dali.types` that readers take. DALI's own work too."""
+"""The constants and types of `nvidia.dali.types`."""
 
+import dataclasses
 from typing import Any
 
-from feedline._feature import dtype_name
+import numpy as np
 
-BOOL = "BOOL"
-INT8 = "INT8"
-INT16 = "INT16"
-INT32 = "INT32"
-INT64 = "INT64"
-UINT8 = "UINT8"
-UINT16 = "UINT16"
-UINT32 = "UINT32"
-UINT64 = "UINT64"
-FLOAT16 = "FLOAT16"
-FLOAT = "FLOAT"
-FLOAT64 = "FLOAT64"
+from feedline._arguments import check_choice
+from feedline.compat.dali._enums import DALIDataType as DALIDataType
+from feedline.compat.dali._enums import DALIImageType as DALIImageType
+from feedline.compat.dali._enums import DALIInterpType as DALIInterpType
+from feedline.compat.dali._enums import to_dali_type as to_dali_type
+from feedline.compat.dali._enums import to_numpy_type as to_numpy_type
+from feedline.compat.dali.data_node import DataNode, constant
+from feedline.compat.dali.data_node import ScalarConstant as ScalarConstant
 
-RGB = "RGB"
-BGR = "BGR"
-GRAY = "GRAY"
-YCbCr = "YCbCr"
+NO_TYPE = DALIDataType.NO_TYPE
+UINT8 = DALIDataType.UINT8
+UINT16 = DALIDataType.UINT16
+UINT32 = DALIDataType.UINT32
+UINT64 = DALIDataType.UINT64
+INT8 = DALIDataType.INT8
+INT16 = DALIDataType.INT16
+INT32 = DALIDataType.INT32
+INT64 = DALIDataType.INT64
+FLOAT16 = DALIDataType.FLOAT16
+FLOAT = DALIDataType.FLOAT
+FLOAT64 = DALIDataType.FLOAT64
+BOOL = DALIDataType.BOOL
+STRING = DALIDataType.STRING
+FEATURE = DALIDataType.FEATURE
+IMAGE_TYPE = DALIDataType.IMAGE_TYPE
+DATA_TYPE = DALIDataType.DATA_TYPE
+INTERP_TYPE = DALIDataType.INTERP_TYPE
+TENSOR_LAYOUT = DALIDataType.TENSOR_LAYOUT
+PYTHON_OBJECT = DALIDataType.PYTHON_OBJECT
 
-INTERP_NN = "INTERP_NN"
-INTERP_LINEAR = "INTERP_LINEAR"
-INTERP_TRIANGULAR = "INTERP_TRIANGULAR"
-INTERP_CUBIC = "INTERP_CUBIC"
+RGB = DALIImageType.RGB
+BGR = DALIImageType.BGR
+GRAY = DALIImageType.GRAY
+YCbCr = DALIImageType.YCbCr
+ANY_DATA = DALIImageType.ANY_DATA
+
+INTERP_NN = DALIInterpType.INTERP_NN
+INTERP_LINEAR = DALIInterpType.INTERP_LINEAR
+INTERP_CUBIC = DALIInterpType.INTERP_CUBIC
+INTERP_LANCZOS3 = DALIInterpType.INTERP_LANCZOS3
+INTERP_TRIANGULAR = DALIInterpType.INTERP_TRIANGULAR
+INTERP_GAUSSIAN = DALIInterpType.INTERP_GAUSSIAN
+
+TensorLayout = str
+NHWC = "HWC"
+NCHW = "CHW"
+NFHWC = "FHWC"
+NFCHW = "FCHW"
+SAME = ""
+
+CPU_ONLY_DEVICE_ID = -99999
 
 
-def _name(constant: Any) -> str:
-    return str(getattr(constant, "name", constant))
+@dataclasses.dataclass(frozen=True)
+class SampleInfo:
+    """Which sample an external source is asked for."""
+
+    idx_in_epoch: int
+    idx_in_batch: int
+    iteration: int
+    epoch_idx: int
 
 
-def _dtype_name(constant: Any) -> str:
-    return "float32" if _name(constant) == FLOAT else dtype_name(_name(constant).lower())
+@dataclasses.dataclass(frozen=True)
+class BatchInfo:
+    """Which batch an external source is asked for. `iteration` counts within the epoch."""
+
+    iteration: int
+    epoch_idx: int
+
+
+def Constant(
+    value: Any,
+    dtype: Any = None,
+    shape: Any = None,
+    layout: str | None = None,
+    device: str | None = None,
+    name: str | None = None,
+) -> DataNode:
+    """A node with the same value in every sample."""
+    if isinstance(value, bool | int | float) and (shape, layout, device) == (None, None, None):
+        return ScalarConstant(value, dtype)
+    if shape is not None:
+        value = np.full(shape, value) if np.size(value) == 1 else np.reshape(value, shape)
+    check_choice("device", device or "cpu", ["cpu", "gpu"])
+    node = constant(value, dtype, layout)
+    return node.gpu() if device == "gpu" else node
+
+
+def ConstantNode(
+    device: str, value: Any, dtype: Any, shape: Any, layout: str | None, name: str | None = None
+) -> DataNode:
+    return Constant(value, dtype, shape, layout, device)

@@ -1,0 +1,1 @@
+"""AutoAugment, RandAugment and TrivialAugment, as in `nvidia.dali.auto_aug`."""

@@ -1,0 +1,1 @@
+"""The iterators that hand a pipeline's batches to a framework."""
