@@ -19,7 +19,7 @@ from contender import Contender, Epoch
 from datasets import default_photos, prepare
 from import_time import import_time
 from jpeg_index import jpeg_index
-from peers import PEERS, TITLES, installed_peers
+from peers import PEERS, TITLES, install, installed_peers
 from reopen import reopen
 from results import RATIO, Row, ratios, store, table
 from settings import MXNET_WORKLOADS, Run, Settings, find_photos
@@ -108,6 +108,19 @@ def split(run: Run) -> list[Row]:
     return summary(take_turns(contenders, run.rounds), "`split` as a share of it")
 
 
+def dali_program(run: Run) -> list[Row]:
+    settings = prepare(run, run.workload)
+    contenders = [Contender("Feedline", Path(sys.executable), "dali_programs", settings)]
+    if run.workload == "dali":
+        contenders.append(
+            start_feedline("`train-float`", settings._replace(workload="train-float"))
+        )
+    if "dali" in run.peers and (python := install(PEERS["dali"], run.environments)):
+        contenders.append(Contender("DALI", python, "dali_programs", settings))
+        contenders[-1].name += f" {contenders[-1].version}"
+    return summary(take_turns(contenders, run.rounds), RATIO)
+
+
 def scale(run: Run) -> list[Row]:
     settings = prepare(run, "train")
     contenders = [
@@ -125,6 +138,8 @@ def memory(run: Run) -> list[Row]:
 # Every other workload is a race against the peers.
 MEASURES: dict[str, Callable[[Run], list[Row]]] = {
     "split": split,
+    "dali": dali_program,
+    "dali-speech": dali_program,
     "jpeg-index": jpeg_index,
     "scale": scale,
     "memory": memory,

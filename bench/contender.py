@@ -12,7 +12,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from settings import BATCH_SIZE, CLIP_FRAMES, CROP, PHOTO_WORKLOADS, SPEECH_RATE, Settings
+from settings import (
+    BATCH_SIZE,
+    CLIP_FRAMES,
+    CROP,
+    MEL_BANDS,
+    PHOTO_WORKLOADS,
+    SPEECH_RATE,
+    Settings,
+)
 
 
 class Epoch(NamedTuple):
@@ -104,6 +112,8 @@ def serve(module_name: str, settings: Settings) -> None:
                 assert images.shape[1:] == (CLIP_FRAMES, CROP, CROP, 3) and images.dtype == "uint8"
             if settings.workload == "speech":
                 assert images.dtype == "float32" and 9 <= images.shape[1] / SPEECH_RATE <= 11
+            if settings.workload == "dali-speech":
+                assert images.dtype == "float32" and images.shape[:2] == (BATCH_SIZE, MEL_BANDS)
             samples += len(images)
         seconds = time.perf_counter() - started
         assert 0 <= samples - settings.samples < settings.batch_size

@@ -20,6 +20,7 @@ from settings import (
     HOLO_FRAME,
     MXNET_WORKLOADS,
     PHOTO_WORKLOADS,
+    SPEECH_RATE,
     Run,
     Settings,
     find_photos,
@@ -139,8 +140,10 @@ def make_dataset(workload: str, folder: Path, photos: Path, at_least: int) -> in
         count = write_holo(folder)
     elif workload == "clips":
         count = write_videos(folder, find_photos(photos), at_least)
-    elif workload == "speech":
-        count = write_speech(folder, photos, at_least)
+    elif workload.endswith("speech"):
+        count = write_speech(
+            folder, photos, at_least, 44100 if workload == "speech" else SPEECH_RATE
+        )
     else:
         count = copy_photos(photos, folder, at_least)
     os.sync()
@@ -150,7 +153,7 @@ def make_dataset(workload: str, folder: Path, photos: Path, at_least: int) -> in
 def prepare(run: Run, workload: str) -> Settings:
     """Makes a workload's dataset unless an earlier run left it, and warms the page cache."""
     kind = "photos" if workload in PHOTO_WORKLOADS else workload
-    source = run.recordings if workload == "speech" else run.photos
+    source = run.recordings if workload.endswith("speech") else run.photos
     name = f"{kind}-{run.samples}-{zlib.crc32(bytes(source.absolute())):08x}"
     folder, count = run.datasets.absolute() / name, run.datasets / f"{name}.count"
     if not count.exists():

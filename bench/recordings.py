@@ -1,4 +1,4 @@
-"""The `speech` workload's dataset."""
+"""The datasets of the speech workloads."""
 
 import json
 import math
@@ -10,21 +10,20 @@ import soxr
 
 from settings import BATCH_SIZE
 
-STORED_RATE = 44100
 DISTINCT_CLIPS = 25
 
 
-def write_speech(folder: Path, recordings: Path, at_least: int) -> int:
+def write_speech(folder: Path, recordings: Path, at_least: int, stored_rate: int) -> int:
     """16-bit FLAC clips of 9 to 11 s, cut from the longer recordings, and their manifest."""
     paths = sorted(path for path in recordings.rglob("*") if path.suffix in (".flac", ".wav"))
     stored = [soundfile.read(path, always_2d=True) for path in paths]
-    long = [soxr.resample(s[:, 0], rate, STORED_RATE) for s, rate in stored if len(s) > 10 * rate]
+    long = [soxr.resample(s[:, 0], rate, stored_rate) for s, rate in stored if len(s) > 10 * rate]
     if not long:
         raise SystemExit(f"there is no recording of over 10 s in {recordings}: see --recordings")
     speech, rng = np.concatenate(long * 2), np.random.default_rng(0)
 
     count = math.ceil(at_least / BATCH_SIZE) * BATCH_SIZE
-    lengths = rng.integers(9 * STORED_RATE, 11 * STORED_RATE, DISTINCT_CLIPS)
+    lengths = rng.integers(9 * stored_rate, 11 * stored_rate, DISTINCT_CLIPS)
     with (folder / "manifest.json").open("w") as manifest:
         for number in range(count):
             path, length = folder / f"{number}.flac", lengths[number % DISTINCT_CLIPS]
@@ -32,9 +31,9 @@ def write_speech(folder: Path, recordings: Path, at_least: int) -> int:
                 start = rng.integers(len(speech) - length)
                 # A microphone's hiss, without which upsampled speech would compress too well.
                 clip = speech[start : start + length] + rng.normal(0, 3e-4, length)
-                soundfile.write(path, clip.clip(-1, 1), STORED_RATE)
+                soundfile.write(path, clip.clip(-1, 1), stored_rate)
             else:
                 path.write_bytes((folder / f"{number % DISTINCT_CLIPS}.flac").read_bytes())
-            line = {"audio_filepath": str(path), "duration": length / STORED_RATE, "text": "words"}
+            line = {"audio_filepath": str(path), "duration": length / stored_rate, "text": "words"}
             print(json.dumps(line), file=manifest)
     return count

@@ -8,10 +8,11 @@ CROP = 224
 SHORTER_SIDE = 256
 MEAN = (0.485, 0.456, 0.406)
 STD = (0.229, 0.224, 0.225)
-PHOTO_WORKLOADS = ("train", "train-float", "val", "split", "split-first")
+PHOTO_WORKLOADS = ("train", "train-float", "val", "split", "split-first", "dali")
 MXNET_WORKLOADS = ("mxnet-train", "mxnet-val")
 FASHION = Path("/usr/share/datasets/fashion-mnist")
 SPEECH_RATE = 16000
+MEL_BANDS = 80
 HOLO_FRAME = (320, 512)
 CLIP_FRAMES = 16
 CLIP_STRIDE = 2
@@ -55,7 +56,7 @@ class Settings(NamedTuple):
 
     @property
     def normalize(self) -> bool:
-        return self.workload == "train-float"
+        return self.workload in ("train-float", "dali")
 
     @property
     def batch_size(self) -> int:

@@ -51,6 +51,22 @@ WORKLOADS = {
     "memory": Workload(
         "Memory over many epochs", "Feedline runs `train` for 100 epochs.", rounds=1, samples=500
     ),
+    "dali": Workload(
+        "A DALI program for ImageNet",
+        "One program runs on DALI and, with its import changed, on Feedline. It does the work of "
+        "`train-float`, which runs beside it as Feedline's own API would have it.",
+        rounds=15,
+        samples=1000,
+    ),
+    "dali-speech": Workload(
+        "A DALI program for speech",
+        "One program runs on DALI and, with its import changed, on Feedline. It decodes clips like "
+        "those of `speech`, stored at 16 kHz, and changes their speed by up to 15%. It trims their "
+        "silence, adds dither and pre-emphasis, and gives padded batches of 80 normalised log-mel "
+        "bands.",
+        rounds=7,
+        samples=300,
+    ),
     "mxnet-train": Workload(
         "MXNet's iterator, training",
         "`ImageRecordIter` does the work of `train-float` on one indexed .rec file. One ctypes "

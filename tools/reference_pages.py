@@ -5,11 +5,13 @@ import re
 from pathlib import Path
 from typing import Any
 
+import dali_reference
+
 import feedline as fl
 from feedline import _native
 from feedline._op_tables import definitions
 
-FOLDER = Path(__file__).resolve().parents[1] / "docs/reference"
+FOLDER = Path(__file__).resolve().parents[1] / "docs"
 BEGIN = "<!-- From here on, ./run format writes the text. -->\n"
 END = "<!-- Its text ends here. -->\n"
 LONGEST_DEFAULT = 40
@@ -108,10 +110,11 @@ def settings() -> str:
 def pages() -> dict[Path, str]:
     """What each page should hold."""
     tables = {
-        "readers.md": readers(),
-        "ops.md": ops(),
-        "loader-options.md": loader_options(),
-        "settings.md": settings(),
+        "reference/readers.md": readers(),
+        "reference/ops.md": ops(),
+        "reference/loader-options.md": loader_options(),
+        "reference/settings.md": settings(),
+        "compat/dali.md": dali_reference.text(),
     }
     written = {}
     for name, text in tables.items():

@@ -42,10 +42,10 @@ void Explanation::add_format(const Reader& reader, const Demand& demand) {
   }
   std::string origin = reader.describe();
   if (origin.empty() && reader.size() > 0) origin = "the first is " + reader.source(0);
-  add_line(
-      fmt::format("read {} of {} samples{}{}", names.empty() ? "no field" : list_of_fields(names),
-                  reader.size(), origin.empty() ? "" : ": ", origin),
-      group);
+  add_line(fmt::format("read {} of {} {}{}{}", names.empty() ? "no field" : list_of_fields(names),
+                       reader.size(), reader.size() == 1 ? "sample" : "samples",
+                       origin.empty() ? "" : ": ", origin),
+           group);
 }
 
 void Explanation::add_part(const Reader& reader, const Demand& demand) {

@@ -102,7 +102,9 @@ def run(function):
     return graph().run()
 
 
-@pytest.mark.parametrize("function", [chain, early_returns, short_circuits, containers, loops, closures, calls])
+@pytest.mark.parametrize(
+    "function", [chain, early_returns, short_circuits, containers, loops, closures, calls]
+)
 def test_each_sample_takes_its_own_way(function):
     expected = np.reshape([function(int(x)) for x in NUMBERS], (len(NUMBERS), -1))
     assert np.stack([own.as_array() for own in run(function)], 1).tolist() == expected.tolist()

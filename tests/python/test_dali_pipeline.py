@@ -67,7 +67,9 @@ def test_drop_never_gives_filler_rows():
 def test_readers_stay_in_step_under_partial():
     second = fn.readers.file(files=TEN, random_shuffle=True, seed=4)[1][0]
     pipeline = pipeline_of(numbers(random_shuffle=True, seed=4), second, batch_size=4)
-    iterator = DALIGenericIterator(pipeline, ["a", "b"], reader_name="reader", last_batch_policy=LastBatchPolicy.PARTIAL)
+    iterator = DALIGenericIterator(
+        pipeline, ["a", "b"], reader_name="reader", last_batch_policy=LastBatchPolicy.PARTIAL
+    )
     assert all(torch.equal(step["a"], step["b"]) for _ in range(3) for (step,) in iterator)
 
 
@@ -81,33 +83,48 @@ def test_an_epoch_that_was_left_goes_on():
 
 def test_an_iterator_without_a_size_never_ends():
     iterator = DALIGenericIterator(pipeline_of(numbers()), ["n"])
-    assert [step[0]["n"][0] for step in itertools.islice(iter(iterator), 7)] == [0, 2, 4, 6, 8, 0, 2]
+    assert [step[0]["n"][0] for step in itertools.islice(iter(iterator), 7)] == [
+        0,
+        2,
+        4,
+        6,
+        8,
+        0,
+        2,
+    ]
 
 
 def test_jax_shards_a_batch_over_its_devices():
     assert (
-        run_python("""
+        run_python(
+            """
         os.environ["XLA_FLAGS"] = "--xla_force_host_platform_device_count=2"
         import jax
         from feedline.compat.dali import fn
         from feedline.compat.dali.plugin.jax import data_iterator
 
         def graph(num_shards, shard_id):
-            return fn.readers.file(files=sys.argv[1:], num_shards=num_shards, shard_id=shard_id, name="r")[1][0]
+            shard = {"num_shards": num_shards, "shard_id": shard_id}
+            return fn.readers.file(files=sys.argv[1:], name="r", **shard)[1][0]
 
         mesh = jax.sharding.Mesh(np.array(jax.devices()), ("batch",))
         sharding = jax.sharding.NamedSharding(mesh, jax.sharding.PartitionSpec("batch"))
         for placing in [{"sharding": sharding}, {"devices": jax.devices()}]:
-            batch = next(data_iterator(graph, output_map=["n"], reader_name="r", **placing)(batch_size=4))
+            make = data_iterator(graph, output_map=["n"], reader_name="r", **placing)
+            batch = next(make(batch_size=4))
             print(batch["n"].tolist(), len(batch["n"].devices()))
-        """, *TEN)
+        """,
+            *TEN,
+        )
         == "[0, 1, 5, 6] 2\n[[0, 1], [5, 6]] 2"
     )
 
 
 @pytest.fixture
 def photos(tmp_path):
-    return write(tmp_path, {f"a/{i}.jpg": encoded(photo(40, 50 + i, i), "JPEG").tobytes() for i in range(7)})
+    return write(
+        tmp_path, {f"a/{i}.jpg": encoded(photo(40, 50 + i, i), "JPEG").tobytes() for i in range(7)}
+    )
 
 
 @pipeline_def(batch_size=3)
@@ -177,12 +194,20 @@ def test_lazy_init_opens_at_the_first_run(tmp_path):
 
 def test_clips_may_differ_in_size(clips):  # noqa: F811
     sides = fn.random.uniform(values=[16, 24])
-    keywords = {"filenames": "videos/cats/a.mp4", "sequence_length": 2, "interp_type": types.INTERP_LANCZOS3}
-    pipeline = pipeline_of(sides, fn.readers.video_resize(resize_shorter=sides, **keywords), batch_size=5, seed=1)
+    keywords = {
+        "filenames": "videos/cats/a.mp4",
+        "sequence_length": 2,
+        "interp_type": types.INTERP_LANCZOS3,
+    }
+    pipeline = pipeline_of(
+        sides, fn.readers.video_resize(resize_shorter=sides, **keywords), batch_size=5, seed=1
+    )
     drawn, frames = pipeline.run()
     assert set(drawn.as_array()) == {16, 24} and frames.layout() == "FHWC"
     for row, side in enumerate(drawn.as_array()):
-        (fixed,) = pipeline_of(fn.readers.video_resize(resize_shorter=side, **keywords), batch_size=5).run()
+        (fixed,) = pipeline_of(
+            fn.readers.video_resize(resize_shorter=side, **keywords), batch_size=5
+        ).run()
         assert error(frames.at(row), fixed.at(row))[:, 3:-3, 3:-3].max() <= 2
 
 
@@ -208,7 +233,12 @@ def drawing():
     steps = fn.external_source(lambda info: np.int32([info.iteration] * 3), batch_info=True)
     image = types.Constant(np.arange(12, dtype=np.uint8).reshape(2, 2, 3) * 20, layout="HWC")
     draws = [fn.random.uniform(), fn.random.normal(), fn.random.coin_flip() * 1.0]
-    return numbers(random_shuffle=True), steps, fn.stack(*draws), rand_augment.rand_augment(image, 1, 20)[0, 0]
+    return (
+        numbers(random_shuffle=True),
+        steps,
+        fn.stack(*draws),
+        rand_augment.rand_augment(image, 1, 20)[0, 0],
+    )
 
 
 def steps_of(iterator, epochs):
@@ -216,7 +246,13 @@ def steps_of(iterator, epochs):
 
 
 def drawing_iterator(policy=LastBatchPolicy.FILL, **settings):
-    return DALIGenericIterator(drawing(**settings), list("abcd"), reader_name="reader", last_batch_policy=policy, auto_reset=True)
+    return DALIGenericIterator(
+        drawing(**settings),
+        list("abcd"),
+        reader_name="reader",
+        last_batch_policy=policy,
+        auto_reset=True,
+    )
 
 
 @pytest.mark.parametrize("policy", LastBatchPolicy)
@@ -295,20 +331,32 @@ def test_a_mistake_is_named_when_the_graph_is_defined(define, message):
     [
         (lambda: fn.resize(IMAGE), "resize: give one of size"),
         (lambda: fn.flip(IMAGE, horizontal=fn.random.uniform()), "horizontal must not be float32"),
-        (lambda: fn.crop(IMAGE, crop=(9, 2)), r"crop: a window of \(9, 2, 3\) .* outside the shape \(4, 5, 3\)"),
+        (
+            lambda: fn.crop(IMAGE, crop=(9, 2)),
+            r"crop: a window of \(9, 2, 3\) .* outside the shape \(4, 5, 3\)",
+        ),
         (lambda: fn.crop(IMAGE, crop=3), "a height and a width"),
-        (lambda: fn.crop_mirror_normalize(fn.stack(IMAGE, axis_name="F")), "'CHW' is no order of .*'FHWC'"),
+        (
+            lambda: fn.crop_mirror_normalize(fn.stack(IMAGE, axis_name="F")),
+            "'CHW' is no order of .*'FHWC'",
+        ),
         (lambda: fn.normalize(IMAGE, batch=True), "batch=True is not supported"),
         (lambda: (IMAGE > 0) + (IMAGE > 0), "two bools"),
         (lambda: IMAGE // 0, "divided by zero"),
         (lambda: IMAGE[4], "no index 4 among the 4 of axis 0"),
         (lambda: fn.resize(IMAGE, size=1e7), "max_pixels|max_sample_bytes"),
-        (lambda: fn.decoders.image(fn.readers.file(files=TEN[3:])[0]), r"ten/3\.jpg: decoders\.image: "),
+        (
+            lambda: fn.decoders.image(fn.readers.file(files=TEN[3:])[0]),
+            r"ten/3\.jpg: decoders\.image: ",
+        ),
         (lambda: fn.io.file.read("absent.wav"), "absent.wav"),
         (lambda: fn.external_source(name="x"), "no batch was fed to external_source 'x'"),
         (lambda: fn.external_source([np.zeros(1)]) + numbers(), "1 from external_source, 2 from"),
         (lambda: fn.readers.coco(preprocessed_annotations="ten")[0], "filenames.dat is missing"),
-        (lambda: fn.random_bbox_crop([[0, 0, 0.1, 0.1]], thresholds=0.9, allow_no_crop=False)[0], "none of 1000000 windows"),
+        (
+            lambda: fn.random_bbox_crop([[0, 0, 0.1, 0.1]], thresholds=0.9, allow_no_crop=False)[0],
+            "none of 1000000 windows",
+        ),
     ],
 )
 def test_a_failure_names_its_cause(define, message):
@@ -320,7 +368,8 @@ def test_without_a_gpu_mixed_is_a_clear_error():
     printed = run_python("""
         os.environ["CUDA_VISIBLE_DEVICES"] = ""
         from feedline.compat.dali import Pipeline, fn
-        for output in [fn.random.uniform().gpu(), fn.decoders.image(np.uint8([1]), device="mixed").shape()]:
+        image = fn.decoders.image(np.uint8([1]), device="mixed")
+        for output in [fn.random.uniform().gpu(), image.shape()]:
             pipeline = Pipeline(1, 1, 0)
             pipeline.set_outputs(output)
             try:

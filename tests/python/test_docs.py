@@ -277,7 +277,8 @@ def test_the_site_builds(tmp_path):
     assert "```" not in "".join(page.read_text() for page in tmp_path.rglob("*.html"))
 
 
-def test_the_reference_is_current():
+def test_the_reference_is_current(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "tools")
     pages = runpy.run_path(ROOT / "tools/reference_pages.py")["pages"]()
     for name in "record_bytes", "num_magnitude_bins", "last_batch", "max_pixels":
         assert f"| `{name}` |" in "".join(pages.values())

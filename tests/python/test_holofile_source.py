@@ -104,6 +104,7 @@ def test_depths(settings, tmp_path, kind):
         ({"batch_size": 11}, "which is 10, got 11"),
         ({"batch_size": 2.5}, "batch_size: expected an integer"),
         ({"max_fps": 0}, "max_fps must be positive"),
+        ({"max_fsp": 5}, "did you mean 'max_fps'"),
         ({"keep_cursor": "no"}, "keep_cursor: expected"),
     ],
 )

@@ -48,6 +48,9 @@ def members(prefix, owner):
             continue
         path = f"{prefix}.{name}"
         yield path
+        # All of DALI's operators have one signature. Their arguments are in `dali_arguments`.
+        if re.search(r"dali\.(fn|ops)\b", prefix) and not isinstance(value, ModuleType):
+            continue
         if inspect.isfunction(value):
             yield from parameters(path, value)
         if isinstance(value, ModuleType | type):
@@ -66,6 +69,14 @@ def options():
     for owner, table in {**tables, "configure": _native.setting_table()}.items():
         for name, kind, default, _ in table:
             yield f"{owner}({name}: {kind}{'' if isinstance(default, list) else f' = {default}'})"
+
+
+def dali_arguments():
+    for operator, table in _native.dali_operators().items():
+        for name, own in table["parameters"].items() if operator[0] != "_" else ():
+            yield f"{operator}({name}: {own['kind']} = {own['default']})"
+            if own["per_sample"]:
+                yield f"{operator}({name}) takes a node"
 
 
 def flags():
@@ -143,7 +154,7 @@ def java():
             yield from (f"{name}: {line.strip(' ;').removeprefix('public ')}" for line in lines)
 
 
-INTERFACES = [python, options, flags, cpp, c, symbols, java]
+INTERFACES = [python, options, dali_arguments, flags, cpp, c, symbols, java]
 
 
 def compare(interface):

@@ -390,7 +390,7 @@ def test_filenames_and_labels(mixed):
         ({"fps": float("nan")}, "fps must be"),
         ({"normalized": True}, "float32"),
         ({"format": "video_resize"}, "give one of size"),
-        ({"format": "video_resize", "size": 8, "interp_type": "INTERP_LANCZOS3"}, "filter"),
+        ({"format": "video_resize", "size": 8, "interp_type": "INTERP_AREA"}, "filter"),
     ],
 )
 def test_wrong_options(plain, options, message):
@@ -419,6 +419,21 @@ def test_video_resize(data, options, size):
     assert clips.schema["frames"].shape == (2, *size, 3)
     expected = pillow_resized(frames_of(path, sequence_length=2), *size)
     assert worst(clips[0]["frames"], expected) < 1
+
+
+@pytest.mark.parametrize("kernel", ["lanczos", "gaussian", "bilinear"])
+@pytest.mark.parametrize("subpixel_scale", [False, True])
+def test_video_resize_agrees_with_dalis_operator(data, kernel, subpixel_scale):
+    from feedline.compat.dali import Pipeline, fn
+
+    path = data / "video/torchcodec/nasa_13013.mp4"
+    options = {"resize_x": 42, "subpixel_scale": subpixel_scale}
+    clips = fl.readers.video_resize(path, sequence_length=1, interp_type=kernel, **options)
+    name = {"lanczos": "LANCZOS3", "gaussian": "GAUSSIAN", "bilinear": "LINEAR"}[kernel]
+    whole = fn.external_source([[frames_of(path, sequence_length=1)]], layout="FHWC")
+    pipeline = Pipeline(1)
+    pipeline.set_outputs(fn.resize(whole, interp_type=f"INTERP_{name}", **options))
+    assert worst(clips[0]["frames"], pipeline.run()[0].at(0)) < 1
 
 
 def test_video_resize_takes_a_region_and_mirrors(plain):

@@ -16,6 +16,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr hn::ScalableTag<float> kFloats;
 constexpr hn::RebindToSigned<decltype(kFloats)> kInts;
+constexpr hn::RebindToUnsigned<decltype(kFloats)> kWords;
 constexpr hn::Rebind<std::uint8_t, decltype(kFloats)> kBytes;
 constexpr std::size_t kLanes = hn::MaxLanes(kFloats);
 using Floats = hn::Vec<decltype(kFloats)>;
@@ -86,6 +87,34 @@ void logarithms(std::span<const float> values, float scale, float least, float f
   });
 }
 
+/// Taylor's series for cos x, or with `kOdd` for sin x / x, for angles up to a quarter turn.
+template <bool kOdd>
+HWY_INLINE Floats circular_series(Floats square) {
+  Floats series = all(1);
+  for (int power = 12 + int{kOdd}; power > 1; power -= 2)
+    series = all(1) - (series * (square * all(1.0F / static_cast<float>(power * (power - 1)))));
+  return series;
+}
+
+void box_muller(std::span<const std::uint32_t> bits, float mean, float deviation, float* out) {
+  in_blocks<2 * kLanes>(bits, out, [=](const std::uint32_t* from, float* into) HWY_ATTR {
+    auto first = hn::Zero(kWords);
+    auto second = first;
+    hn::LoadInterleaved2(kWords, from, first, second);
+    const Floats count = hn::ConvertTo(kFloats, hn::BitCast(kInts, hn::ShiftRight<1>(first)));
+    const Floats logarithm = natural_logarithm((count + all(0.5F)) * all(0x1p-31F));
+    const Floats radius = hn::Sqrt(logarithm * all(-2)) * all(deviation);
+    // The angle lies in the right half of the circle, and its lowest bit mirrors it to the left.
+    const Floats angle = hn::ConvertTo(kFloats, hn::BitCast(kInts, second)) *
+                         all(std::numbers::pi_v<float> * 0x1p-32F);
+    const Floats sign = hn::BitCast(kFloats, hn::ShiftLeft<31>(second));
+    const Floats cosine = hn::Xor(circular_series<false>(angle * angle), sign);
+    const Floats sine = circular_series<true>(angle * angle) * angle;
+    hn::StoreInterleaved2(all(mean) + (radius * cosine), all(mean) + (radius * sine), kFloats,
+                          into);
+  });
+}
+
 HWY_INLINE Floats mix(const std::array<float, 4>& row, Floats a, Floats b, Floats c) {
   return (a * all(row[0])) + (b * all(row[1])) + (c * all(row[2])) + all(row[3]);
 }
@@ -128,6 +157,7 @@ HWY_EXPORT(widen_all);
 HWY_EXPORT(narrow_all);
 HWY_EXPORT(accumulate);
 HWY_EXPORT(logarithms);
+HWY_EXPORT(box_muller);
 HWY_EXPORT(mix_levels);
 HWY_EXPORT(mix_floats);
 
@@ -146,6 +176,11 @@ void add_weighted(std::span<const float> values, float weight, float* sums) {
 void scaled_logarithm(std::span<const float> values, float scale, float least, float factor,
                       float* out) {
   HWY_DYNAMIC_DISPATCH(logarithms)(values, scale, least, factor, out);
+}
+
+void normal_from_bits(std::span<const std::uint32_t> bits, float mean, float deviation,
+                      float* out) {
+  HWY_DYNAMIC_DISPATCH(box_muller)(bits, mean, deviation, out);
 }
 
 void transform_colors(std::span<const std::uint8_t> pixels, const ColorMatrix& matrix,

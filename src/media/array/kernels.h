@@ -20,6 +20,10 @@ void add_weighted(std::span<const float> values, float weight, float* sums);
 void scaled_logarithm(std::span<const float> values, float scale, float least, float factor,
                       float* out);
 
+/// Turns each pair of random words into two normal draws, by Box and Muller's method. Stored
+/// checkpoints depend on which draws those are.
+void normal_from_bits(std::span<const std::uint32_t> bits, float mean, float deviation, float* out);
+
 /// Each row makes one channel of a pixel, from its three channels and a constant.
 using ColorMatrix = std::array<std::array<float, 4>, 3>;
 

@@ -17,7 +17,11 @@ def augmented(images, side):
 @pipeline_def(enable_conditionals=True, batch_size=4, num_threads=2, device_id=None)
 def photos(folder, side, is_training, shard_id, num_shards):
     files, labels = fn.readers.file(
-        file_root=folder, name="Reader", stick_to_shard=True, shard_id=shard_id, num_shards=num_shards
+        file_root=folder,
+        name="Reader",
+        stick_to_shard=True,
+        shard_id=shard_id,
+        num_shards=num_shards,
     )
     if is_training:
         images = fn.decoders.image_random_crop(files)

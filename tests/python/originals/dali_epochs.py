@@ -30,10 +30,17 @@ def epochs(package, root, batch_size, shards, policy, size=None, count=4, **shar
     if size is not None:
         counting = {"size": size, "last_batch_padded": sharding.get("pad_last_batch", False)}
     iterator = plugin.DALIGenericIterator(
-        pipelines, ["number"], last_batch_policy=plugin.LastBatchPolicy[policy], auto_reset=True, **counting
+        pipelines,
+        ["number"],
+        last_batch_policy=plugin.LastBatchPolicy[policy],
+        auto_reset=True,
+        **counting,
     )
     return [
-        [int(iterator.size), [[own["number"].ravel().tolist() for own in step] for step in iterator]]
+        [
+            int(iterator.size),
+            [[own["number"].ravel().tolist() for own in step] for step in iterator],
+        ]
         for _ in range(count)
     ]
 
@@ -80,20 +87,24 @@ def sources_of_batches(fn, root):
             raise StopIteration
         return np.int32([[info.iteration], [info.epoch_idx]])
 
-    return [fn.external_source(batch, batch_info=True), fn.external_source(lambda step: np.int32([step, 9]))]
+    return [
+        fn.external_source(batch, batch_info=True),
+        fn.external_source(lambda step: np.int32([step, 9])),
+    ]
 
 
-@of_graph()
-def cycles(fn, root):
+def cycling(cycle):
     lists = [[np.float32([1, 2]), np.float32([3])], [np.float32([4])]]
-    return [fn.external_source(lists, cycle="raise") * fn.external_source(lists, cycle=True)]
+    return of_graph()(lambda fn, root: [fn.external_source(lists, cycle=cycle) * 2])
 
 
 @of_graph(3)
 def source_beside_a_reader(fn, root):
     contents, _ = fn.readers.file(files=[f"{root}/ten/{i}.jpg" for i in range(5)])
     factors = fn.external_source(lambda: np.int32([2, 3]))
-    twice, half = fn.python_function(contents * factors, function=lambda x: (2 * x, x / 2), num_outputs=2)
+    twice, half = fn.python_function(
+        contents * factors, function=lambda x: (2 * x, x / 2), num_outputs=2
+    )
     return [contents, fn.cast_like(twice, half) + half]
 
 
@@ -137,7 +148,10 @@ def coco_files(package, root):
         return batches(pipeline, 1)
 
     with tempfile.TemporaryDirectory() as folder:
-        saving = {"save_preprocessed_annotations": True, "save_preprocessed_annotations_dir": folder}
+        saving = {
+            "save_preprocessed_annotations": True,
+            "save_preprocessed_annotations_dir": folder,
+        }
         first = batch(annotations_file=f"{root}/coco.json", ltrb=True, **saving)
         assert batch(preprocessed_annotations=folder) == first
         return [first, {path.name: path.read_bytes().hex() for path in Path(folder).iterdir()}]
@@ -146,7 +160,8 @@ def coco_files(package, root):
 CASES = {
     "source of samples": source_of_samples,
     "sources of batches": sources_of_batches,
-    "cycles": cycles,
+    "cycle and raise": cycling("raise"),
+    "cycle quietly": cycling(True),
     "source beside a reader": source_beside_a_reader,
     "regions that differ": regions_that_differ,
     "fed by a subclass": fed_by_a_subclass,
@@ -161,10 +176,19 @@ for policy, pad, layouts in [
     ("PARTIAL", True, [(3, 1), (2, 3), (4, 3)]),
 ]:
     for (rows, shards), stick in itertools.product(layouts, [False, True]):
-        CASES[f"{policy}, pad {pad}, batch {rows}, {shards} shards, stick {stick}"] = functools.partial(
-            epochs, batch_size=rows, shards=shards, policy=policy, pad_last_batch=pad, stick_to_shard=stick
+        CASES[f"{policy}, pad {pad}, batch {rows}, {shards} shards, stick {stick}"] = (
+            functools.partial(
+                epochs,
+                batch_size=rows,
+                shards=shards,
+                policy=policy,
+                pad_last_batch=pad,
+                stick_to_shard=stick,
+            )
         )
-for policy, pad, (rows, shards) in itertools.product(["FILL", "DROP", "PARTIAL"], [False, True], [(3, 1), (4, 2)]):
+for policy, pad, (rows, shards) in itertools.product(
+    ["FILL", "DROP", "PARTIAL"], [False, True], [(3, 1), (4, 2)]
+):
     CASES[f"{policy}, pad {pad}, batch {rows}, {shards} shards, by size"] = functools.partial(
         epochs, batch_size=rows, shards=shards, policy=policy, size=10, pad_last_batch=pad
     )

@@ -94,33 +94,52 @@ def inputs(row):
     }
 
 
-MODULES = ["math", "ops", "auto_aug.augmentations", "auto_aug.auto_augment", "auto_aug.rand_augment", "auto_aug.trivial_augment"]
+MODULES = [
+    "math",
+    "ops",
+    "auto_aug.augmentations",
+    "auto_aug.auto_augment",
+    "auto_aug.rand_augment",
+    "auto_aug.trivial_augment",
+]
 
 
 def flat(outputs):
-    return tuple(node for own in outputs for node in (own if isinstance(own, list | tuple) else [own]))
+    return tuple(
+        node for own in outputs for node in (own if isinstance(own, list | tuple) else [own])
+    )
 
 
 def evaluate(package, expression, is_random):
     """Each output's layout and samples. A random expression is drawn often, on the first sample."""
+    return run(package, expression, [inputs(0)] * DRAWS if is_random else [inputs(0), inputs(1)])
+
+
+def run(package, expression, batch):
     dali = importlib.import_module(package)
-    batch = [inputs(0)] * DRAWS if is_random else [inputs(0), inputs(1)]
 
     def given(name):
         samples = [np.array(sample[name][0], order="C") for sample in batch]
         return dali.fn.external_source(lambda: samples, layout=batch[0][name][1])
 
-    names = vars(dali.types) | vars(dali.fn) | {"__name__": "case", "np": np, "newaxis": dali.newaxis}
+    names = (
+        vars(dali.types) | vars(dali.fn) | {"__name__": "case", "np": np, "newaxis": dali.newaxis}
+    )
     names |= {own.split(".")[-1]: importlib.import_module(f"{package}.{own}") for own in MODULES}
     names |= {"given": given, "flat": flat}
     used = sorted(batch[0].keys() & re.findall(r"\w+", expression))
     # Conditionals need a source file to rewrite.
     with tempfile.NamedTemporaryFile("w", suffix=".py") as file:
-        statements = [*(f"{name} = given({name!r})" for name in used), f"return flat([{expression}])"]
+        statements = [
+            *(f"{name} = given({name!r})" for name in used),
+            f"return flat([{expression}])",
+        ]
         source = "def graph():\n    " + "\n    ".join(statements)
         print(source, file=file, flush=True)
         exec(compile(source, file.name, "exec"), names)
         pipeline = dali.pipeline_def(names["graph"], enable_conditionals=True)(
             batch_size=len(batch), num_threads=2, device_id=None, seed=7
         )
-    return [(own.layout(), [np.array(own[row]) for row in range(len(own))]) for own in pipeline.run()]
+    return [
+        (own.layout(), [np.array(own[row]) for row in range(len(own))]) for own in pipeline.run()
+    ]

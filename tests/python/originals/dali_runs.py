@@ -1,6 +1,6 @@
 """Runs the operators' cases and the programs, and stores what DALI makes of them.
 
-DALI's plugins need torch and JAX, so DALI runs in the tests' own environment, with its folder added.
+DALI's plugins need torch and JAX, so DALI's folder is added to the tests' own environment.
 """
 
 import json
@@ -139,7 +139,7 @@ def run_with_dali(script):
 
 
 def distance(ours, theirs, slack):
-    """The largest gap between two distributions, in probability, once values may move by `slack`."""
+    """The largest gap in probability between two distributions, if values may move by `slack`."""
     gaps = [
         np.searchsorted(a, b - slack, "right") - np.searchsorted(b, b, "right")
         for pair in zip(np.float64(ours), np.float64(theirs), strict=True)

@@ -1,11 +1,12 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <numbers>
 
 #include "compat/dali/operators/draws.h"
 #include "compat/dali/operators/families.h"
 #include "core/error.h"
 #include "media/array/convert.h"
+#include "media/array/kernels.h"
 
 // Stored checkpoints depend on the exact draws of these operators.
 namespace feedline::compat::dali {
@@ -44,20 +45,25 @@ Tensor draw_uniform(Call& call, const Shape& shape) {
                            [&] { return std::min(call.random.uniform(range[0], range[1]), last); });
 }
 
-/// By Box and Muller's method in float32, since noise for a whole volume is drawn this way.
 Tensor draw_normal(Call& call, const Shape& shape) {
   const auto mean = static_cast<float>(call.number("mean"));
   const auto deviation = static_cast<float>(call.number("stddev"));
   require(deviation >= 0, "stddev must not be negative");
   Tensor result = Tensor::empty(DType::float32, shape);
   const std::span<float> values = result.span<float>();
-  for (std::size_t i = 0; i < values.size(); i += 2) {
-    const std::uint64_t bits = call.random.bits();
-    const float share = (static_cast<float>(static_cast<std::uint32_t>(bits)) + 0.5F) * 0x1p-32F;
-    const float angle = static_cast<float>(bits >> 40) * (2 * std::numbers::pi_v<float> * 0x1p-24F);
-    const float radius = deviation * std::sqrt(-2 * std::log(share));
-    values[i] = mean + (radius * std::cos(angle));
-    if (i + 1 < values.size()) values[i + 1] = mean + (radius * std::sin(angle));
+  constexpr std::size_t kPiece = 512;
+  std::array<std::uint32_t, kPiece> words;
+  std::array<float, kPiece> draws;
+  for (std::size_t done = 0; done < values.size(); done += kPiece) {
+    const std::size_t count = std::min(kPiece, values.size() - done);
+    for (std::size_t i = 0; i < count; i += 2) {
+      const std::uint64_t bits = call.random.bits();
+      words[i] = static_cast<std::uint32_t>(bits);
+      words[i + 1] = static_cast<std::uint32_t>(bits >> 32);
+    }
+    media::kernels::normal_from_bits({words.data(), count + (count % 2)}, mean, deviation,
+                                     draws.data());
+    std::copy_n(draws.begin(), count, &values[done]);
   }
   return result;
 }

@@ -6,6 +6,7 @@ and how many there are.
 """
 
 import os
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -97,7 +98,10 @@ def _column(folder: Path, field: str, images: int) -> list[NDArray[Any]]:
 
 def load(folder: Path, file_root: Any, fields: list[str]) -> Dataset:
     """`fields` starts with "image"."""
-    names = list(map(os.fsdecode, _contents(folder / "filenames.dat").splitlines()))
+    text = _contents(folder / "filenames.dat").decode("utf-8-sig", "surrogateescape")
+    names = re.findall(r"[^\r\n]+", text)
+    if not names:
+        raise DataError(f"{folder}: filenames.dat names no image")
     files = readers.file(file_root=file_root, files=names, field="image", trust_paths=True)
     columns = [_column(folder, field, len(names)) for field in fields[1:]]
     schema = {

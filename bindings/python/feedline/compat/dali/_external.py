@@ -11,9 +11,15 @@ from feedline._errors import DataError, OptionError
 from feedline.compat.dali._batch_operators import copied_batch, for_each_output, host_copy
 from feedline.compat.dali._enums import name_of
 from feedline.compat.dali._graph import Node
+from feedline.compat.dali._reader import check_hint
 from feedline.compat.dali.data_node import DataNode
 from feedline.compat.dali.tensors import TensorListCPU
 from feedline.compat.dali.types import BatchInfo, SampleInfo
+
+TUNING = (
+    *("no_copy", "blocking", "use_copy_kernel", "prefetch_queue_depth", "bytes_per_sample_hint"),
+    "cuda_stream",
+)
 
 
 @dataclasses.dataclass(eq=False, kw_only=True)
@@ -53,14 +59,9 @@ def external_source(
 ) -> DataNode | list[DataNode]:
     """Takes batches or samples from a function or an iterable, or from `feed_input`."""
     check_choice("device", device, ["cpu", "gpu"])
-    for keyword, hint in [
-        ("parallel", parallel),
-        ("no_copy", no_copy),
-        ("blocking", blocking),
-        ("use_copy_kernel", use_copy_kernel),
-        ("prefetch_queue_depth", prefetch_queue_depth),
-    ]:
-        integer(keyword, hint or 0)
+    hints = [no_copy, blocking, use_copy_kernel, prefetch_queue_depth, bytes_per_sample_hint]
+    for keyword, hint in zip(["parallel", *TUNING], [parallel, *hints], strict=False):
+        check_hint(keyword, hint or 0)
     mode = cycle if isinstance(cycle, str) else "quiet" if cycle else "no"
     check_choice("cycle", mode, ["no", "quiet", "raise"])
     if not (source is None or callable(source) or isinstance(source, Iterable)):

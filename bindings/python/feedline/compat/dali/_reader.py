@@ -97,10 +97,10 @@ class OpenReader:
         )
 
 
-_SHARDING = [field.name for field in dataclasses.fields(Sharding)]
-_COMMON = [*_SHARDING, "seed", "name", "device", "lazy_init"]
+SHARDING = [field.name for field in dataclasses.fields(Sharding)]
+_COMMON = [*SHARDING, "seed", "name", "device", "lazy_init"]
 # Each takes a flag or an integer.
-_TUNING = [
+TUNING = [
     *("dont_use_mmap", "initial_fill", "prefetch_queue_depth", "preserve", "read_ahead"),
     *("skip_cached_images", "tensor_init_bytes", "bytes_per_sample_hint"),
 ]
@@ -142,7 +142,7 @@ class ReaderOperator:
         check_choice("device", device, ["cpu", "gpu"])
         if device == "gpu" and not self.has_gpu_form:
             raise OptionError("device='gpu' is for numpy, video and video_resize, as in DALI")
-        sharding = Sharding(**{name: given[name] for name in _SHARDING if name in given})
+        sharding = Sharding(**{name: given[name] for name in SHARDING if name in given})
         source = self.describe(**{name: given[name] for name in self.own if name in given})
         node = ReaderNode(
             f"readers.{self.describe.__name__}",
@@ -163,7 +163,7 @@ class ReaderOperator:
 
     def _checked(self, keywords: dict[str, Any]) -> dict[str, Any]:
         """Those that count as given."""
-        known = [*self.own, *_COMMON, *self.tuning, *_TUNING]
+        known = [*self.own, *_COMMON, *self.tuning, *TUNING]
         given = {}
         for name, value in keywords.items():
             if name not in known:
@@ -174,7 +174,7 @@ class ReaderOperator:
                 wrong_type(name, "a constant", value)
             if value is None or (isinstance(value, str) and not value):
                 continue
-            if name in self.tuning or name in _TUNING:
+            if name in self.tuning or name in TUNING:
                 check_hint(name, value)
             given[name] = value
         for parameter in self._named:

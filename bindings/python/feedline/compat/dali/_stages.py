@@ -117,7 +117,7 @@ def _forms(dataset: _native.Dataset) -> dict[str, Feature]:
 
 
 def _form(batch: TensorListCPU) -> Feature:
-    """What the samples of a batch have in common, as far as later batches are likely to share it."""
+    """What a batch's samples have in common, as far as later batches are likely to share it."""
     extents = [set(own) for own in zip(*batch.shape(), strict=True)]
     shape = [max(own) if len(own) == 1 and max(own) <= _LONGEST_FIXED else None for own in extents]
     return Feature(batch.at(0).dtype, shape)

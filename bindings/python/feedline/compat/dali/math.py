@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from typing import Any
 
-from feedline.compat.dali.data_node import DataNode, apply
+from feedline.compat.dali import data_node as _nodes
 
 
-def _unary(name: str) -> Callable[[Any], DataNode]:
-    return lambda input: apply(f"_{name}", input)
+def _unary(name: str) -> Callable[[Any], _nodes.DataNode]:
+    return lambda input: _nodes.apply(f"_{name}", input)
 
 
-def _binary(name: str) -> Callable[[Any, Any], DataNode]:
-    return lambda left, right: apply(f"_{name}", left, right)
+def _binary(name: str) -> Callable[[Any, Any], _nodes.DataNode]:
+    return lambda left, right: _nodes.apply(f"_{name}", left, right)
 
 
 sqrt = _unary("sqrt")
@@ -44,5 +44,5 @@ min = _binary("min")
 max = _binary("max")
 
 
-def clamp(value: Any, lo: Any, hi: Any) -> DataNode:
+def clamp(value: Any, lo: Any, hi: Any) -> _nodes.DataNode:
     return min(max(value, lo), hi)

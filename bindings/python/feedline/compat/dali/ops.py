@@ -1,4 +1,4 @@
-"""The operators as classes, as in `nvidia.dali.ops`. `Resize(size=8)(x)` is `fn.resize(x, size=8)`."""
+"""`nvidia.dali.ops`: the operators as classes. `Resize(size=8)(x)` is `fn.resize(x, size=8)`."""
 
 import sys as _sys
 import typing as _typing

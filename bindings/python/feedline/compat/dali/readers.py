@@ -11,7 +11,7 @@ from feedline._errors import ArgumentError
 from feedline.compat.dali import _media, _records
 from feedline.compat.dali._reader import ReaderOperator
 from feedline.compat.dali.pipeline import Pipeline
-from feedline.compat.dali.tensors import TensorListCPU
+from feedline.compat.dali.tensors import TensorListCPU, TensorListGPU
 
 __all__ = [
     "caffe",
@@ -38,6 +38,16 @@ class TensorList(TensorListCPU):
         return TensorList(self._samples[index]) if isinstance(index, slice) else self.at(index)
 
 
+class _DeviceList(TensorListGPU):
+    """The same on a GPU: a `DeviceArray` for each sample."""
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._samples[index]
+
+    def as_tensor(self) -> Any:
+        return super().as_tensor()._array
+
+
 class Reader(Iterator[Any]):
     """An endless run of full batches. `fl.compat.dali.readers` makes one."""
 
@@ -48,7 +58,9 @@ class Reader(Iterator[Any]):
     def run(self) -> Any:
         """The next batch: a tuple of TensorLists in DALI's order, or for tfrecord a dict."""
         outputs = tuple(
-            TensorList(own._samples, own.layout()) if isinstance(own, TensorListCPU) else own
+            (TensorList if isinstance(own, TensorListCPU) else _DeviceList)(
+                own._samples, own.layout()
+            )
             for own in self._pipeline.run()
         )
         return outputs if self._keys is None else dict(zip(self._keys, outputs, strict=True))

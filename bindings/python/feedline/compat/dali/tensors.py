@@ -85,12 +85,12 @@ class _TensorList:
     _tensor: type[_Tensor]
 
     def __init__(
-        self, samples: Any, layout: str | None = "", sources: Callable[[int], str] = lambda _: ""
+        self, samples: Any, layout: str | None = "", sources: Callable[[int], str] | None = None
     ) -> None:
         """`samples` is a list of arrays, or one array whose first axis counts them."""
         self._samples = samples
         self._layout = layout or ""
-        self._sources = sources
+        self._sources = sources or (lambda _: "")
 
     def __len__(self) -> int:
         return len(self._samples)

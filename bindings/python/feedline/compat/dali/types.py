@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from feedline._arguments import check_choice
+from feedline import _arguments
+from feedline.compat.dali import data_node as _nodes
 from feedline.compat.dali._enums import DALIDataType as DALIDataType
 from feedline.compat.dali._enums import DALIImageType as DALIImageType
 from feedline.compat.dali._enums import DALIInterpType as DALIInterpType
 from feedline.compat.dali._enums import to_dali_type as to_dali_type
 from feedline.compat.dali._enums import to_numpy_type as to_numpy_type
-from feedline.compat.dali.data_node import DataNode, constant
 from feedline.compat.dali.data_node import ScalarConstant as ScalarConstant
 
 NO_TYPE = DALIDataType.NO_TYPE
@@ -83,18 +83,18 @@ def Constant(
     layout: str | None = None,
     device: str | None = None,
     name: str | None = None,
-) -> DataNode:
+) -> _nodes.DataNode:
     """A node with the same value in every sample."""
     if isinstance(value, bool | int | float) and (shape, layout, device) == (None, None, None):
         return ScalarConstant(value, dtype)
     if shape is not None:
         value = np.full(shape, value) if np.size(value) == 1 else np.reshape(value, shape)
-    check_choice("device", device or "cpu", ["cpu", "gpu"])
-    node = constant(value, dtype, layout)
+    _arguments.check_choice("device", device or "cpu", ["cpu", "gpu"])
+    node = _nodes.constant(value, dtype, layout)
     return node.gpu() if device == "gpu" else node
 
 
 def ConstantNode(
     device: str, value: Any, dtype: Any, shape: Any, layout: str | None, name: str | None = None
-) -> DataNode:
+) -> _nodes.DataNode:
     return Constant(value, dtype, shape, layout, device)

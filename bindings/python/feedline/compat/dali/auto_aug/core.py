@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from feedline._arguments import unknown
+from feedline._arguments import integer, unknown
 from feedline._errors import ArgumentError, OptionError
 from feedline.compat.dali import fn
 from feedline.compat.dali._conditionals import choose
@@ -19,6 +19,15 @@ from feedline.compat.dali._rewrite import with_conditionals
 from feedline.compat.dali.data_node import DataNode, constant
 
 __all__ = ["Policy", "augmentation", "select", "signed_bin"]
+
+# Each bin and each round is computed when the graph is defined.
+_LARGEST_COUNT = 4096
+
+
+def checked_count(name: str, count: Any) -> int:
+    if not 0 <= integer(name, count) <= _LARGEST_COUNT:
+        raise OptionError(f"{name} must be from 0 to {_LARGEST_COUNT}, got {count}")
+    return int(count)
 
 
 class _SignedBin(NamedTuple):
@@ -80,7 +89,9 @@ class Augmentation:
         if chosen is None or (bins is None and not isinstance(magnitudes, np.ndarray)):
             raise ArgumentError(f"{self.name} needs magnitude_bin and num_magnitude_bins")
         if not isinstance(magnitudes, np.ndarray):
-            magnitudes = np.linspace(*magnitudes, bins, dtype=np.float32)
+            magnitudes = np.linspace(
+                *magnitudes, checked_count("num_magnitude_bins", bins), dtype=np.float32
+            )
         if self.randomly_negate and not isinstance(chosen, _SignedBin):
             chosen = signed_bin(chosen)
         index, sign = chosen if isinstance(chosen, _SignedBin) else (chosen, 0)

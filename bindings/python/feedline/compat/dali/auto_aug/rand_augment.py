@@ -15,6 +15,7 @@ from feedline.compat.dali.auto_aug._suites import (
 from feedline.compat.dali.auto_aug.core import (
     Augmentation,
     check_keywords,
+    checked_count,
     seeds_from,
     select,
     signed_bin,
@@ -67,13 +68,11 @@ def apply_rand_augment(
     seed: int | None = None,
     **kwargs: Any,
 ) -> DataNode:
-    if n < 0 or not 0 <= m < num_magnitude_bins:
-        raise OptionError(
-            f"n must not be negative, and m must be from 0 to {num_magnitude_bins - 1}"
-        )
+    if not 0 <= m < checked_count("num_magnitude_bins", num_magnitude_bins):
+        raise OptionError(f"m must be from 0 to {num_magnitude_bins - 1}, got {m}")
     check_keywords(augmentations, kwargs)
     seeds = seeds_from(seed)
-    for _ in range(n):
+    for _ in range(checked_count("n", n)):
         chosen = fn.random.choice(len(augmentations), seed=next(seeds))
         bins = {
             "magnitude_bin": signed_bin(m, seed=next(seeds)),

@@ -22,8 +22,8 @@ __all__ = ["DALIGenericIterator", "data_iterator"]
 class DALIGenericIterator(_DaliBaseIterator):
     """Each step is a dict of arrays, keyed by `output_map`.
 
-    With `sharding`, the pipelines' batches are the shards of one array. Otherwise several pipelines,
-    or `pmap_compatible`, give a leading axis for the devices.
+    With `sharding`, the pipelines' batches are the shards of one array. Otherwise several
+    pipelines, or `pmap_compatible`, give a leading axis for the devices.
     """
 
     def __init__(
@@ -105,8 +105,8 @@ def data_iterator(
 ) -> Any:
     """Turns a function that returns nodes into one that returns their `DALIGenericIterator`.
 
-    With `sharding` or `devices` there is a pipeline for each device. `batch_size` then counts all of
-    them, and the function is given `num_shards` and `shard_id`.
+    With `sharding` or `devices` there is a pipeline for each device. `batch_size` then counts all
+    of them, and the function is given `num_shards` and `shard_id`.
     """
     if pipeline_fn is None:
         return functools.partial(data_iterator, devices=devices, **options)
