@@ -38,11 +38,10 @@ def operator_table() -> str:
         tuning = [key for key in own if not own[key]["has_effect"]]
         if not name.startswith("_"):
             rows[name] = operator["summary"], arguments(own, varying, tuning)
-    for name, function, hints in [
-        ("external_source", external_source, SOURCE_TUNING),
-        ("python_function", function_node, ()),
-    ]:
-        rows[name] = function.__doc__, arguments(inspect.signature(function).parameters, (), hints)
+    source = inspect.signature(external_source).parameters
+    rows["external_source"] = external_source.__doc__, arguments(source, (), SOURCE_TUNING)
+    function = inspect.signature(function_node).parameters
+    rows["python_function"] = function_node.__doc__, arguments(function, (), ())
     return table(rows)
 
 

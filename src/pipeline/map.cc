@@ -99,7 +99,7 @@ std::string Map::line_for(const Step& step, Row inputs, Row outputs) const {
   const std::string text = step.describe();
   const std::string from = names(step.inputs(), inputs);
   const std::string to = names(step.outputs(), outputs);
-  if (text.empty()) return text;
+  if (text.empty()) return {};
   if (from == to || from.empty() || to.empty())
     return fmt::format("{}: {}", to.empty() ? from : to, text);
   return fmt::format("{} -> {}: {}", from, to, text);

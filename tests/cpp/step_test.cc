@@ -152,7 +152,7 @@ Dataset annotated_columns() {
   std::vector<std::uint8_t> pixels(64);
   for (std::size_t i = 0; i < pixels.size(); ++i) pixels[i] = i % 8;
   const Tensor boxes = Tensor::vector<float>({0, 1, 3, 2, 6, 6, 8, 8}).reshaped({2, 4});
-  const Sample sample = {{"image", Tensor::vector(pixels).reshaped({8, 8, 1})}, {"boxes", boxes}};
+  Sample sample = {{"image", Tensor::vector(pixels).reshaped({8, 8, 1})}, {"boxes", boxes}};
   const Feature declared{.dtype = DType::float32,
                          .shape = {kVariable, 4},
                          .box_format = BoxFormat::xyxy,

@@ -81,7 +81,7 @@ Type without_axes(const Type& type, const Axes& axes) {
   return result;
 }
 
-const std::string& checked_layout(const std::string& layout, std::size_t rank) {
+std::string checked_layout(std::string layout, std::size_t rank) {
   require(layout.empty() || layout.size() == rank, "the layout '{}' does not fit {} axes", layout,
           rank);
   return layout;

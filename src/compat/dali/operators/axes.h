@@ -46,6 +46,6 @@ Tensor for_channels(const Numbers& values, DType dtype, const Shape& shape,
 Type without_axes(const Type& type, const Axes& axes);
 
 /// `layout`, after checking that it fits `rank`.
-const std::string& checked_layout(const std::string& layout, std::size_t rank);
+std::string checked_layout(std::string layout, std::size_t rank);
 
 }  // namespace feedline::compat::dali

@@ -56,6 +56,7 @@ Kernel joining_kernel(const Site& site, std::size_t axis, bool adds_axis,
   const DType dtype = site.input().dtype;
   return {{{dtype, concatenated(known, axis), layout}}, [=](const Call& call) {
             std::vector<Shape> shapes;
+            shapes.reserve(call.input_count());
             for (std::size_t i = 0; i < call.input_count(); ++i)
               shapes.push_back(part_shape(call.input(i).shape()));
             const Shape shape = concatenated(shapes, axis);

@@ -59,7 +59,12 @@ def numpy(file_filter: str = "*.npy", **options: Any) -> Source:
     output = _region_of_each_sample(options) if has_nodes(options, _REGION) else as_is
 
     def open_arrays(**device: str) -> Dataset:
-        given = options | device | {"file_filter": file_filter, "trust_paths": True}
+        given: dict[str, Any] = {
+            **options,
+            **device,
+            "file_filter": file_filter,
+            "trust_paths": True,
+        }
         return of_any_size(functools.partial(readers.numpy, **given)).select("array")
 
     return Source(open_arrays, [output], is_list=True)

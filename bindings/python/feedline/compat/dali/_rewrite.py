@@ -37,7 +37,7 @@ def with_conditionals(callee: Any) -> Any:
     if not isinstance(callee, types.FunctionType):
         call = inspect.getattr_static(type(callee), "__call__", None)
         converted = with_conditionals(call) if isinstance(call, types.FunctionType) else call
-        return callee if converted is call else types.MethodType(converted, callee)  # type: ignore[arg-type]
+        return callee if converted is call else types.MethodType(converted, callee)
 
     library = callee.__globals__.get("__name__", "").partition(".")[0]
     if library in _LIBRARIES or hasattr(callee, "_is_not_converted"):

@@ -94,7 +94,8 @@ def streaming_stage(
 ) -> Batches:
     """The first stage, which reads the readers and never ends."""
     stage = program.stages[0]
-    parts, layouts = [], {}
+    parts = []
+    layouts: dict[str, str] = {}
     for reader in readers:
         fields = list(map(program.field, reader.node.values()))
         names = dict(zip(reader.dataset.schema, fields, strict=True))

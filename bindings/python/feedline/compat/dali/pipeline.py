@@ -301,7 +301,7 @@ def pipeline_def(
         own = inspect.signature(fn).parameters
         takes_any = any(parameter.kind == parameter.VAR_KEYWORD for parameter in own.values())
         known = [*inspect.signature(Pipeline).parameters, "enable_conditionals"]
-        settings = {"enable_conditionals": enable_conditionals} | defaults
+        settings: dict[str, Any] = {"enable_conditionals": enable_conditionals, **defaults}
         for name in [name for name in keywords if name not in own]:
             if name in known or not takes_any:
                 settings[name] = keywords.pop(name)

@@ -89,9 +89,8 @@ class Augmentation:
         if chosen is None or (bins is None and not isinstance(magnitudes, np.ndarray)):
             raise ArgumentError(f"{self.name} needs magnitude_bin and num_magnitude_bins")
         if not isinstance(magnitudes, np.ndarray):
-            magnitudes = np.linspace(
-                *magnitudes, checked_count("num_magnitude_bins", bins), dtype=np.float32
-            )
+            (first, last), count = magnitudes, checked_count("num_magnitude_bins", bins)
+            magnitudes = np.linspace(first, last, count, dtype=np.float32)
         if self.randomly_negate and not isinstance(chosen, _SignedBin):
             chosen = signed_bin(chosen)
         index, sign = chosen if isinstance(chosen, _SignedBin) else (chosen, 0)
@@ -114,7 +113,7 @@ def augmentation(function: Callable[..., DataNode] | None = None, **settings: An
     if function is None:
         return functools.partial(augmentation, **settings)
     given = {name: value for name, value in settings.items() if value is not None}
-    return Augmentation(function, **{"name": function.__name__} | given)
+    return Augmentation(function, given.pop("name", function.__name__), **given)
 
 
 def select(

@@ -114,6 +114,8 @@ def data_iterator(
     if sharding is not None and devices is not None:
         raise OptionError("give sharding or devices, not both")
 
+    options.setdefault("pmap_compatible", devices is not None)
+
     @functools.wraps(pipeline_fn)
     def make(*args: Any, checkpoints: Any = None, **keywords: Any) -> DALIGenericIterator:
         each: list[dict[str, Any]] = [{}]
@@ -131,6 +133,6 @@ def data_iterator(
                 each, checkpoints or [None] * len(each), strict=True
             )
         ]
-        return DALIGenericIterator(pipelines, **{"pmap_compatible": devices is not None} | options)
+        return DALIGenericIterator(pipelines, **options)
 
     return make
