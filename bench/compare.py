@@ -28,6 +28,18 @@ from video_memory import video_memory
 from workloads import WORKLOADS
 
 BASELINE = "Baseline"
+_NO_INDEX = {"Feedline without the seek index": {"FEEDLINE_JPEG_INDEX_BYTES": "0"}}
+_LIBRARY = {"Feedline on libjpeg-turbo": {"FEEDLINE_JPEG_DECODER": "libjpeg-turbo"}}
+_NO_RING = {"Feedline without io_uring": {"FORBID_IO_URING": "1"}}
+# Feedline in other circumstances, each with the variables that bring them about.
+VARIANTS = {
+    "train": _NO_INDEX | _LIBRARY,
+    "val": _NO_INDEX | _LIBRARY,
+    "progressive": _NO_INDEX | _LIBRARY,
+    "tfrecord": _NO_RING,
+    "fixed": _NO_RING,
+    "fixed-large": _NO_RING,
+}
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -95,6 +107,10 @@ def against_peers(run: Run) -> list[Row]:
         contenders.append(Contender(TITLES.get(name, name), python, PEERS[name].module, settings))
     for contender in contenders[1:]:
         contender.name += f" {contender.version}"
+    for name, variables in VARIANTS.get(run.workload, {}).items():
+        contenders.append(
+            Contender(name, Path(sys.executable), "with_feedline", settings, **variables)
+        )
     return summary(take_turns(contenders, run.rounds), RATIO)
 
 

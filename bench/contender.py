@@ -1,10 +1,13 @@
 """A loader in its own process: the side that asks for epochs, and the side that runs them."""
 
 import contextlib
+import ctypes
+import errno
 import importlib
 import json
 import os
 import signal
+import struct
 import subprocess
 import sys
 import time
@@ -39,7 +42,9 @@ def megabytes(file: Path, prefix: str) -> float:
 class Contender:
     """Its processes are frozen between its turns, so that their prefetching slows nobody else."""
 
-    def __init__(self, name: str, python: Path, module: str, settings: Settings) -> None:
+    def __init__(
+        self, name: str, python: Path, module: str, settings: Settings, **variables: str
+    ) -> None:
         self.name = name
         self._process = subprocess.Popen(
             [python, __file__, module, json.dumps(settings)],
@@ -47,7 +52,7 @@ class Contender:
             stdout=subprocess.PIPE,
             text=True,
             process_group=0,
-            env={**os.environ, "TF_CPP_MIN_LOG_LEVEL": "3"},
+            env={**os.environ, "TF_CPP_MIN_LOG_LEVEL": "3", **variables},
         )
         self._samples = settings.samples
         self.version: str = self._ask()
@@ -106,7 +111,7 @@ def serve(module_name: str, settings: Settings) -> None:
         started = time.perf_counter()
         for images, labels in epoch():
             if settings.workload in PHOTO_WORKLOADS:
-                assert sorted(images.shape[1:]) == [3, CROP, CROP] and len(labels) == BATCH_SIZE
+                assert sorted(images.shape[1:]) == [3, CROP, CROP] and len(labels) == len(images)
                 assert images.dtype == ("float32" if settings.normalize else "uint8")
             if settings.workload == "clips":
                 assert images.shape[1:] == (CLIP_FRAMES, CROP, CROP, 3) and images.dtype == "uint8"
@@ -120,5 +125,22 @@ def serve(module_name: str, settings: Settings) -> None:
         print(json.dumps(seconds), flush=True)
 
 
+def forbid_io_uring() -> None:
+    """As Docker does by default: a seccomp filter fails the call that makes a ring."""
+    load_number, jump_if_equal, give, io_uring_setup = 0x20, 0x15, 0x06, 425
+    steps = [
+        (load_number, 0, 0, 0),
+        (jump_if_equal, 0, 1, io_uring_setup),
+        (give, 0, 0, 0x50000 | errno.EPERM),
+        (give, 0, 0, 0x7FFF0000),
+    ]
+    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
+    program = struct.pack("HP", len(steps), ctypes.addressof(code))
+    prctl, no_new_privileges, set_seccomp = ctypes.CDLL(None).prctl, 38, 22
+    assert prctl(no_new_privileges, 1, 0, 0, 0) == prctl(set_seccomp, 2, program, 0, 0) == 0
+
+
 if __name__ == "__main__":
+    if os.environ.get("FORBID_IO_URING"):
+        forbid_io_uring()
     serve(sys.argv[1], Settings(*json.loads(sys.argv[2])))

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import crc32c
 import numpy as np
+from PIL import Image
 
 from recordings import write_speech
 from settings import (
@@ -19,7 +20,9 @@ from settings import (
     FASHION,
     HOLO_FRAME,
     MXNET_WORKLOADS,
+    OTHER_CODECS,
     PHOTO_WORKLOADS,
+    SMALL_SIDE,
     SPEECH_RATE,
     Run,
     Settings,
@@ -32,18 +35,46 @@ def default_photos() -> Path:
     return Path(os.environ.get("FEEDLINE_TEST_DATA", "../shared/data")) / "photos"
 
 
-def copy_photos(source: Path, target: Path, at_least: int) -> int:
+def saved_as(photo: Path, codec: str) -> tuple[str, bytes]:
+    """Its ending and its contents."""
+    if codec not in OTHER_CODECS:
+        return "jpg", photo.read_bytes()
+    ending, kind, options = {
+        "png": ("png", "PNG", {}),
+        "progressive": ("jpg", "JPEG", {"quality": 90, "progressive": True}),
+        "webp": ("webp", "WEBP", {"quality": 90}),
+    }[codec]
+    buffer = io.BytesIO()
+    Image.fromarray(np.asarray(Image.open(photo).convert("RGB"))).save(buffer, kind, **options)
+    return ending, buffer.getvalue()
+
+
+def copy_photos(source: Path, target: Path, at_least: int, codec: str = "") -> int:
     """Makes each class folder a separate copy of the photos, and returns the number of files."""
     photos = find_photos(source)
     # Whole batches, since DALI's epochs have no end of their own.
     count = math.ceil(at_least / BATCH_SIZE) * BATCH_SIZE
-    for number in range(count):
-        copy, index = divmod(number, len(photos))
-        (target / str(copy)).mkdir(exist_ok=True)
-        # With its number after its end, each copy is another image to the seek index.
-        contents = photos[index].read_bytes() + b"%d" % copy
-        (target / str(copy) / f"{index:07}.jpg").write_bytes(contents)
+    for index, photo in enumerate(photos[:count]):
+        ending, contents = saved_as(photo, codec)
+        for copy, _ in enumerate(range(index, count, len(photos))):
+            (target / str(copy)).mkdir(exist_ok=True)
+            # With its number after its end, each copy is another image to the seek index.
+            mark = b"%d" % copy if ending == "jpg" else b""
+            (target / str(copy) / f"{index:07}.{ending}").write_bytes(contents + mark)
     return count
+
+
+def write_small_images(folder: Path, count: int = 51_200) -> int:
+    shape = (count, SMALL_SIDE, SMALL_SIDE, 3)
+    np.save(folder / "images.npy", np.random.default_rng(0).integers(0, 256, shape, np.uint8))
+    return count
+
+
+def write_fixed(folder: Path, copies: int) -> int:
+    images = fashion("images")
+    with (folder / "images").open("wb") as file:
+        file.writelines([images, *[images[16:]] * (copies - 1)])
+    return len(images) // 784 * copies
 
 
 def fashion(kind: str) -> bytes:
@@ -127,7 +158,9 @@ def make_dataset(workload: str, folder: Path, photos: Path, at_least: int) -> in
     if workload == "tfrecord":
         count = write_tfrecord(folder)
     elif workload.startswith("fixed"):
-        count = (folder / "images").write_bytes(fashion("images")) // 784
+        count = write_fixed(folder, 86 if workload == "fixed-large" else 1)
+    elif workload == "small":
+        count = write_small_images(folder)
     elif workload == "npy":
         count = 1000
         for number in range(count):
@@ -145,14 +178,14 @@ def make_dataset(workload: str, folder: Path, photos: Path, at_least: int) -> in
             folder, photos, at_least, 44100 if workload == "speech" else SPEECH_RATE
         )
     else:
-        count = copy_photos(photos, folder, at_least)
+        count = copy_photos(photos, folder, at_least, workload)
     os.sync()
     return count
 
 
 def prepare(run: Run, workload: str) -> Settings:
     """Makes a workload's dataset unless an earlier run left it, and warms the page cache."""
-    kind = "photos" if workload in PHOTO_WORKLOADS else workload
+    kind = "photos" if workload in PHOTO_WORKLOADS and workload not in OTHER_CODECS else workload
     source = run.recordings if workload.endswith("speech") else run.photos
     name = f"{kind}-{run.samples}-{zlib.crc32(bytes(source.absolute())):08x}"
     folder, count = run.datasets.absolute() / name, run.datasets / f"{name}.count"

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from settings import MXNET_WORKLOADS, PHOTO_WORKLOADS
+from settings import MXNET_WORKLOADS, OTHER_CODECS, PLAIN_WORKLOADS, RECIPES
 
 
 class Peer(NamedTuple):
@@ -20,7 +20,7 @@ class Peer(NamedTuple):
 
 _TORCH = (
     "torch",
-    PHOTO_WORKLOADS,
+    (*PLAIN_WORKLOADS, *RECIPES),
     ("torch", "torchvision"),
     ("python=3.11", "pytorch=*=cpu*", "torchvision=*=cpu*"),
 )
@@ -33,15 +33,17 @@ PEERS = {
     "dali": Peer(
         "with_dali",
         "dali",
-        (*PHOTO_WORKLOADS, "tfrecord", "npy", "tar", "coco-open", "speech"),
+        (*PLAIN_WORKLOADS, "tfrecord", "npy", "tar", "coco-open", "speech"),
         ("nvidia-dali-cuda130", "numpy"),
     ),
     "tf.data": Peer(
         "with_tensorflow",
         "tensorflow",
-        (*PHOTO_WORKLOADS, "tfrecord", "fixed"),
+        (*PLAIN_WORKLOADS, "small", "tfrecord", "fixed", "fixed-large"),
         ("tensorflow-cpu",),
     ),
+    "mlx-data": Peer("with_mlx", "mlx-data", ("train", "val", "png", "progressive"), ("mlx-data",)),
+    "spdl": Peer("with_spdl", "spdl", ("train", "val", *OTHER_CODECS), ("spdl",)),
     "webdataset": Peer("with_webdataset", "webdataset", ("tar",), ("webdataset",)),
     "numpy": Peer("with_numpy", "webdataset", ("fixed-cached", "npy", "holo"), ("webdataset",)),
     # DALI decodes H.264 only on a GPU.
@@ -61,7 +63,7 @@ PEERS = {
 }
 
 # How the results spell a peer, where that differs from the command line.
-TITLES = {"dali": "DALI", "numpy": "NumPy", "mxnet": "MXNet"}
+TITLES = {"dali": "DALI", "numpy": "NumPy", "mxnet": "MXNet", "spdl": "SPDL"}
 
 
 def install(peer: Peer, environments: Path) -> Path | None:

@@ -35,7 +35,8 @@ def bars(workloads: dict[str, Any]) -> list[Bar]:
     """The fastest peer is the one against which Feedline's ratio is lowest."""
     found = []
     for name, workload in WORKLOADS.items():
-        if workload.in_chart and name in workloads and (peers := workloads[name]["rows"][1:]):
+        rows = workloads[name]["rows"] if workload.in_chart and name in workloads else []
+        if peers := [row for row in rows if not row["Loader"].startswith("Feedline")]:
             fastest = min(peers, key=lambda row: row[RATIO][0])
             found.append(Bar(workload.title, fastest["Loader"].split()[0], fastest[RATIO][0]))
     return found

@@ -8,7 +8,12 @@ CROP = 224
 SHORTER_SIDE = 256
 MEAN = (0.485, 0.456, 0.406)
 STD = (0.229, 0.224, 0.225)
-PHOTO_WORKLOADS = ("train", "train-float", "val", "split", "split-first", "dali")
+# These are `train` on the photos saved in another way.
+OTHER_CODECS = ("png", "progressive", "webp")
+RECIPES = ("augment", "views")
+PLAIN_WORKLOADS = ("train", "train-float", "val", *OTHER_CODECS)
+PHOTO_WORKLOADS = (*PLAIN_WORKLOADS, *RECIPES, "split", "split-first", "dali")
+SMALL_SIDE = 32
 MXNET_WORKLOADS = ("mxnet-train", "mxnet-val")
 FASHION = Path("/usr/share/datasets/fashion-mnist")
 SPEECH_RATE = 16000
@@ -56,13 +61,17 @@ class Settings(NamedTuple):
 
     @property
     def normalize(self) -> bool:
-        return self.workload in ("train-float", "dali")
+        return self.workload in ("train-float", "dali", *RECIPES)
 
     @property
     def batch_size(self) -> int:
         if self.workload == "clips":
             return CLIP_BATCH_SIZE
-        return 256 if self.workload in ("tfrecord", "fixed", "fixed-cached", "holo") else BATCH_SIZE
+        is_tiny = self.workload.startswith(("tfrecord", "fixed", "holo", "small"))
+        return 256 if is_tiny else BATCH_SIZE
 
     def files(self, pattern: str = "*") -> list[str]:
         return sorted(map(str, Path(self.folder).glob(pattern)))
+
+    def labelled_files(self) -> list[tuple[str, int]]:
+        return [(path, int(Path(path).parent.name)) for path in self.files("*/*")]

@@ -35,6 +35,44 @@ WORKLOADS = {
         samples=1000,
         in_chart=True,
     ),
+    "png": Workload(
+        "Training on PNGs",
+        "This is `train` on the photos as Pillow saves them as PNG.",
+        samples=500,
+        in_chart=True,
+    ),
+    "progressive": Workload(
+        "Training on progressive JPEGs",
+        "This is `train` on the photos saved as progressive JPEG, at quality 90.",
+        samples=1000,
+        in_chart=True,
+    ),
+    "webp": Workload(
+        "Training on WebP",
+        "This is `train` on the photos saved as lossy WebP, at quality 90.",
+        samples=500,
+        in_chart=True,
+    ),
+    "augment": Workload(
+        "RandAugment and erasing",
+        "This is `train-float` with bilinear RandAugment before normalising, and random erasing "
+        "of a quarter of the images after it.",
+        samples=500,
+        in_chart=True,
+    ),
+    "views": Workload(
+        "Two SimCLR views",
+        "Each sample is two views of a JPEG. Each is cropped, flipped, jittered in colour (80%), "
+        "made grey (20%), blurred with 23 taps (50%) and normalised.",
+        samples=200,
+    ),
+    "small": Workload(
+        "Small images",
+        "51,200 rows of 32x32x3 in one .npy file are shuffled, padded, cropped, flipped and "
+        "normalised, in batches of 256. tf.data holds them in memory, and shuffles within a "
+        "window.",
+        in_chart=True,
+    ),
     "split": Workload(
         "A split between decoding and cropping",
         "This is `train` with a `split` between `decode` and the crop, beside `train` itself. "
@@ -95,6 +133,11 @@ WORKLOADS = {
         "of 256. The two loaders shuffle as they do in `tfrecord`.",
         rounds=15,
         in_chart=True,
+    ),
+    "fixed-large": Workload(
+        "Fixed-length records in 4 GB",
+        "This is `fixed` on one file that holds 86 copies of the records.",
+        rounds=3,
     ),
     "fixed-cached": Workload(
         "Records cached in memory",

@@ -8,6 +8,7 @@ from settings import (
     MEAN,
     PHOTO_WORKLOADS,
     SHORTER_SIDE,
+    SMALL_SIDE,
     SPEECH_RATE,
     STD,
     Settings,
@@ -26,6 +27,13 @@ def open_records(settings: Settings) -> fl.Dataset:
         return clips.map("frames", fl.image.resize((CROP, CROP)))
     if settings.workload == "speech":
         return fl.open(settings.files("*.json"), sample_rate=SPEECH_RATE)
+    if settings.workload == "small":
+        return fl.open(settings.files(), rows=True).map(
+            "array",
+            fl.image.random_crop(SMALL_SIDE, padding=4),
+            fl.image.random_flip(),
+            fl.image.normalize(MEAN, STD),
+        )
     if settings.workload.startswith("fixed"):
         records = fl.open(settings.folder, record_bytes=784, header_bytes=16)
         return records.cache() if settings.workload == "fixed-cached" else records
@@ -48,19 +56,36 @@ def make_epoch(settings: Settings) -> RunEpoch:
     return lambda: ((batch["image"], batch["label"]) for batch in loader)
 
 
-def photo_loader(settings: Settings) -> fl.Loader:
+def photo_ops(settings: Settings) -> list[fl.Op]:
     if settings.train:
         ops = [fl.image.random_resized_crop(CROP), fl.image.random_flip()]
     else:
         ops = [fl.image.resize(SHORTER_SIDE), fl.image.center_crop(CROP)]
+    if settings.workload == "augment":
+        ops.append(fl.image.rand_augment(interpolation="bilinear"))
+    if settings.workload == "views":
+        ops += [
+            fl.random_apply([fl.image.color_jitter(0.8, 0.8, 0.8, 0.2)], p=0.8),
+            fl.image.random_grayscale(p=0.2),
+            fl.random_apply([fl.image.gaussian_blur(23)], p=0.5),
+        ]
     if settings.normalize:
         ops.append(fl.image.normalize(MEAN, STD))
+    if settings.workload == "augment":
+        ops.append(fl.image.random_erasing(p=0.25))
+    return ops
+
+
+def photo_loader(settings: Settings) -> fl.Loader:
+    ops = photo_ops(settings)
     photos = fl.open(settings.folder)
     in_tars = "jpg" in photos.schema
     if in_tars:
         photos = photos.rename({"jpg": "image", "cls": "label"})
     if settings.workload == "split-first":
         photos, _ = photos.split([0.5, 0.5])
+    if settings.workload == "views":
+        photos = photos.map("image", fl.image.decode(), *ops, to="second")
     if settings.workload == "split":
         decoded, _ = photos.map("image", fl.image.decode()).split([0.5, 0.5])
         dataset = decoded.map("image", *ops)

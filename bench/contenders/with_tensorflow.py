@@ -1,8 +1,8 @@
 """tf.data as in TensorFlow's ResNet: it decodes only the crop, and resizes without antialiasing."""
 
-from pathlib import Path
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
 from contenders import RunEpoch
@@ -13,6 +13,7 @@ from settings import (
     PHOTO_WORKLOADS,
     SHORTER_SIDE,
     SHUFFLE_WINDOW,
+    SMALL_SIDE,
     STD,
     Settings,
 )
@@ -38,15 +39,24 @@ def central_window(shape: Any) -> Any:
     return tf.stack([(shape[0] - side) // 2, (shape[1] - side) // 2, side, side])
 
 
+def decode_whole(encoded: Any, codec: str) -> Any:
+    if codec == "png":
+        return tf.io.decode_png(encoded, channels=3)
+    return tf.io.decode_image(encoded, channels=3, expand_animations=False)
+
+
 def photos(settings: Settings) -> Any:
     def load(path: Any, label: Any) -> tuple[Any, Any]:
         encoded = tf.io.read_file(path)
-        window = (random_window if settings.train else central_window)(
-            tf.image.extract_jpeg_shape(encoded)
-        )
-        image = tf.image.resize(
-            tf.image.decode_and_crop_jpeg(encoded, window, channels=3), (CROP, CROP)
-        )
+        window = random_window if settings.train else central_window
+        if settings.workload in ("png", "webp"):
+            whole = decode_whole(encoded, settings.workload)
+            top, left, height, width = tf.unstack(window(tf.shape(whole)), 4)
+            crop = tf.slice(whole, [top, left, 0], [height, width, 3])
+        else:
+            shape = tf.image.extract_jpeg_shape(encoded)
+            crop = tf.image.decode_and_crop_jpeg(encoded, window(shape), channels=3)
+        image = tf.image.resize(crop, (CROP, CROP))
         if not settings.normalize:
             image = tf.cast(image, tf.uint8)
         if settings.train:
@@ -56,13 +66,30 @@ def photos(settings: Settings) -> Any:
             image = (tf.transpose(image, (2, 0, 1)) - mean) / std
         return image, label
 
-    files = sorted(Path(settings.folder).glob("*/*.jpg"))
-    dataset = tf.data.Dataset.from_tensor_slices(
-        ([str(f) for f in files], [int(f.parent.name) for f in files])
-    )
+    files, labels = zip(*settings.labelled_files(), strict=True)
+    dataset = tf.data.Dataset.from_tensor_slices((list(files), list(labels)))
     if settings.train:
         dataset = dataset.shuffle(len(files))
     return dataset.map(load, num_parallel_calls=2 * settings.threads).batch(BATCH_SIZE)
+
+
+def small_images(settings: Settings) -> Any:
+    """From memory. Only the crop is done for each image, and the rest for a batch."""
+    images = tf.constant(np.load(settings.files()[0]))
+    mean, std = (255 * tf.reshape(values, (3, 1, 1)) for values in (MEAN, STD))
+
+    def crop(image: Any) -> Any:
+        padded = tf.pad(image, [[4, 4], [4, 4], [0, 0]])
+        return tf.image.random_crop(padded, (SMALL_SIDE, SMALL_SIDE, 3))
+
+    def finish(batch: Any) -> tuple[Any, int]:
+        flips = tf.random.uniform((tf.shape(batch)[0], 1, 1, 1)) < 0.5
+        planes = tf.transpose(tf.where(flips, batch[:, :, ::-1], batch), (0, 3, 1, 2))
+        return (tf.cast(planes, tf.float32) - mean) / std, 0
+
+    dataset = tf.data.Dataset.from_tensor_slices(images).shuffle(SHUFFLE_WINDOW)
+    dataset = dataset.map(crop, num_parallel_calls=2 * settings.threads)
+    return dataset.batch(settings.batch_size).map(finish, num_parallel_calls=settings.threads)
 
 
 def records(settings: Settings) -> Any:
@@ -98,6 +125,7 @@ def make_epoch(settings: Settings) -> RunEpoch:
     options.autotune.enabled = False
     options.threading.private_threadpool_size = settings.threads
     options.threading.max_intra_op_parallelism = 1
-    dataset = (photos if settings.workload in PHOTO_WORKLOADS else records)(settings)
+    others = small_images if settings.workload == "small" else records
+    dataset = (photos if settings.workload in PHOTO_WORKLOADS else others)(settings)
     dataset = dataset.prefetch(2).with_options(options)
     return lambda: dataset.as_numpy_iterator()
