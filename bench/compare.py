@@ -29,13 +29,13 @@ from workloads import WORKLOADS
 
 BASELINE = "Baseline"
 _NO_INDEX = {"Feedline without the seek index": {"FEEDLINE_JPEG_INDEX_BYTES": "0"}}
-_LIBRARY = {"Feedline on libjpeg-turbo": {"FEEDLINE_JPEG_DECODER": "libjpeg-turbo"}}
+_LIBRARY = {"Feedline on libjpeg-turbo": {"FEEDLINE_OWN_JPEG_DECODER": "false"}}
 _NO_RING = {"Feedline without io_uring": {"FORBID_IO_URING": "1"}}
 # Feedline in other circumstances, each with the variables that bring them about.
 VARIANTS = {
     "train": _NO_INDEX | _LIBRARY,
     "val": _NO_INDEX | _LIBRARY,
-    "progressive": _NO_INDEX | _LIBRARY,
+    "progressive": _LIBRARY,
     "tfrecord": _NO_RING,
     "fixed": _NO_RING,
     "fixed-large": _NO_RING,

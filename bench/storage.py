@@ -61,8 +61,7 @@ def cold(run: Run) -> list[Row]:
     dataset = fl.open(photos)
     share = total // 32 // block * block
 
-    def epoch(direct_read_bytes: int | None) -> float:
-        fl.configure(direct_read_bytes=direct_read_bytes)
+    def epoch() -> float:
         started = time.perf_counter()
         with fl.Loader(dataset, BATCH_SIZE, shuffle=True, num_threads=run.threads) as loader:
             assert sum(len(image) for batch in loader for image in batch["image"]) == total
@@ -75,8 +74,7 @@ def cold(run: Run) -> list[Row]:
         "fio, 32 threads through the page cache": lambda: fio_rate(
             joined, block, f"--thread --numjobs=32 --size={share} --offset_increment={share}"
         ),
-        "Feedline, past the page cache": lambda: epoch(0),
-        "Feedline, through the page cache": lambda: epoch(None),
+        "Feedline": epoch,
     }
     rates: dict[str, list[float]] = {name: [] for name in readers}
     for turn in range(run.rounds):

@@ -18,9 +18,10 @@ constexpr std::int64_t kLongestSide = 1 << 24;
 
 constexpr int kLongestTimeout = 1'000'000;
 
-// Copies of the two settings that every sample consults; 0 until the settings are first read.
+// Copies of the settings that every sample consults; 0 until the settings are first read.
 std::atomic<std::int64_t> max_pixels = 0;
 std::atomic<std::int64_t> max_sample_bytes = 0;
+std::atomic<bool> own_jpeg_decoder = true;
 
 std::int64_t current(const std::atomic<std::int64_t>& limit) {
   if (limit.load(std::memory_order_relaxed) == 0) configure();
@@ -61,6 +62,8 @@ const OptionTable& setting_table() {
        "Past this size, the entries that were used longest ago are evicted."},
       {"jpeg_index_bytes", byte_count, std::int64_t{4} << 30,
        "The most that the JPEG seek index may take of the cache; 0 turns it off."},
+      {"own_jpeg_decoder", boolean, true,
+       "False leaves every JPEG to libjpeg-turbo, which gives the same pixels more slowly."},
       {"gpu_jpeg_share", number, 0.5,
        "The fraction of JPEGs that decode(device='cuda') leaves to nvJPEG. The CPU takes the "
        "rest."},
@@ -68,10 +71,6 @@ const OptionTable& setting_table() {
       {"endpoint", string, {}, "The URL of the S3 server. By default, as the AWS settings say."},
       {"timeout", number, 20.0,
        "The seconds that a server may stay silent, and for which a failing request is retried."},
-      {"direct_read_bytes",
-       byte_count,
-       {},
-       "A loader reads a larger dataset past the page cache. By default, ten times the memory."},
       {"cache_remote", boolean, false, "Keep what is read from URLs in the cache."},
   };
   return *table;
@@ -101,10 +100,13 @@ Options configure(const Options& changes) {
           "endpoint must start with http:// or https://");
 
   *chosen = std::move(wanted);
+  own_jpeg_decoder = settings["own_jpeg_decoder"].boolean();
   max_pixels = settings["max_pixels"].integer();
   max_sample_bytes = settings["max_sample_bytes"].integer();
   return settings;
 }
+
+bool uses_own_jpeg_decoder() { return own_jpeg_decoder.load(std::memory_order_relaxed); }
 
 std::size_t checked_sample_bytes(std::int64_t count, std::size_t item_bytes) {
   const std::int64_t limit = current(max_sample_bytes);

@@ -139,12 +139,14 @@ TEST(ArrayKernels, WarpLevelsAsFloatsAreWarped) {
     const media::Size size(between(1, 20, random), between(1, 40, random));
     const auto fill = random.chance(0.5) ? std::optional(77.0) : std::nullopt;
 
-    const Tensor exact = media::warp_with_border(doubles, map, size, true, fill);
+    const bool is_bilinear = random.chance(0.5);
+    const Tensor exact = media::warp_with_border(doubles, map, size, is_bilinear, fill);
     const std::span<const double> expected = exact.span<double>();
-    expect_everywhere<std::uint8_t>({expected.begin(), expected.end()}, 1, [&](std::uint8_t* out) {
-      const Tensor warped = media::warp_with_border(levels, map, size, true, fill);
-      std::ranges::copy(warped.span<std::uint8_t>(), out);
-    });
+    expect_everywhere<std::uint8_t>(
+        {expected.begin(), expected.end()}, is_bilinear ? 0.55 : 0, [&](std::uint8_t* out) {
+          const Tensor warped = media::warp_with_border(levels, map, size, is_bilinear, fill);
+          std::ranges::copy(warped.span<std::uint8_t>(), out);
+        });
   });
 }
 

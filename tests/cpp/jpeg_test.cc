@@ -7,6 +7,8 @@
 #include "core/bytes.h"
 #include "media/image/image.h"
 #include "media/image/jpeg/decompressor.h"
+#include "media/image/jpeg/progressive.h"
+#include "media/image/jpeg/region.h"
 #include "media/image/jpeg/seek_index.h"
 #include "storage/local/file.h"
 #include "support.h"
@@ -40,7 +42,24 @@ Encoding random_encoding(Random& random) {
           random.chance(0.3) ? 100 : between(1, 99, random),
           random.chance(0.4) ? between(1, 12, random) : 0,
           random.chance(0.5),
-          random.chance(0.1)};
+          random.chance(0.3)};
+}
+
+/// Bands of any width, which reach full precision in any number of steps.
+std::vector<jpeg_scan_info> random_progression(int channels, Random& random) {
+  std::vector<jpeg_scan_info> scans;
+  const auto add = [&](jpeg_scan_info scan) {
+    scan.Al = between(0, 3, random);
+    for (; scan.Al >= 0; scan.Ah = scan.Al--) scans.push_back(scan);
+  };
+  const bool interleaves = random.chance(0.5);
+  if (interleaves) add({channels, {0, 1, 2}, 0, 0, 0, 0});
+  for (int channel = 0; channel < channels; ++channel) {
+    if (!interleaves) add({1, {channel}, 0, 0, 0, 0});
+    for (int first = 1; first < 64; first = scans.back().Se + 1)
+      add({1, {channel}, first, random.chance(0.5) ? 63 : between(first, 63, random), 0, 0});
+  }
+  return scans;
 }
 
 /// Ramps with noise on them, from none to nothing else.
@@ -62,7 +81,13 @@ Bytes encode(const Encoding& encoding, Random& random) {
   jpeg.comp_info[0].h_samp_factor = encoding.luma_blocks.width;
   jpeg.restart_interval = encoding.restart_interval;
   jpeg.optimize_coding = encoding.optimize ? TRUE : FALSE;
+  std::vector<jpeg_scan_info> scans;
   if (encoding.progressive) jpeg_simple_progression(&jpeg);
+  if (encoding.progressive && random.chance(0.5)) {
+    scans = random_progression(encoding.channels, random);
+    jpeg.scan_info = scans.data();
+    jpeg.num_scans = static_cast<int>(scans.size());
+  }
 
   jpeg_start_compress(&jpeg, TRUE);
   const int noise = 1 << random.below(9);
@@ -131,12 +156,15 @@ class OwnDecoder {
       jpeg_read_header(&jpeg_, TRUE);
     });
     image = jpeg_.as_baseline();
+    frame = jpeg_.as_frame();
   }
 
   /// None if the file is left to libjpeg-turbo.
   std::optional<Tensor> decode(const Rect& rect, int reduction, SeekPoints& points) const {
     Tensor out = Tensor::empty(DType::uint8, {rect.height, rect.width, 3});
-    if (!image || !decode_baseline(*image, rect, reduction, points, media::Pixels::of(out)))
+    if (!image) return std::nullopt;
+    media::jpeg::BaselineReader reader(*image, points);
+    if (!decode_region(*image, reader, rect, reduction, media::Pixels::of(out)))
       return std::nullopt;
     return out;
   }
@@ -152,6 +180,7 @@ class OwnDecoder {
   SeekPoints points(int spacing) const { return {image ? image->mcu_count() : 1, spacing}; }
 
   std::optional<media::jpeg::Baseline> image;
+  std::optional<media::jpeg::Frame> frame;
 
  private:
   media::jpeg::Decompressor jpeg_{false};
@@ -184,7 +213,7 @@ TEST(Jpeg, ReducedRegionsEqualTheReducedWholeOnEveryTarget) {
 
 TEST(Jpeg, RegionsAreTheSameWithPointsAbsentPartialAndComplete) {
   int with_points = 0;
-  for_seeds(400, [&](Random& random) {
+  for_seeds(550, [&](Random& random) {
     const Bytes file = encode(random_encoding(random), random);
     const OwnDecoder decoder(file);
     const int reduction = random.chance(0.5) ? 1 : 2 << random.below(3);
@@ -239,6 +268,48 @@ TEST(Jpeg, TheUsualKindsTakeOurOwnDecoder) {
     for (const int reduction : {1, 2, 4, 8})
       EXPECT_TRUE(OwnDecoder(file).decode({0, 0, 5, 5}, reduction, none));
   }
+}
+
+bool takes_progressive(const Bytes& file, const Rect& rect) {
+  const OwnDecoder header(file);
+  if (!header.frame) return false;
+  media::jpeg::ProgressiveReader reader(*header.frame, file);
+  const Tensor out = Tensor::empty(DType::uint8, {rect.height, rect.width, 3});
+  return decode_region(*header.frame, reader, rect, 1, media::Pixels::of(out));
+}
+
+TEST(Jpeg, EveryValidProgressionTakesOurOwnDecoder) {
+  for_seeds(200, [](Random& random) {
+    Encoding encoding = random_encoding(random);
+    encoding.progressive = true;
+    const Bytes file = encode(encoding, random);
+    EXPECT_EQ(takes_progressive(file, Rect::of(encoding.size)), OwnDecoder(file).frame.has_value());
+  });
+}
+
+TEST(Jpeg, AProgressionThatStopsEarlyIsLeftToTheLibrary) {
+  Random random(0);
+  Bytes file = encode({.size = 48, .progressive = true}, random);
+  const std::array<std::uint8_t, 2> scan = {0xFF, 0xDA};
+  file.erase(std::ranges::find_end(file, scan).begin(), file.end() - 2);
+  EXPECT_FALSE(takes_progressive(file, {0, 0, 8, 8}));
+  expect_region(file, Mode::rgb, decode_reference(file, Mode::rgb), {0, 0, 48, 48});
+}
+
+TEST(Jpeg, WhatTheLibraryFindsDamagedIsAnError) {
+  int errors = 0;
+  for_seeds(1500, [&](Random& random) {
+    const Bytes clean = encode({.size = 32, .progressive = random.chance(0.5)}, random);
+    Bytes file = clean;
+    file[file.size() - between(3, 200, random)] ^= 1 << random.below(8);
+    try {
+      decode_reference(file, Mode::rgb);
+    } catch (const DataError&) {
+      ++errors;
+      EXPECT_THROW(media::open_image(file, {})->region({0, 0, 32, 32}, 1), DataError);
+    }
+  });
+  EXPECT_GT(errors, 50);
 }
 
 TEST(Jpeg, PointsSpareTheWalk) {

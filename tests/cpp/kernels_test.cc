@@ -6,6 +6,7 @@
 
 #include "core/half.h"
 #include "media/image/kernels/color.h"
+#include "media/image/kernels/unfilter.h"
 #include "media/image/kernels/unstuff.h"
 #include "media/image/kernels/ycc.h"
 #include "media/image/resample.h"
@@ -16,6 +17,7 @@ namespace {
 
 using Bytes = std::vector<std::uint8_t>;
 using media::Taps;
+using media::kernels::ColorChange;
 
 /// Filters the first axis of an array whose other axes hold `inner` elements.
 Bytes filter_reference(const Bytes& source, std::size_t inner, const Taps& taps) {
@@ -148,7 +150,7 @@ TEST(Kernels, SaturationAndGray) {
     }
     on_every_target([&] {
       Bytes result = source;
-      media::kernels::scale_saturation(result, factor);
+      change_colors(result, std::array{ColorChange{ColorChange::Kind::saturation, factor}});
       EXPECT_TRUE(result == expected);
       EXPECT_EQ(media::kernels::sum_gray(source), gray_sum);
     });
@@ -180,11 +182,53 @@ TEST(Kernels, Hue) {
     const auto turn = static_cast<float>(random.uniform(-0.5, 0.5));
     on_every_target([&] {
       Bytes result = source;
-      media::kernels::shift_hue(result, turn);
+      change_colors(result, std::array{ColorChange{ColorChange::Kind::hue, turn}});
       for (std::size_t i = 0; i < source.size(); ++i) {
         ASSERT_NEAR(result[i] + 0.5, hue_reference(&source[i / 3 * 3], turn)[i % 3] * 255.999 / 255,
                     0.501);
       }
+    });
+  });
+}
+
+TEST(Kernels, ChangesInOnePassEqualThoseMadeApart) {
+  for_seeds(40, [](Random& random) {
+    const Bytes source = random_bytes(3 * random.below(300), random);
+    std::vector<ColorChange> changes(between(1, 4, random));
+    Bytes apart = source;
+    for (ColorChange& change : changes) {
+      change = {static_cast<ColorChange::Kind>(random.below(3)),
+                static_cast<float>(random.uniform(0, 2)),
+                static_cast<float>(random.uniform(-99, 99))};
+      if (change.kind == ColorChange::Kind::levels) {
+        media::kernels::stretch_levels(apart, change.amount, change.offset);
+      } else {
+        change_colors(apart, std::span(&change, 1));
+      }
+    }
+    on_every_target([&] {
+      Bytes together = source;
+      change_colors(together, changes);
+      EXPECT_TRUE(together == apart);
+    });
+  });
+}
+
+TEST(Kernels, BlendLevels) {
+  for_seeds(20, [](Random& random) {
+    const Bytes source = random_bytes(random.below(200), random);
+    const Bytes bases = random_bytes(source.size(), random);
+    const auto factor = static_cast<float>(random.uniform(0, 2));
+    Bytes expected;
+    for (std::size_t i = 0; i < source.size(); ++i) {
+      const float sum =
+          (static_cast<float>(source[i]) * factor) + (static_cast<float>(bases[i]) * (1 - factor));
+      expected.push_back(static_cast<std::uint8_t>(std::clamp(sum, 0.0F, 255.0F)));
+    }
+    on_every_target([&] {
+      Bytes result = source;
+      media::kernels::blend_levels(result, factor, bases.data(), 1 - factor);
+      EXPECT_TRUE(result == expected);
     });
   });
 }
@@ -230,6 +274,38 @@ TEST(Kernels, UnstuffingStopsAtTheFirstMarker) {
       media::kernels::unstuff(next, stuffed.data() + stuffed.size(), out);
       EXPECT_EQ(next - stuffed.data(), length);
       EXPECT_EQ(Bytes(room.data(), out), plain);
+    });
+  });
+}
+
+/// As the PNG standard words it.
+int predicted(int filter, int left, int above, int corner) {
+  const auto is_nearer = [estimate = left + above - corner](int a, int b) {
+    return std::abs(estimate - a) < std::abs(estimate - b);
+  };
+  return std::array{0, left, above, (left + above) / 2,
+                    std::min({left, above, corner}, is_nearer)}[filter];
+}
+
+TEST(Kernels, UnfilterRows) {
+  for_seeds(300, [](Random& random) {
+    const int size = between(1, 8, random);
+    const int bytes = size * between(1, 200, random);
+    const int filter = between(0, media::kernels::kLastFilter, random);
+    const int range = 2 << random.below(8);
+    Bytes filtered = random_bytes(bytes + media::kernels::kUnfilterSlack, random);
+    Bytes above(filtered.size());
+    Bytes expected(filtered.size());
+    for (int i = 0; i < bytes; ++i) {
+      above[i] = random.below(range);
+      expected[i] = random.below(range);
+      filtered[i] = expected[i] - predicted(filter, i < size ? 0 : expected[i - size], above[i],
+                                            i < size ? 0 : above[i - size]);
+    }
+    on_every_target([&] {
+      Bytes out(filtered.size());
+      media::kernels::unfilter({filter, filtered.data(), above.data(), out.data(), bytes, size});
+      EXPECT_TRUE(std::equal(out.begin(), out.begin() + bytes, expected.begin()));
     });
   });
 }

@@ -1,14 +1,11 @@
 #include "loader/schedule/stages.h"
 
-#include <feedline/config.h>
 #include <feedline/error.h>
 
 #include <algorithm>
 
-#include "core/buffer_pool.h"
 #include "core/parallel.h"
 #include "loader/schedule/reads.h"
-#include "platform/memory.h"
 
 namespace feedline {
 namespace {
@@ -24,16 +21,6 @@ constexpr std::int64_t kGrowth = 4;
 constexpr int kWarmStagesBeforeIdle = 4;
 constexpr int kMostPostponed = 64;
 constexpr int kPostponedAtOnce = 16;
-// Past this many times the memory, the page cache would serve under a tenth of the reads.
-constexpr std::int64_t kMemoriesForDirect = 10;
-// Smaller reads cost the disk the same wherever they go.
-constexpr std::int64_t kSmallestDirectRow = std::int64_t{32} << 10;
-
-std::int64_t direct_above_bytes() {
-  const Value chosen = configure()["direct_read_bytes"];
-  return chosen.is_null() ? kMemoriesForDirect * platform::physical_memory_bytes()
-                          : chosen.integer();
-}
 
 void do_postponed(const ReadPlan& plan) try {
   std::vector<std::function<void()>> work;
@@ -47,16 +34,6 @@ void do_postponed(const ReadPlan& plan) try {
 }
 
 }  // namespace
-
-Stages::Stages(const Reader& reader)
-    : reader_(reader),
-      direct_above_bytes_(direct_above_bytes()),
-      direct_memory_(std::make_shared<BufferPool>(kStageBudgetBytes / 2)) {}
-
-bool Stages::is_direct() const {
-  return warm_stages_left_ > 0 && bytes_per_row_ >= kSmallestDirectRow &&
-         reader_.size() > direct_above_bytes_ / bytes_per_row_;
-}
 
 bool Stages::is_full() const {
   // Room for another like the last, since a window that is cut in two takes many more requests.
@@ -100,8 +77,7 @@ EpochSequence::Point Stages::add(const EpochSequence& sequence, EpochSequence::P
       storage::has_cold_reads(plan) ? kWarmStagesBeforeIdle : std::max(warm_stages_left_ - 1, 0);
   if (is_idle()) return from;
 
-  storage::EarlyReads reads(plan, warm_stages_left_ > 0,
-                            is_direct() ? direct_memory_.get() : nullptr);
+  storage::EarlyReads reads(plan, warm_stages_left_ > 0);
   last_rows_ = rows;
   bytes_per_row_ = reads.bytes() / rows;
   rows_ += rows;

@@ -11,7 +11,7 @@ namespace feedline {
 /// time, so that neighbours among them are read as one.
 class Stages {
  public:
-  explicit Stages(const Reader& reader);
+  explicit Stages(const Reader& reader) : reader_(reader) {}
 
   /// Asks for some rows, and returns where they end. While idle it only probes a few.
   EpochSequence::Point add(const EpochSequence& sequence, EpochSequence::Point from);
@@ -20,7 +20,7 @@ class Stages {
   /// Whether all that it has lately seen was in memory.
   bool is_idle() const { return !is_remote_ && warm_stages_left_ == 0; }
   /// Whether a worker that got to a row first would read it a second time, and slowly.
-  bool must_lead() const { return is_remote_ || is_direct(); }
+  bool must_lead() const { return is_remote_; }
   bool is_full() const;
   /// The step at which the oldest can be dropped.
   std::int64_t first_end() const { return stages_.empty() ? 0 : stages_.front().end; }
@@ -32,15 +32,11 @@ class Stages {
     std::int64_t end;
   };
 
-  /// Whether local reads pass the page cache by.
-  bool is_direct() const;
   /// Plans the next stage, and moves `point` past it. Returns its rows.
   std::int64_t plan_next(const EpochSequence& sequence, EpochSequence::Point& point,
                          ReadPlan& plan) const;
 
   const Reader& reader_;
-  std::int64_t direct_above_bytes_;
-  std::shared_ptr<BufferPool> direct_memory_;
   std::deque<Stage> stages_;
   std::int64_t bytes_ = 0;
   std::int64_t rows_ = 0;

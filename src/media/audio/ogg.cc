@@ -63,12 +63,12 @@ std::vector<LostFrames> losses_in(const EncodedAudio& pages, Link link) {
   if (std::ranges::none_of(link.subspan(1), is_loss)) return {};
   const auto decoder = open_with_sndfile(pages);
   const AudioDecoder::Header header = decoder ? decoder->header() : AudioDecoder::Header();
+  const auto frames = static_cast<double>(header.frames.value_or(0));
   const bool is_opus = pages.peek(0, 64).find("OpusHead") != std::string::npos;
   // Granules need not start at 0, but the last one marks the last frame.
   const auto frame_at = [&](std::int64_t granule, std::int64_t margin) {
     const auto to_end =
         static_cast<double>(link.back().run.last_granule - granule) - static_cast<double>(margin);
-    const auto frames = static_cast<double>(header.frames.value_or(0));
     return static_cast<std::int64_t>(std::clamp(
         frames - (is_opus ? to_end * header.rate / kOpusGranuleRate : to_end), 0.0, 0x1p62));
   };

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include "media/image/kernels/color.h"
@@ -11,31 +12,41 @@
 namespace feedline::media {
 namespace {
 
+using kernels::ColorChange;
 using Histogram = std::array<std::int64_t, 256>;
+using Table = std::array<std::uint8_t, 256>;
 
-std::uint8_t truncate(float level) {
-  return static_cast<std::uint8_t>(std::clamp(level, 0.0F, 255.0F));
-}
-
-std::uint8_t blend(int level, float base, double factor) {
-  return truncate((static_cast<float>(level) * static_cast<float>(factor)) +
-                  (base * static_cast<float>(1 - factor)));
-}
-
-/// Replaces every `step`-th byte from `first` on. `change` sees the levels in rising order.
-template <class Change>
-void map_levels(const Pixels& pixels, Change change, int first = 0, int step = 1) {
-  std::array<std::uint8_t, 256> table{};
-  for (int level = 0; level < 256; ++level) table[level] = change(level);
-  const std::span<std::uint8_t> bytes = pixels.bytes();
-  for (std::size_t at = first; at < bytes.size(); at += step) bytes[at] = table[bytes[at]];
-}
-
-Histogram count_levels(const Pixels& pixels, int channel) {
-  Histogram counts{};
-  const std::span<std::uint8_t> bytes = pixels.bytes();
-  for (std::size_t at = channel; at < bytes.size(); at += pixels.channels) ++counts[bytes[at]];
+/// The channels of grey pixels count as three, so that both kinds take the same loops.
+std::array<Histogram, 3> count_levels(const Pixels& pixels) {
+  std::array<Histogram, 3> counts{};
+  const std::span<const std::uint8_t> bytes = pixels.bytes();
+  std::size_t at = 0;
+  for (; at + 3 <= bytes.size(); at += 3) {
+    for (std::size_t channel = 0; channel < 3; ++channel) ++counts[channel][bytes[at + channel]];
+  }
+  for (; at < bytes.size(); ++at) ++counts[0][bytes[at]];
+  for (int level = 0; level < 256 && pixels.channels == 1; ++level)
+    counts[0][level] = counts[1][level] = counts[2][level] =
+        counts[0][level] + counts[1][level] + counts[2][level];
   return counts;
+}
+
+/// Replaces each level through the table that `make_table` makes of its channel's histogram.
+template <class MakeTable>
+void map_by_histogram(const Pixels& pixels, const MakeTable& make_table) {
+  const std::array<Histogram, 3> counts = count_levels(pixels);
+  std::array<Table, 3> tables{};
+  for (std::size_t channel = 0; channel < 3; ++channel) {
+    std::iota(tables[channel].begin(), tables[channel].end(), 0);
+    make_table(counts[channel], tables[channel]);
+  }
+  const std::span<std::uint8_t> bytes = pixels.bytes();
+  std::size_t at = 0;
+  for (; at + 3 <= bytes.size(); at += 3) {
+    for (std::size_t channel = 0; channel < 3; ++channel)
+      bytes[at + channel] = tables[channel][bytes[at + channel]];
+  }
+  for (; at < bytes.size(); ++at) bytes[at] = tables[0][bytes[at]];
 }
 
 std::pair<int, int> darkest_and_brightest(const Histogram& counts) {
@@ -46,83 +57,115 @@ std::pair<int, int> darkest_and_brightest(const Histogram& counts) {
   return {darkest, brightest};
 }
 
-}  // namespace
-
-void adjust_brightness(const Pixels& pixels, double factor) {
-  map_levels(pixels, [&](int level) { return blend(level, 0, factor); });
-}
-
-void adjust_contrast(const Pixels& pixels, double factor) {
+float mean_gray(const Pixels& pixels) {
   const std::span<std::uint8_t> bytes = pixels.bytes();
   const std::int64_t sum = pixels.channels == 3
                                ? kernels::sum_gray(bytes)
                                : std::accumulate(bytes.begin(), bytes.end(), std::int64_t{0});
-  const auto mean = static_cast<float>(static_cast<double>(sum) / pixels.height / pixels.width);
-  map_levels(pixels, [&](int level) { return blend(level, mean, factor); });
+  return static_cast<float>(static_cast<double>(sum) / pixels.height / pixels.width);
+}
+
+void make_changes(const Pixels& pixels, std::span<const ColorChange> changes) {
+  const auto keeps_channels_apart = [](const ColorChange& change) {
+    return change.kind == ColorChange::Kind::levels;
+  };
+  if (pixels.channels == 3 && !std::ranges::all_of(changes, keeps_channels_apart))
+    return kernels::change_colors(pixels.bytes(), changes);
+  for (const ColorChange& change : changes) {
+    if (keeps_channels_apart(change))
+      kernels::stretch_levels(pixels.bytes(), change.amount, change.offset);
+  }
+}
+
+/// The weighted mean of each byte's 3x3 neighbours, for `count` bytes from `middle` on.
+void smooth_row(const std::uint8_t* middle, std::ptrdiff_t across, std::ptrdiff_t down,
+                std::ptrdiff_t count, std::uint8_t* __restrict out) {
+  const auto column = [=](std::ptrdiff_t x) {
+    return middle[x - down] + middle[x] + middle[x + down];
+  };
+  for (std::ptrdiff_t x = 0; x < count; ++x) {
+    const auto sum = static_cast<std::uint16_t>(column(x - across) + column(x) +
+                                                column(x + across) + (4 * middle[x]) + 6);
+    out[x] = sum / 13;
+  }
+}
+
+}  // namespace
+
+void adjust_colors(const Pixels& pixels, std::span<const Adjustment> adjustments) {
+  using enum Adjustment::Kind;
+  std::vector<ColorChange> changes;
+  for (const auto [kind, amount] : adjustments) {
+    ColorChange change{ColorChange::Kind::levels, static_cast<float>(amount)};
+    if (kind == saturation) change.kind = ColorChange::Kind::saturation;
+    if (kind == hue) change.kind = ColorChange::Kind::hue;
+    if (kind == contrast) {
+      make_changes(pixels, std::exchange(changes, {}));
+      change.offset = mean_gray(pixels) * static_cast<float>(1 - amount);
+    }
+    changes.push_back(change);
+  }
+  make_changes(pixels, changes);
+}
+
+void adjust_brightness(const Pixels& pixels, double factor) {
+  adjust_colors(pixels, std::array{Adjustment{Adjustment::Kind::brightness, factor}});
+}
+
+void adjust_contrast(const Pixels& pixels, double factor) {
+  adjust_colors(pixels, std::array{Adjustment{Adjustment::Kind::contrast, factor}});
 }
 
 void adjust_saturation(const Pixels& pixels, double factor) {
-  if (pixels.channels == 3) kernels::scale_saturation(pixels.bytes(), static_cast<float>(factor));
-}
-
-void adjust_hue(const Pixels& pixels, double turn) {
-  if (pixels.channels == 3) kernels::shift_hue(pixels.bytes(), static_cast<float>(turn));
+  adjust_colors(pixels, std::array{Adjustment{Adjustment::Kind::saturation, factor}});
 }
 
 void adjust_sharpness(const Pixels& pixels, double factor) {
-  const std::vector<std::uint8_t> original(pixels.bytes().begin(), pixels.bytes().end());
-  const std::ptrdiff_t across = pixels.channels;
-  const std::ptrdiff_t down = pixels.stride;
   // The border stays as it is.
-  for (int y = 1; y < pixels.height - 1; ++y) {
-    const std::uint8_t* from = &original[y * down];
-    std::uint8_t* out = pixels.row(y);
-    for (std::ptrdiff_t x = across; x < down - across; ++x) {
-      const auto column = [&](std::ptrdiff_t at) {
-        return from[at - down] + from[at] + from[at + down];
-      };
-      const int smooth =
-          (column(x - across) + column(x) + column(x + across) + (4 * from[x]) + 6) / 13;
-      out[x] = blend(from[x], static_cast<float>(smooth), factor);
-    }
+  const std::ptrdiff_t across = pixels.channels;
+  const std::ptrdiff_t count = pixels.stride - (2 * across);
+  if (pixels.height < 3 || count <= 0) return;
+  // A row changes once the next has been smoothed.
+  std::vector<std::uint8_t> smooth(count);
+  std::vector<std::uint8_t> next(count);
+  for (int y = 0; y < pixels.height - 1; ++y, smooth.swap(next)) {
+    if (y + 2 < pixels.height)
+      smooth_row(pixels.row(y + 1) + across, across, pixels.stride, count, next.data());
+    if (y == 0) continue;
+    kernels::blend_levels({pixels.row(y) + across, smooth.size()}, static_cast<float>(factor),
+                          smooth.data(), static_cast<float>(1 - factor));
   }
 }
 
 void posterize(const Pixels& pixels, int bits) {
-  map_levels(pixels, [&](int level) { return level & (0xFF00 >> bits); });
+  const auto kept = static_cast<std::uint8_t>(0xFF00 >> bits);
+  for (std::uint8_t& level : pixels.bytes()) level &= kept;
 }
 
 void solarize(const Pixels& pixels, double threshold) {
-  map_levels(pixels, [&](int level) { return level >= threshold ? 255 - level : level; });
+  if (!(threshold <= 255)) return;
+  const auto least = static_cast<std::uint8_t>(std::ceil(std::max(threshold, 0.0)));
+  for (std::uint8_t& level : pixels.bytes()) level = level >= least ? 255 - level : level;
 }
 
 void autocontrast(const Pixels& pixels) {
-  for (int channel = 0; channel < pixels.channels; ++channel) {
-    const auto [darkest, brightest] = darkest_and_brightest(count_levels(pixels, channel));
-    if (darkest == brightest) continue;
+  map_by_histogram(pixels, [](const Histogram& counts, Table& table) {
+    const auto [darkest, brightest] = darkest_and_brightest(counts);
     const float step = static_cast<float>(brightest - darkest) * (1.0F / 255);
-    map_levels(
-        pixels,
-        [step, low = darkest](int level) {
-          return truncate(static_cast<float>(level - low) / step);
-        },
-        channel, pixels.channels);
-  }
+    for (int level = darkest; level <= brightest && darkest < brightest; ++level)
+      table[level] =
+          static_cast<std::uint8_t>(std::min(static_cast<float>(level - darkest) / step, 255.0F));
+  });
 }
 
 void equalize(const Pixels& pixels) {
-  for (int channel = 0; channel < pixels.channels; ++channel) {
-    const Histogram counts = count_levels(pixels, channel);
-    const std::int64_t all = std::int64_t{pixels.height} * pixels.width;
+  const std::int64_t all = std::int64_t{pixels.height} * pixels.width;
+  map_by_histogram(pixels, [&](const Histogram& counts, Table& table) {
     const std::int64_t step = (all - counts[darkest_and_brightest(counts).second]) / 255;
-    if (step == 0) continue;
     std::int64_t darker = 0;
-    const auto spread = [&](int level) {
-      return std::min<std::int64_t>(
-          255, (std::exchange(darker, darker + counts[level]) + (step / 2)) / step);
-    };
-    map_levels(pixels, spread, channel, pixels.channels);
-  }
+    for (int level = 0; level < 256 && step > 0; darker += counts[level++])
+      table[level] = std::min<std::int64_t>(255, (darker + (step / 2)) / step);
+  });
 }
 
 }  // namespace feedline::media

@@ -7,8 +7,8 @@
 namespace feedline::media {
 
 /// Warps an HWC image that is not empty, by nearest or bilinear sampling. What lies outside it is
-/// `fill`, or without one the nearest pixel. The result is uint8 for uint8 pixels of up to four
-/// channels, which are fast, and otherwise float64.
+/// `fill`, or without one the nearest pixel. The result is uint8 for pixels that can be warped
+/// quickly, and otherwise float64.
 Tensor warp_with_border(const Tensor& image, const Affine& map, Size size, bool is_bilinear,
                         std::optional<double> fill);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "core/strided.h"
 
 namespace feedline::media {
 
@@ -33,20 +34,27 @@ std::vector<std::uint8_t> fill_pixel(const image::Fill& fill, int channels, DTyp
 
 void pad(const Pixels& source, int top, int left, PaddingMode mode, const image::Fill& fill,
          const Pixels& out) {
-  const std::vector<std::uint8_t> constant = fill_pixel(fill, source.channels, source.dtype);
-  const std::ptrdiff_t pixel_bytes = source.pixel_bytes();
+  const std::ptrdiff_t size = source.pixel_bytes();
+  std::vector<std::uint8_t> constant(out.row_bytes());
+  fill_with(std::as_writable_bytes(std::span(constant)),
+            std::as_bytes(
+                std::span<const std::uint8_t>(fill_pixel(fill, source.channels, source.dtype))));
+  // The columns of `out` that show the source itself.
+  const int begin = std::clamp(left, 0, out.width);
+  const int end = std::clamp(left + source.width, begin, out.width);
   for (int y = 0; y < out.height; ++y) {
     const int from_y = fold_inside(y - top, source.height, mode);
     std::uint8_t* into = out.row(y);
-    for (int x = 0; x < out.width;) {
-      const int from_x = fold_inside(x - left, source.width, mode);
-      const bool is_constant = from_x < 0 || from_y < 0;
-      const int run =
-          !is_constant && from_x == x - left ? std::min(source.width - from_x, out.width - x) : 1;
-      const std::uint8_t* from =
-          is_constant ? constant.data() : source.row(from_y) + (from_x * pixel_bytes);
-      into = std::copy_n(from, run * pixel_bytes, into);
-      x += run;
+    if (mode == PaddingMode::constant) std::ranges::copy(constant, into);
+    if (from_y < 0) continue;
+    const std::uint8_t* from = source.row(from_y);
+    if (begin < end)
+      std::copy_n(from + ((begin - left) * size), (end - begin) * size, into + (begin * size));
+    if (mode == PaddingMode::constant) continue;
+    for (const auto& [first, last] : {std::pair(0, begin), std::pair(end, out.width)}) {
+      for (int x = first; x < last; ++x)
+        std::copy_n(from + (fold_inside(x - left, source.width, mode) * size), size,
+                    into + (x * size));
     }
   }
 }

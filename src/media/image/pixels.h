@@ -17,6 +17,8 @@ struct Rect {
   int left = 0;
   int height = 0;
   int width = 0;
+
+  static Rect of(Size size) { return {0, 0, size.height, size.width}; }
 };
 
 /// A view of interleaved pixels, whose rows may lie apart. It owns nothing.

@@ -108,4 +108,16 @@ class ImagePlan final : public Pending {
   Moves* moves_ = nullptr;
 };
 
+/// A plan to which nothing can be added. A step that changes pixels in place has it written
+/// straight to its own output.
+class FinishedImage final : public Pending {
+ public:
+  explicit FinishedImage(std::shared_ptr<ImagePlan> plan) : plan_(std::move(plan)) {}
+
+  void write(Slot& slot) override { plan_->write(slot); }
+
+ private:
+  std::shared_ptr<ImagePlan> plan_;
+};
+
 }  // namespace feedline

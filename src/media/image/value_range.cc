@@ -31,9 +31,11 @@ std::optional<int> highest_unstated_value(const Tensor& files,
   if (!format) fail<DataError>("it is no image");
   if (format != ImageFormat::png && format != ImageFormat::tiff && format != ImageFormat::jpeg2000)
     return std::nullopt;
-  const Raster raster = decode_raster(
+  const auto opened = open_raster(
       *format, {reinterpret_cast<const std::uint8_t*>(file.data()), file.size()}, options);
-  if (raster.pixels.dtype() != DType::uint16 || raster.white) return std::nullopt;
+  if (opened->header().dtype != DType::uint16) return std::nullopt;
+  const Raster raster = opened->read(Rect::of(opened->header().size));
+  if (raster.white) return std::nullopt;
   return raster.highest_value();
 }
 

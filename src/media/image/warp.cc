@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "media/image/kernels/warp.h"
 #include "media/image/pad.h"
 #include "media/image/taps.h"
 
@@ -62,10 +63,51 @@ void warp_with(const Pixels& source, const Affine& map, const std::uint8_t* fill
   }
 }
 
+bool is_whole_shift(const Affine& map) {
+  const auto is_whole = [](double x) { return x == std::floor(x) && std::abs(x) < 1e9; };
+  return map.xx == 1 && map.xy == 0 && map.yx == 0 && map.yy == 1 && is_whole(map.x0) &&
+         is_whole(map.y0);
+}
+
 }  // namespace
+
+bool can_warp_quickly(const Pixels& source) {
+  return source.dtype == DType::uint8 && source.channels <= 4 &&
+         std::max(source.height, source.width) <= kernels::kLongestWarpSide;
+}
+
+void warp_quickly(const Pixels& source, const Affine& map, bool is_bilinear,
+                  image::PaddingMode mode, const image::Fill& fill, const Pixels& out) {
+  Pixels bordered{nullptr, source.height + 3, source.width + 3, source.channels};
+  bordered.stride = bordered.row_bytes();
+  const Tensor memory =
+      Tensor::empty(DType::uint8, {(bordered.height * bordered.stride) + kernels::kWarpSlack});
+  bordered.data = memory.span<std::uint8_t>().data();
+  pad(source, 1, 1, mode, fill, bordered);
+
+  const kernels::BorderedImage image{bordered.data, static_cast<int>(bordered.stride),
+                                     source.height, source.width, source.channels};
+  std::vector<std::uint8_t> row(out.row_bytes() + kernels::kWarpSlack);
+  for (int y = 0; y < out.height; ++y) {
+    kernels::warp_line(image,
+                       {{map.xx, map.yx},
+                        {map.xy * (y + 0.5), map.yy * (y + 0.5)},
+                        {map.x0, map.y0},
+                        is_bilinear,
+                        out.width},
+                       row.data());
+    std::copy_n(row.begin(), out.row_bytes(), out.row(y));
+  }
+}
 
 void warp(const Pixels& source, const Affine& map, image::Interpolation interpolation,
           const image::Fill& fill, const Pixels& out) {
+  constexpr auto kMode = image::PaddingMode::constant;
+  if (is_whole_shift(map))
+    return pad(source, static_cast<int>(-map.y0), static_cast<int>(-map.x0), kMode, fill, out);
+  if (can_warp_quickly(source) && interpolation != image::Interpolation::bicubic)
+    return warp_quickly(source, map, interpolation == image::Interpolation::bilinear, kMode, fill,
+                        out);
   const std::vector<std::uint8_t> constant = fill_pixel(fill, source.channels, DType::uint8);
   switch (interpolation) {
     case image::Interpolation::nearest: return warp_with<1>(source, map, constant.data(), out);

@@ -18,6 +18,12 @@ struct Affine {
 void warp(const Pixels& source, const Affine& map, image::Interpolation interpolation,
           const image::Fill& fill, const Pixels& out);
 
+/// Whether `warp_quickly` takes it: uint8 with up to four channels, and not huge.
+bool can_warp_quickly(const Pixels& source);
+/// With vectors, by nearest or bilinear sampling. `mode` is constant or edge.
+void warp_quickly(const Pixels& source, const Affine& map, bool is_bilinear,
+                  image::PaddingMode mode, const image::Fill& fill, const Pixels& out);
+
 /// out(y, x) = source(x, y), for pixels of any type.
 void transpose(const Pixels& source, const Pixels& out);
 

@@ -34,6 +34,8 @@ void mix_row(const Levels& levels, const PlaneMix& mix, std::ptrdiff_t count, st
 
 #else
 
+using namespace narrow;
+
 /// Half of a vector's pixels, from each plane.
 struct Widened {
   ShortVector first;
@@ -45,8 +47,8 @@ HWY_INLINE ShortVector weigh(const Widened& levels, const PlaneMix& mix, int cha
   const auto& weights = mix.weights[channel];
   const ShortVector zero = hn::Zero(kShorts);
   const auto sum = [&](ShortVector pairs, ShortVector thirds) HWY_ATTR {
-    return hn::ShiftRight<kMixBits>(dot_pairs(pairs, alternating(weights[0], weights[1])) +
-                                    dot_pairs(thirds, alternating(weights[2], 0)) +
+    return hn::ShiftRight<kMixBits>(dot_pairs(pairs, alternating(kShorts, weights[0], weights[1])) +
+                                    dot_pairs(thirds, alternating(kShorts, weights[2], 0)) +
                                     hn::Set(kInts, mix.constants[channel]));
   };
   return pack(sum(hn::InterleaveLower(kShorts, levels.first, levels.second),

@@ -1,6 +1,6 @@
 #include <algorithm>
-#include <array>
 #include <limits>
+#include <vector>
 
 #include "core/permutation.h"
 #include "media/image/adjust.h"
@@ -25,22 +25,16 @@ class ColorJitter final : public ImageOp {
   Feature output(const Feature& input) const override { return require_color(input); }
 
   void edit(ImagePlan& plan, Random random) const override {
-    struct Change {
-      void (*adjust)(const media::Pixels&, double);
-      double amount;
-      double neutral;
-    };
+    using enum media::Adjustment::Kind;
     const auto draw = [&](Range range) { return random.uniform(range.low, range.high); };
-    std::array<Change, 4> changes = {{{media::adjust_brightness, draw(options_.brightness), 1},
-                                      {media::adjust_contrast, draw(options_.contrast), 1},
-                                      {media::adjust_saturation, draw(options_.saturation), 1},
-                                      {media::adjust_hue, draw(options_.hue), 0}}};
-    shuffle(std::span<Change>(changes), random);
-    plan.edit_colors([&](const media::Pixels& pixels) {
-      for (const Change& change : changes) {
-        if (change.amount != change.neutral) change.adjust(pixels, change.amount);
-      }
-    });
+    std::vector<media::Adjustment> changes = {{brightness, draw(options_.brightness)},
+                                              {contrast, draw(options_.contrast)},
+                                              {saturation, draw(options_.saturation)},
+                                              {hue, draw(options_.hue)}};
+    shuffle(std::span(changes), random);
+    std::erase_if(changes,
+                  [](const auto& change) { return change.amount == (change.kind == hue ? 0 : 1); });
+    plan.edit_colors([&](const media::Pixels& pixels) { media::adjust_colors(pixels, changes); });
   }
 
  private:

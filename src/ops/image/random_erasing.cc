@@ -1,9 +1,11 @@
 #include <algorithm>
 
 #include "core/strided.h"
+#include "gpu/gpu.h"
 #include "media/image/pad.h"
 #include "ops/image/options.h"
 #include "ops/image/patch.h"
+#include "ops/op_step.h"
 
 namespace feedline::image {
 namespace {
@@ -79,20 +81,46 @@ class RandomErasing final : public Op {
   Feature output(const Feature& input) const override { return require_image(input); }
 
   void apply(const Tensor& input, Random random, Slot& output) const override {
-    const std::span<std::byte> out = output.allocate(input.dtype(), input.shape());
-    std::ranges::copy(input.bytes(), out.begin());
-    if (!random.chance(options_.p)) return;
+    std::ranges::copy(input.bytes(), output.allocate(input.dtype(), input.shape()).begin());
+    erase(output, random);
+  }
 
-    const Frames frames(input, require_image(output.feature()).layout, out.data());
+  StepPtr step(const OpSite& site) const override {
+    return gpu::is_gpu(site.input.value.device) ? Op::step(site)
+                                                : std::make_shared<InPlace>(*this, site);
+  }
+
+ private:
+  /// Spares the copy of a normalised image.
+  class InPlace final : public OpStep {
+   public:
+    InPlace(const RandomErasing& op, const OpSite& site) : OpStep(op, site, {}), op_(op) {}
+
+    Fusion fusion() const override { return {&typeid(FinishedImage), nullptr}; }
+    void run(Row in, Row out, Random random, const Call& /*call*/) const override {
+      const std::shared_ptr<Pending> image = in[0]->take_pending();
+      if (!image) return op_.apply(in[0]->view(), random, *out[0]);
+      image->write(*out[0]);
+      op_.erase(*out[0], random);
+    }
+
+   private:
+    const RandomErasing& op_;
+  };
+
+  /// `written` has memory of its own.
+  void erase(const Slot& written, Random random) const {
+    if (!random.chance(options_.p)) return;
+    const Tensor image = written.view();
+    const Frames frames(image, require_image(written.feature()).layout, image.data());
     const Size size = frames.size();
     if (const auto rect = patches_.draw(size, {size.height - 1, size.width - 1}, random)) {
       const Tensor patch =
-          make_patch(*rect, frames.channels(), input.dtype(), options_.value, random);
+          make_patch(*rect, frames.channels(), image.dtype(), options_.value, random);
       frames.paste(patch, rect->top, rect->left);
     }
   }
 
- private:
   RandomErasingOptions options_;
   PatchDistribution patches_;
 };

@@ -21,12 +21,12 @@ void ImageStep::run(Row in, Row out, Random random, const Call& call) const {
   }
   if (out[0] == nullptr) return;
   plan->allow_gpu_jpeg(call.context.allows_gpu_jpeg);
-  if (is_final_) return plan->write(*out[0]);
+  if (is_final_) return out[0]->defer(std::make_shared<FinishedImage>(std::move(plan)));
   out[0]->defer(std::move(plan));
 }
 
 Step::Fusion ImageStep::fusion() const {
-  return {&typeid(ImagePlan), is_final_ ? nullptr : &typeid(ImagePlan)};
+  return {&typeid(ImagePlan), is_final_ ? &typeid(FinishedImage) : &typeid(ImagePlan)};
 }
 
 }  // namespace feedline

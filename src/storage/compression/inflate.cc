@@ -193,6 +193,32 @@ std::string inflate_head(Compression compression, std::string_view head) {
   return result;
 }
 
+ZlibReader::ZlibReader(std::string_view compressed)
+    : rest_(compressed), state_(std::make_unique_for_overwrite<inflate_state>()) {
+  isal_inflate_init(state_.get());
+  state_->crc_flag = ISAL_ZLIB;
+}
+
+ZlibReader::~ZlibReader() = default;
+
+std::size_t ZlibReader::read(std::span<std::byte> out) {
+  std::size_t done = 0;
+  while (done < out.size() && state_->block_state != ISAL_BLOCK_FINISH) {
+    const std::size_t given = std::min(rest_.size(), kLongestInput);
+    const std::size_t room = std::min(out.size() - done, kLongestInput);
+    state_->next_in = for_isal(rest_.data());
+    state_->avail_in = given;
+    state_->next_out = reinterpret_cast<std::uint8_t*>(&out[done]);
+    state_->avail_out = room;
+    if (isal_inflate(state_.get()) != ISAL_DECOMP_OK)
+      fail<DataError>("{}", describe(StreamEnd::damaged));
+    if (state_->avail_in == given && state_->avail_out == room) break;
+    rest_.remove_prefix(given - state_->avail_in);
+    done += room - state_->avail_out;
+  }
+  return done;
+}
+
 std::uint32_t crc32c(std::string_view bytes) {
   std::uint32_t sum = ~0U;
   for (; !bytes.empty(); bytes.remove_prefix(std::min(bytes.size(), kLongestInput))) {

@@ -2,9 +2,12 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
+
+struct inflate_state;
 
 namespace feedline::storage {
 
@@ -28,6 +31,24 @@ std::string inflate(Compression compression, std::string_view compressed);
 
 /// The start of what the start of a stream holds.
 std::string inflate_head(Compression compression, std::string_view head);
+
+/// Inflates one zlib stream, only as far as it is read. For one thread.
+class ZlibReader {
+ public:
+  /// `compressed` must outlive it.
+  explicit ZlibReader(std::string_view compressed);
+  ZlibReader(const ZlibReader&) = delete;
+  ZlibReader& operator=(const ZlibReader&) = delete;
+  ~ZlibReader();
+
+  /// Fills `out`, unless the stream or its bytes end first, and returns how much it wrote. Damage
+  /// is a DataError.
+  std::size_t read(std::span<std::byte> out);
+
+ private:
+  std::string_view rest_;
+  std::unique_ptr<inflate_state> state_;
+};
 
 std::uint32_t crc32c(std::string_view bytes);
 /// The checksum of gzip and zip.

@@ -7,7 +7,6 @@
 
 #include "core/error.h"
 #include "platform/files.h"
-#include "storage/local/direct_reads.h"
 #include "storage/local/file_layer.h"
 
 namespace feedline::storage {
@@ -52,8 +51,7 @@ FileStatus LocalFile::status() const { return status_from(path(), stat_of(*this)
 
 void LocalFile::read(std::int64_t offset, std::span<std::byte> out) const {
   while (!out.empty()) {
-    ssize_t count = DirectReads::serve(descriptor(), offset, out);
-    if (count == 0) count = file_layer().read(descriptor(), out, offset);
+    const ssize_t count = file_layer().read(descriptor(), out, offset);
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) throw_system_error(path(), errno);
     if (count == 0 && offset >= size_) fail<IoError>("{}: it ends at byte {}", path(), size_);

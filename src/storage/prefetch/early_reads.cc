@@ -29,8 +29,6 @@ constexpr std::int64_t kMostAdvisedBytes = std::int64_t{8} << 20;
 // Of a remote one. Its reader streams the rest, or refuses the file for its size.
 constexpr std::int64_t kMostFetchedBytes = std::int64_t{64} << 20;
 constexpr int kAdvisingThreads = 4;
-// Each has one read in flight.
-constexpr int kDirectThreads = 32;
 
 /// Joins the stretches that lie near each other, and keeps the order in which they are needed.
 std::vector<Stretch> merged(std::span<const Stretch> stretches) {
@@ -58,16 +56,6 @@ std::vector<Stretch> merged(std::span<const Stretch> stretches) {
   return all;
 }
 
-/// Parts that several threads can read at once.
-std::vector<Stretch> cut_up(std::span<const Stretch> stretches) {
-  std::vector<Stretch> parts;
-  for (const auto& [blob, offset, size] : stretches) {
-    for (std::int64_t at = 0; at < size; at += DirectReads::kLongestPiece)
-      parts.push_back({blob, offset + at, std::min(DirectReads::kLongestPiece, size - at)});
-  }
-  return parts;
-}
-
 /// Calls `use(file, offset, size)` for the nth of the stretches and then the files, if it is local.
 template <class Use>
 void with_local(std::span<const Stretch> stretches, std::span<const WholeFile> files,
@@ -85,17 +73,14 @@ void with_local(std::span<const Stretch> stretches, std::span<const WholeFile> f
 }
 
 /// On several threads, since opening a cold file waits too. Returns the bytes.
-std::int64_t ask_disk(std::span<const Stretch> stretches, std::span<const WholeFile> files,
-                      DirectReads* direct) {
+std::int64_t ask_disk(std::span<const Stretch> stretches, std::span<const WholeFile> files) {
   std::atomic<std::int64_t> bytes = 0;
   const auto ask = [&](const LocalFile& file, std::int64_t offset, std::int64_t size) {
-    if (direct == nullptr || !direct->read(file, offset, size))
-      platform::will_need(file.descriptor(), offset, size);
+    platform::will_need(file.descriptor(), offset, size);
     bytes += size;
   };
   Progress progress("Reading ahead");
-  parallel_runs(std::ssize(stretches) + std::ssize(files),
-                direct != nullptr ? kDirectThreads : kAdvisingThreads, progress,
+  parallel_runs(std::ssize(stretches) + std::ssize(files), kAdvisingThreads, progress,
                 [&](std::int64_t begin, std::int64_t end) {
                   for (std::int64_t nth = begin; nth < end; ++nth)
                     with_local(stretches, files, nth, ask);
@@ -140,8 +125,7 @@ std::int64_t most_bytes_for(const ReadPlan& plan) {
   return bytes;
 }
 
-EarlyReads::EarlyReads(const ReadPlan& plan, bool with_local, BufferPool* direct)
-    : direct_(direct != nullptr ? std::make_unique<DirectReads>(*direct) : nullptr) {
+EarlyReads::EarlyReads(const ReadPlan& plan, bool with_local) {
   const std::vector<Stretch> stretches = merged(plan.stretches());
   try {
     for (const Stretch& stretch : stretches) {
@@ -156,8 +140,7 @@ EarlyReads::EarlyReads(const ReadPlan& plan, bool with_local, BufferPool* direct
     const Transfer::Order& order = transfer->order();
     bytes_ += order.expected ? transfer->end() - order.offset : std::ssize(transfer->bytes());
   }
-  if (with_local)
-    bytes_ += ask_disk(direct_ ? cut_up(stretches) : stretches, plan.files(), direct_.get());
+  if (with_local) bytes_ += ask_disk(stretches, plan.files());
 }
 
 void EarlyReads::ask_for_files(const ReadPlan& plan) {

@@ -4,7 +4,6 @@
 #include <memory>
 #include <vector>
 
-#include "storage/local/direct_reads.h"
 #include "storage/prefetch/read_plan.h"
 
 namespace feedline::storage {
@@ -17,14 +16,13 @@ bool has_cold_reads(const ReadPlan& plan);
 /// The most memory that `EarlyReads` takes for the plan, as far as that can be told at once.
 std::int64_t most_bytes_for(const ReadPlan& plan);
 
-/// Asks storage for a plan's bytes. Local ones go into the page cache, unless they are read
-/// directly. Those and remote ones stay in memory while this lives. What fails is left to the
+/// Asks storage for a plan's bytes. Local ones go into the page cache, and remote ones stay
+/// in memory while this lives. What fails is left to the
 /// ordinary read, which can name the sample.
 class EarlyReads {
  public:
   EarlyReads() = default;
-  /// With a pool for `direct` reads, it waits for the local bytes.
-  EarlyReads(const ReadPlan& plan, bool with_local, BufferPool* direct);
+  EarlyReads(const ReadPlan& plan, bool with_local);
 
   std::int64_t bytes() const { return bytes_; }
 
@@ -32,7 +30,6 @@ class EarlyReads {
   void ask_for_files(const ReadPlan& plan);
 
   std::vector<std::shared_ptr<Transfer>> transfers_;
-  std::unique_ptr<DirectReads> direct_;
   std::int64_t bytes_ = 0;
 };
 

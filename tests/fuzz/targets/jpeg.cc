@@ -15,6 +15,7 @@
 #include "core/bytes.h"
 #include "media/image/jpeg/decompressor.h"
 #include "media/image/jpeg/image.h"
+#include "media/image/jpeg/region.h"
 #include "media/image/jpeg/seek_index.h"
 
 namespace feedline::media::jpeg {
@@ -83,7 +84,8 @@ void fuzz_points(Bytes file, FuzzedDataProvider& choices) {
   const auto decode = [&](const Crop& crop, SeekPoints& points) {
     return outcome([&] {
       const Tensor out = Tensor::empty(DType::uint8, {crop.rect.height, crop.rect.width, channels});
-      const bool done = decode_baseline(*image, crop.rect, crop.reduction, points, Pixels::of(out));
+      BaselineReader reader(*image, points);
+      const bool done = decode_region(*image, reader, crop.rect, crop.reduction, Pixels::of(out));
       return Image::Region{done ? Pixels::of(out) : Pixels(), out};
     });
   };

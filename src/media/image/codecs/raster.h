@@ -12,6 +12,7 @@ namespace feedline::media {
 struct Raster {
   /// Channels beyond those of the colour model are alpha, or other extras.
   enum class Color : std::uint8_t { gray, rgb, cmyk, palette };
+  using Palette = std::array<std::array<std::uint8_t, 3>, 256>;
 
   /// Checks the size against the limits. The pixels are uninitialised.
   Raster(std::int64_t height, std::int64_t width, int channels, DType dtype, Color model);
@@ -21,7 +22,7 @@ struct Raster {
 
   Tensor pixels;
   Color color;
-  std::array<std::array<std::uint8_t, 3>, 256> palette{};
+  Palette palette{};
   int orientation = 1;
   /// Of 16-bit pixels: the top of their range, if the file states it.
   std::optional<int> white{};

@@ -2,124 +2,134 @@
 
 #include <algorithm>
 #include <array>
+#include <memory>
 
-#include "media/image/jpeg/plane.h"
-#include "media/image/kernels/ycc.h"
+#include "core/error.h"
+#include "media/image/kernels/idct.h"
 
 namespace feedline::media::jpeg {
 namespace {
 
-/// Decodes the MCUs under a rectangle, a row of them at a time, so that all stays in the cache.
-/// Its sizes are in the reduced image's pixels.
-class RegionDecoder {
- public:
-  RegionDecoder(const Baseline& image, const Rect& rect, int reduction, SeekPoints& points,
-                const Pixels& out)
-      : mcus_per_row_(image.mcus_per_row()),
-        rect_(rect),
-        out_(out),
-        size_(divide_up(image.size.height, reduction), divide_up(image.size.width, reduction)),
-        mcu_(8 / reduction * image.luma_blocks.height, 8 / reduction * image.luma_blocks.width),
-        chroma_side_(std::min(8, mcu_.height)),
-        window_(window()),
-        reader_(image, points) {
-    const int wanted = out.channels == 1 ? 1 : static_cast<int>(image.components.size());
-    planes_.reserve(wanted);
-    for (int i = 0; i < wanted; ++i)
-      planes_.emplace_back(image, i, i == 0 ? 8 / reduction : chroma_side_, window_.width, reader_);
-    for (auto& row : full_chroma_)
-      row.resize((std::ptrdiff_t{window_.width} * mcu_.width) + kernels::kRowSlack);
+/// Tables are costly to build. Both chroma components usually have the same, and so do many
+/// images, so a thread keeps its latest. Null if `spec` is not valid.
+template <class Table>
+const Table* table_for(const HuffmanSpec& spec, int component) {
+  thread_local std::array<std::unique_ptr<Table>, 3> tables;
+  // Those of later components may yet be replaced.
+  for (int i = 0; i <= component; ++i) {
+    if (tables[i] && tables[i]->code.is_built_from(spec)) return tables[i].get();
   }
-
-  bool run() {
-    if (!reader_.is_regular()) return false;
-    int y = rect_.top;
-    for (int row = window_.top; row < window_.top + window_.height; ++row) {
-      decode_row(row);
-      // The last line of an MCU may need the chroma of the next.
-      const bool is_last = row + 1 == window_.top + window_.height;
-      const int ready = ((row + 1) * mcu_.height) - (is_last ? 0 : 1);
-      for (; y < std::min(ready, rect_.top + rect_.height); ++y) write_line(y);
-    }
-    return true;
-  }
-
- private:
-  /// In MCUs. Along an axis on which chroma is doubled, it takes in the neighbouring pixels.
-  Rect window() const {
-    const auto cover = [&](int begin, int count, int length, int mcu) {
-      const int margin = mcu > chroma_side_ ? 1 : 0;
-      const int first = std::max(0, begin - margin) / mcu;
-      return std::pair(first, divide_up(std::min(length, begin + count + margin), mcu) - first);
-    };
-    const auto [top, height] = cover(rect_.top, rect_.height, size_.height, mcu_.height);
-    const auto [left, width] = cover(rect_.left, rect_.width, size_.width, mcu_.width);
-    return {top, left, height, width};
-  }
-
-  void decode_row(int row) {
-    for (int left = 0; left < window_.width; left += McuReader::kMostMcus) {
-      const int count = std::min(McuReader::kMostMcus, window_.width - left);
-      reader_.read((std::int64_t{row} * mcus_per_row_) + window_.left + left, count);
-      for (Plane& plane : planes_) plane.reconstruct(row, left, count);
-    }
-  }
-
-  void write_line(int y) {
-    const int skipped = rect_.left - (window_.left * mcu_.width);
-    const std::int16_t* luma = planes_[0].row(y) + skipped;
-    std::uint8_t* out = out_.row(y - rect_.top);
-    if (out_.channels == 1) {
-      std::transform(luma, luma + rect_.width, out, [](std::int16_t level) { return level + 128; });
-    } else {
-      kernels::ycc_to_rgb(luma, chroma(0, y) + skipped, chroma(1, y) + skipped, rect_.width, out);
-    }
-  }
-
-  /// A line of blue (0) or red (1) chroma, at luma's size.
-  const std::int16_t* chroma(int which, int y) {
-    std::int16_t* full = full_chroma_[which].data();
-    if (planes_.size() == 1) return full;  // It is all zeros, as grey's chroma is.
-    const Plane& plane = planes_[1 + which];
-    if (mcu_.width == chroma_side_) return plane.row(y);
-
-    const int count = std::min(chroma_side_ * window_.width,
-                               divide_up(size_.width, 2) - (chroma_side_ * window_.left));
-    const auto with_edges = [&](int line) {
-      std::int16_t* levels = plane.row(line);
-      levels[-1] = levels[0];
-      levels[count] = levels[count - 1];
-      return levels;
-    };
-    if (mcu_.height > chroma_side_) {
-      const int far = std::clamp((y / 2) + (y % 2 == 0 ? -1 : 1), 0, (size_.height - 1) / 2);
-      kernels::upsample_chroma(with_edges(y / 2), with_edges(far), count, full);
-    } else if (chroma_side_ > 1 && size_.width > kWidestUnfiltered) {
-      kernels::upsample_chroma(with_edges(y), nullptr, count, full);
-    } else {
-      const std::int16_t* levels = plane.row(y);
-      for (int x = 0; x < 2 * count; ++x) full[x] = levels[x / 2];
-    }
-    return full;
-  }
-
-  int mcus_per_row_;
-  Rect rect_;
-  Pixels out_;
-  Size size_;
-  Size mcu_;
-  int chroma_side_;  // Reducing 4:2:0 chroma by less than luma spares doubling it.
-  Rect window_;
-  McuReader reader_;
-  std::vector<Plane> planes_;
-  std::array<std::vector<std::int16_t>, 2> full_chroma_;
-};
+  std::unique_ptr<Table>& table = tables[component];
+  if (!table) table = std::make_unique<Table>();
+  if (!table->build(spec)) table.reset();
+  return table.get();
+}
 
 }  // namespace
 
-bool decode_baseline(const Baseline& image, const Rect& rect, int reduction, SeekPoints& points,
-                     const Pixels& out) {
-  return RegionDecoder(image, rect, reduction, points, out).run();
+BaselineReader::BaselineReader(const Baseline& image, SeekPoints& points)
+    : image_(image),
+      points_(points),
+      scan_(image.data),
+      interval_(image.restart_interval > 0 ? image.restart_interval : image.mcu_count()),
+      regular_(scan_.reaches_end_marker() &&
+               scan_.segments() == divide_up(image.mcu_count(), interval_)) {
+  for (int component = 0; component < std::ssize(image.components); ++component)
+    plan_blocks(component);
+  blocks_per_mcu_ = std::ssize(blocks_);
+  blocks_.resize(blocks_.size() * (kMostLeading + kMostMcus));
+  for (std::size_t i = blocks_per_mcu_; i < blocks_.size(); ++i)
+    blocks_[i] = blocks_[i - blocks_per_mcu_];
+}
+
+void BaselineReader::plan_blocks(int component) {
+  const auto* dc = table_for<DcTable>(image_.tables[component].dc, component);
+  const auto* ac = table_for<AcTable>(image_.tables[component].ac, component);
+  regular_ = regular_ && dc != nullptr && ac != nullptr;
+  const Size blocks = image_.blocks(component);
+  for (int block = 0; block < blocks.height * blocks.width; ++block)
+    blocks_.push_back({dc, ac, unwanted_.data(), unwanted_.data(), component});
+}
+
+void BaselineReader::keep(int component, int side, std::int16_t* coefficients,
+                          std::ptrdiff_t row_stride) {
+  const Size blocks = image_.blocks(component);
+  const auto first = std::ranges::find(blocks_, component, &BlockPlan::component);
+  for (int mcu = 0; mcu < kMostMcus; ++mcu) {
+    auto plan = first + ((kMostLeading + mcu) * blocks_per_mcu_);
+    for (int y = 0; y < blocks.height; ++y) {
+      for (int x = 0; x < blocks.width; ++x, ++plan) {
+        plan->first =
+            coefficients + (y * row_stride) + kernels::block_offset((mcu * blocks.width) + x, side);
+        if (side > 1) plan->coefficients = plan->first;
+      }
+    }
+  }
+}
+
+void BaselineReader::read(int row, int left, int count) {
+  const std::int64_t first = (std::int64_t{row} * image_.mcus_per_row()) + left;
+  if (first > next_) approach(first);
+  if (read_in_halves(first, first + count)) return;
+  advance(first, false);
+  advance(first + count, true);
+}
+
+void BaselineReader::approach(std::int64_t mcu) {
+  if (mcu / interval_ > segment_) enter_segment(mcu / interval_);
+  const auto point = points_.last_known(next_, mcu);
+  if (point && leads_on(*point)) {
+    next_ = point->mcu;
+    state_ = point->state;
+  }
+}
+
+bool BaselineReader::leads_on(const SeekPoints::Point& point) const {
+  return point.state.bit >= state_.bit && point.state.bit <= scan_.segment_end(segment_);
+}
+
+bool BaselineReader::read_in_halves(std::int64_t first, std::int64_t end) {
+  if (first - next_ > kMostLeading || end > (segment_ + 1) * interval_ ||
+      points_.next_unknown(next_, end) != end) {
+    return false;
+  }
+  auto middle = points_.last_known(next_, std::min(end - 1, (next_ + end + points_.spacing()) / 2));
+  if (!middle || !leads_on(*middle)) return false;
+  points_.note(next_, state_);
+  EntropyState state = state_;
+  // Where it fails, reading in order finds the place of the damage.
+  if (!decode_side_by_side(bits(), {blocks(next_ - first, middle->mcu - first), state},
+                           {blocks(middle->mcu - first, end - first), middle->state})) {
+    return false;
+  }
+  next_ = end;
+  state_ = middle->state;
+  return true;
+}
+
+void BaselineReader::advance(std::int64_t end, bool keeps) {
+  for (const std::int64_t first = next_; next_ < end;) {
+    if (next_ == (segment_ + 1) * interval_) enter_segment(segment_ + 1);
+    points_.note(next_, state_);
+    const std::int64_t stop =
+        points_.next_unknown(next_, std::min({end, (segment_ + 1) * interval_, next_ + kMostMcus}));
+    const std::size_t done =
+        keeps ? decode_blocks(bits(), {blocks(next_ - first, stop - first), state_})
+              : skip_blocks(bits(), {blocks(0, stop - next_), state_});
+    next_ += static_cast<std::int64_t>(done) / blocks_per_mcu_;
+    if (next_ != stop) fail<DataError>("the compressed data is damaged, at block {}", next_);
+  }
+}
+
+std::span<const BlockPlan> BaselineReader::blocks(std::int64_t begin, std::int64_t end) const {
+  return std::span(blocks_).subspan((kMostLeading + begin) * blocks_per_mcu_,
+                                    (end - begin) * blocks_per_mcu_);
+}
+
+void BaselineReader::enter_segment(std::int64_t segment) {
+  segment_ = segment;
+  next_ = segment * interval_;
+  state_ = {scan_.segment_begin(segment)};
 }
 
 }  // namespace feedline::media::jpeg

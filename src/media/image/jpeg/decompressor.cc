@@ -5,12 +5,10 @@
 #include <array>
 
 #include "core/error.h"
+#include "media/image/jpeg/progressive_scan.h"
 
 namespace feedline::media::jpeg {
 namespace {
-
-// Each scan of a progressive file passes over the whole image; real ones have about ten.
-constexpr int kMaxScans = 500;
 
 const JHUFF_TBL* find_table(std::span<JHUFF_TBL* const> tables, int number) {
   return number >= 0 && number < std::ssize(tables) ? tables[number] : nullptr;
@@ -33,10 +31,9 @@ Decompressor::Decompressor(bool allow_truncated)
   progress = &monitor_;
 }
 
-std::optional<Baseline> Decompressor::as_baseline() const {
+std::optional<Frame> Decompressor::as_frame() const {
   const bool is_gray = jpeg_color_space == JCS_GRAYSCALE;
-  if (progressive_mode == TRUE || arith_code == TRUE || data_precision != 8 || Ss != 0 ||
-      Se != 63 || comps_in_scan != num_components || !(is_gray || jpeg_color_space == JCS_YCbCr) ||
+  if (arith_code == TRUE || data_precision != 8 || !(is_gray || jpeg_color_space == JCS_YCbCr) ||
       image_width <= kWidestUnfiltered) {
     return std::nullopt;
   }
@@ -44,22 +41,28 @@ std::optional<Baseline> Decompressor::as_baseline() const {
       is_gray ? Size(1) : Size(comp_info[0].v_samp_factor, comp_info[0].h_samp_factor);
   if (luma.width > 2 || luma.height > luma.width) return std::nullopt;
 
-  Baseline image{{static_cast<int>(image_height), static_cast<int>(image_width)},
-                 {},
-                 luma,
-                 static_cast<int>(restart_interval),
-                 rest()};
+  Frame frame{{static_cast<int>(image_height), static_cast<int>(image_width)}, {}, luma};
   for (int i = 0; i < num_components; ++i) {
     const jpeg_component_info& component = comp_info[i];
-    const JHUFF_TBL* dc = find_table(dc_huff_tbl_ptrs, component.dc_tbl_no);
-    const JHUFF_TBL* ac = find_table(ac_huff_tbl_ptrs, component.ac_tbl_no);
     const JQUANT_TBL* steps =
         component.quant_tbl_no < NUM_QUANT_TBLS ? quant_tbl_ptrs[component.quant_tbl_no] : nullptr;
     const bool odd_chroma = i > 0 && component.h_samp_factor * component.v_samp_factor != 1;
-    if (cur_comp_info[i] != &component || dc == nullptr || ac == nullptr || steps == nullptr ||
-        odd_chroma)
-      return std::nullopt;
-    image.components.push_back({spec_of(*dc), spec_of(*ac), steps->quantval});
+    if (steps == nullptr || odd_chroma) return std::nullopt;
+    frame.components.push_back({component.component_id, steps->quantval});
+  }
+  return frame;
+}
+
+std::optional<Baseline> Decompressor::as_baseline() const {
+  std::optional<Frame> frame = as_frame();
+  if (!frame || progressive_mode == TRUE || Ss != 0 || Se != 63 || comps_in_scan != num_components)
+    return std::nullopt;
+  Baseline image{std::move(*frame), {}, static_cast<int>(restart_interval), rest()};
+  for (int i = 0; i < num_components; ++i) {
+    const JHUFF_TBL* dc = find_table(dc_huff_tbl_ptrs, comp_info[i].dc_tbl_no);
+    const JHUFF_TBL* ac = find_table(ac_huff_tbl_ptrs, comp_info[i].ac_tbl_no);
+    if (cur_comp_info[i] != &comp_info[i] || dc == nullptr || ac == nullptr) return std::nullopt;
+    image.tables.push_back({spec_of(*dc), spec_of(*ac)});
   }
   return image;
 }
@@ -85,12 +88,12 @@ void Decompressor::on_message(j_common_ptr common, int level) {
 }
 
 void Decompressor::limit_scans(j_common_ptr common) {
-  if (self(common).input_scan_number > kMaxScans) give_up(common);
+  if (self(common).input_scan_number > kMostScans) give_up(common);
 }
 
 void Decompressor::throw_last_error() {
   if (errors_.msg_code == JERR_OUT_OF_MEMORY) throw std::bad_alloc();
-  if (input_scan_number > kMaxScans) fail<DataError>("it has more than {} scans", kMaxScans);
+  if (input_scan_number > kMostScans) fail<DataError>("it has more than {} scans", kMostScans);
   if (ran_out_)
     fail<DataError>("{}",
                     input_scan_number > 0 ? kCutShort : "the file is cut short in its header");

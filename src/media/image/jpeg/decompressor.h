@@ -34,7 +34,9 @@ class Decompressor : public jpeg_decompress_struct {
   bool ran_out() const { return ran_out_; }
   /// The bytes that it has not read yet.
   Bytes rest() const { return {src->next_input_byte, src->bytes_in_buffer}; }
-  /// Just after the header: the image, if it is of a kind that `decode_baseline` takes.
+  /// Just after the header: the image, if it is of a kind that `decode_region` takes.
+  std::optional<Frame> as_frame() const;
+  /// The same, if it is sequential too.
   std::optional<Baseline> as_baseline() const;
 
  private:

@@ -1,9 +1,6 @@
 #include "media/image/jpeg/entropy.h"
 
-#include <bit>
-#include <cstring>
-
-#include "media/image/kernels/idct.h"
+#include "media/image/jpeg/bit_reader.h"
 
 // There are no vectors here, but each target brings its scalar instructions too, such as BMI2's.
 #undef HWY_TARGET_INCLUDE
@@ -15,183 +12,175 @@ HWY_BEFORE_NAMESPACE();
 namespace feedline::media::jpeg::HWY_NAMESPACE {
 namespace {
 
-/// Where each zigzag position lies in a block. What falls beyond the last goes to the first place,
-/// which is written afterwards, so that storing needs no test.
-constexpr std::array<std::uint8_t, 256> kPlaces = [] {
-  std::array<std::uint8_t, 256> places{};
-  std::size_t next = 0;
-  for (int diagonal = 0; diagonal < 15; ++diagonal) {
-    for (int step = 0; step <= diagonal; ++step) {
-      const int row = diagonal % 2 == 1 ? step : diagonal - step;
-      if (row < 8 && diagonal - row < 8)
-        places[next++] = (row * kernels::kPairRow) + diagonal - row;
-    }
-  }
-  return places;
-}();
-
-/// The results of `extend`, by a value's bits with a one before them.
-constexpr std::array<std::int16_t, 2 << kLargestSize> kExtended = [] {
-  std::array<std::int16_t, 2 << kLargestSize> values{};
-  for (unsigned bits = 1; bits < values.size(); ++bits)
-    values[bits] = extend(bits, std::bit_width(bits) - 1);
-  return values;
-}();
-
-/// Holds the coming bits at the top of a word.
-class BitReader {
- public:
-  HWY_INLINE BitReader(const std::uint8_t* data, std::int64_t bit) : next_(data + (bit / 8)) {
-    refill();
-    drop(bit % 8);
-  }
-
-  /// Makes at least 56 bits ready, without a branch.
-  HWY_INLINE void refill() {
-    static_assert(std::endian::native == std::endian::little);
-    std::uint64_t word = 0;
-    std::memcpy(&word, next_, sizeof word);
-    bits_ |= __builtin_bswap64(word) >> ready_;
-    next_ += (63 - ready_) >> 3;
-    ready_ |= 56;
-  }
-
-  HWY_INLINE std::uint64_t bits() const { return bits_; }
-  HWY_INLINE std::uint64_t peek(unsigned count) const { return bits_ >> (-count & 63); }
-  /// The value in the last `size` of the next `count` bits.
-  HWY_INLINE std::int16_t peek_value(unsigned count, unsigned size) const {
-    constexpr std::uint64_t kTop = std::uint64_t{1} << 63;
-    return kExtended[((bits_ << ((count + ~size) & 63)) | kTop) >> (~size & 63)];
-  }
-  HWY_INLINE void drop(std::uint64_t count) {
-    bits_ <<= count;
-    ready_ -= count;
-  }
-  HWY_INLINE std::int64_t position(const std::uint8_t* data) const {
-    return (8 * (next_ - data)) - static_cast<std::int64_t>(ready_);
-  }
-
- private:
-  const std::uint8_t* next_;
-  std::uint64_t bits_ = 0;
-  std::uint64_t ready_ = 0;
-};
-
 // A refill serves two look-ups, and leaves the index of a third, which so need not wait for the
 // next refill.
-static_assert((2 * (AcTable::kBits + kLargestSize)) + AcTable::kBits <= 56);
+static_assert((2 * (AcTable::kBits + kLargestSize)) + AcTable::kBits <= BitReader::kReady);
 static_assert(DcTable::kBits <= AcTable::kBits);
 
-/// Returns the difference from the block before, and notes any damage.
-HWY_INLINE int decode_dc(BitReader& reader, const DcTable& table, bool& damaged) {
-  const DcTable::Entry& entry = table.entries[reader.peek(DcTable::kBits)];
-  reader.refill();
-  if (HWY_LIKELY(entry.length != 0)) {
-    const int difference = reader.peek_value(entry.length, entry.size);
-    reader.drop(entry.length);
-    return difference;
+/// What a `RunDecoder` needs only between blocks.
+struct Progress {
+  HWY_INLINE Progress(const ScanBits& bits, const BlockRun& run)
+      : block(run.blocks.data()),
+        end(block + run.blocks.size()),
+        state(run.state),
+        end_bit(bits.end) {
+    // Once its address is known elsewhere, it stays in memory and leaves the registers free.
+    asm volatile("" : : "r"(this) : "memory");
   }
-  const CanonicalCode::Match match = table.code.match(reader.bits());
-  damaged |= match.length == 0;
-  const int difference = extend(reader.peek(match.length + match.symbol), match.symbol);
-  reader.drop(match.length + match.symbol);
-  reader.refill();
-  return difference;
-}
 
-/// Decodes the 63 other coefficients of a block, or walks past them.
+  /// The block's end then seems to lie beyond the data.
+  void note_damage(bool is_damaged) { end_bit = is_damaged ? -1 : end_bit; }
+  bool is_complete() const { return block == end; }
+
+  const BlockPlan* block;
+  const BlockPlan* end;
+  EntropyState state;
+  std::int64_t end_bit;
+};
+
+/// Decodes a run of blocks, one look-up at a time.
 template <bool kKeep>
-class AcDecoder {
+class RunDecoder {
  public:
-  HWY_INLINE AcDecoder(BitReader& reader, const AcTable& table, std::int16_t* block)
-      : reader_(reader), table_(table), block_(block) {}
-
-  HWY_INLINE void run(bool& damaged) {
-    do {
-      while (take<false>() && take<true>()) {
-      }
-      if (HWY_LIKELY(table_.entries[index_].length != 0)) return finish(damaged);
-    } while (take_rare(damaged));
+  HWY_INLINE RunDecoder(const std::uint8_t* data, Progress& progress)
+      : reader_(data, progress.state.bit), progress_(progress) {
+    start_block(*progress.block);
   }
 
- private:
-  /// False at the block's end or at a rare symbol, whose bits are then left to take.
+  /// False once the run has ended, or is found damaged. Every second step must refill.
   template <bool kRefill>
-  HWY_INLINE bool take() {
-    index_ = reader_.peek(AcTable::kBits);
+  HWY_INLINE bool step() {
+    const std::size_t index = reader_.bits() >> (64 - AcTable::kBits);
     if (kRefill) reader_.refill();
-    const AcTable::Entry& entry = table_.entries[index_];
-    const std::size_t length = entry.length;
-    first_ = position_ + entry.first_run;
+    const AcTable::Entry& entry = table_->entries[index];
+    const std::size_t first = position_ + entry.first_run;
+    if (kKeep) store(first, entry.first_value);
     position_ += entry.advance;
-    const std::int8_t first = table_.first_values[index_];
-    const std::int16_t last = reader_.peek_value(length, entry.last_size);
-    if (kKeep) block_[kPlaces[first_]] = first;  // NOLINT(bugprone-signed-char-misuse)
-    if (kKeep) block_[kPlaces[position_ - 1]] = last;
-    if (HWY_UNLIKELY(position_ >= 64)) return false;
-    reader_.drop(length);
+    if (kKeep)
+      store(position_ - 1,
+            static_cast<int>(reader_.bits() >> entry.shift) + table_->offsets[index]);
+    if (HWY_UNLIKELY(position_ >= 64)) return leave_block(index, first);
+    reader_.drop(table_->lengths[index]);
     return true;
   }
 
-  HWY_INLINE void finish(bool& damaged) {
-    const AcTable::Entry& entry = table_.entries[index_];
-    const std::size_t length = entry.length;
-    const std::size_t last = position_ - 1;
-    // If the first coefficient ends the block, the bits after it are the next block's.
-    const std::size_t first_ends = -std::size_t{first_ >= 63};
-    reader_.drop(length - ((length - table_.first_lengths[index_]) & first_ends));
-    const std::size_t reach = last - ((last - first_) & first_ends);
-    if (HWY_UNLIKELY(reach - 64 < 32)) damaged |= first_ > 63 || entry.last_size != 0;
+  HWY_INLINE void finish() {
+    while (step<true>() && step<false>()) {
+    }
   }
 
-  /// False at the block's end.
-  HWY_INLINE bool take_rare(bool& damaged) {
-    reader_.refill();
-    const CanonicalCode::Match match = table_.code.match(reader_.bits());
-    const AcTable::Entry rare = AcTable::single(match);
-    position_ = first_ + rare.advance;
-    first_ += rare.first_run;
-    damaged |= match.length == 0 || first_ > 63;
-    if (kKeep) block_[kPlaces[first_]] = extend(reader_.peek(rare.length), rare.last_size);
-    reader_.drop(rare.length);
-    reader_.refill();
-    return position_ < 64;
+ private:
+  HWY_INLINE void store(std::size_t position, int value) {
+    block_[table_->places[position]] = static_cast<std::int16_t>(value);
   }
 
-  BitReader& reader_;
-  const AcTable& table_;
-  std::int16_t* block_;
-  std::size_t position_ = 1;
-  // The latest look-up, and the position of its first coefficient.
-  std::size_t index_ = 0;
-  std::size_t first_ = 0;
+  HWY_INLINE void start_block(const BlockPlan& plan) {
+    std::int16_t& predictor = progress_.state.predictors[plan.component];
+    predictor = static_cast<std::int16_t>(predictor + take_difference(*plan.dc));
+    table_ = plan.ac;
+    block_ = plan.coefficients;
+    position_ = 1;
+  }
+
+  HWY_INLINE int take_difference(const DcTable& table) {
+    const DcTable::Entry& entry = table.entries[reader_.bits() >> (64 - DcTable::kBits)];
+    reader_.refill();
+    if (HWY_LIKELY(entry.length != 0)) {
+      const auto difference = static_cast<int>(reader_.bits() >> entry.shift) + entry.offset;
+      reader_.drop(entry.length);
+      return difference;
+    }
+    const CanonicalCode::Match match = match_rare(table.code);
+    return take_value(match, match.symbol);
+  }
+
+  /// After a look-up that reached the block's end or met a rare symbol. Its bits are left to take.
+  HWY_INLINE bool leave_block(std::size_t index, std::size_t first) {
+    // A first coefficient in the last place ends the block, and the bits after it are the next
+    // one's.
+    const bool has_end_mark = position_ - AcTable::kEndOfBlock < 64 && first < 63;
+    if (HWY_LIKELY(has_end_mark) || position_ == 64) {
+      reader_.drop(table_->lengths[index]);
+    } else {
+      position_ -= table_->entries[index].advance;
+      take_one_symbol();
+      if (position_ < 64) return true;
+    }
+    const BlockPlan* plan = progress_.block;
+    if (kKeep) *plan->first = progress_.state.predictors[plan->component];
+    if (HWY_UNLIKELY(reader_.position() > progress_.end_bit)) return false;
+    progress_.block = ++plan;
+    if (HWY_UNLIKELY(plan == progress_.end)) {
+      progress_.state.bit = reader_.position();
+      return false;
+    }
+    start_block(*plan);
+    return true;
+  }
+
+  HWY_INLINE void take_one_symbol() {
+    reader_.refill();
+    const CanonicalCode::Match match = match_rare(table_->code);
+    const int size = match.symbol % 16;
+    position_ += AcTable::advance_of(match.symbol);
+    // Sixteen zeros may reach past the block, as they may in libjpeg.
+    progress_.note_damage(size > 0 && position_ > 64);
+    const int value = take_value(match, size);
+    if (kKeep) store(position_ - 1, value);
+  }
+
+  HWY_INLINE CanonicalCode::Match match_rare(const CanonicalCode& code) {
+    const CanonicalCode::Match match = code.match(reader_.bits());
+    progress_.note_damage(match.length == 0);
+    return match;
+  }
+
+  HWY_INLINE int take_value(CanonicalCode::Match match, int size) {
+    const int value = extend(reader_.take(match.length + size), size);
+    reader_.refill();
+    return value;
+  }
+
+  BitReader reader_;
+  const AcTable* table_ = nullptr;
+  std::int16_t* block_ = nullptr;
+  std::size_t position_ = 0;
+  Progress& progress_;
 };
 
 template <bool kKeep>
-HWY_NOINLINE int decode_run(const McuRun& run, EntropyState& state) {
-  BitReader reader(run.data, state.bit);
-  bool damaged = false;
-  const BlockPlan* plan = run.blocks;
-  for (int mcu = 0; mcu < run.count; ++mcu) {
-    if (!kKeep) plan = run.blocks;
-    for (const BlockPlan* const end = plan + run.blocks_per_mcu; plan != end; ++plan) {
-      std::int16_t& predictor = state.predictors[plan->component];
-      predictor = static_cast<std::int16_t>(predictor + decode_dc(reader, *plan->dc, damaged));
-      if (kKeep && plan->keeps_ac) {
-        AcDecoder<true>(reader, *plan->ac, plan->coefficients).run(damaged);
-      } else {
-        AcDecoder<false>(reader, *plan->ac, nullptr).run(damaged);
-      }
-      if (kKeep) *plan->coefficients = predictor;
-    }
-    if (damaged || reader.position(run.data) > run.end_bit) return mcu;
-  }
-  state.bit = reader.position(run.data);
-  return run.count;
+HWY_INLINE std::size_t run_alone(const ScanBits& bits, const BlockRun& run) {
+  Progress progress(bits, run);
+  RunDecoder<kKeep>(bits.data, progress).finish();
+  run.state = progress.state;
+  return progress.block - run.blocks.data();
 }
 
-int decode(const McuRun& run, EntropyState& state) {
-  return run.keeps ? decode_run<true>(run, state) : decode_run<false>(run, state);
+std::size_t decode_one(const ScanBits& bits, const BlockRun& run) {
+  return run_alone<true>(bits, run);
+}
+std::size_t skip_one(const ScanBits& bits, const BlockRun& run) {
+  return run_alone<false>(bits, run);
+}
+
+HWY_INLINE void take_turns(RunDecoder<true> a, RunDecoder<true> b) {
+  while (true) {
+    if (!a.step<true>()) return b.finish();
+    if (!b.step<true>()) break;
+    if (!a.step<false>()) return b.finish();
+    if (!b.step<false>()) break;
+  }
+  a.finish();
+}
+
+bool decode_two(const ScanBits& bits, const BlockRun& first, const BlockRun& second) {
+  Progress a(bits, first);
+  Progress b(bits, second);
+  const std::uint8_t* const data = bits.data;
+  take_turns({data, a}, {data, b});
+  first.state = a.state;
+  second.state = b.state;
+  return a.is_complete() && b.is_complete();
 }
 
 }  // namespace
@@ -201,10 +190,20 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace feedline::media::jpeg {
 
-HWY_EXPORT(decode);
+HWY_EXPORT(decode_one);
+HWY_EXPORT(skip_one);
+HWY_EXPORT(decode_two);
 
-int decode_mcus(const McuRun& run, EntropyState& state) {
-  return HWY_DYNAMIC_DISPATCH(decode)(run, state);
+std::size_t decode_blocks(const ScanBits& bits, const BlockRun& run) {
+  return HWY_DYNAMIC_DISPATCH(decode_one)(bits, run);
+}
+
+std::size_t skip_blocks(const ScanBits& bits, const BlockRun& run) {
+  return HWY_DYNAMIC_DISPATCH(skip_one)(bits, run);
+}
+
+bool decode_side_by_side(const ScanBits& bits, const BlockRun& first, const BlockRun& second) {
+  return HWY_DYNAMIC_DISPATCH(decode_two)(bits, first, second);
 }
 
 }  // namespace feedline::media::jpeg

@@ -6,6 +6,9 @@
 
 namespace feedline::media::jpeg {
 
+/// The symbol for a run of zeros that does not end in a value.
+inline constexpr int kSixteenZeros = 0xF0;
+
 /// A Huffman table as a file gives it.
 struct HuffmanSpec {
   /// How many codes there are of 1 to 16 bits.
@@ -26,6 +29,7 @@ class CanonicalCode {
   /// False if the lengths do not make a prefix code.
   bool build(const HuffmanSpec& spec);
   bool is_built_from(const HuffmanSpec& spec) const;
+  int largest_symbol() const;
 
   /// The code at the top of `bits`.
   Match match(std::uint64_t bits) const {
@@ -39,7 +43,15 @@ class CanonicalCode {
   /// Calls `visit(match, start, count)` for each code of up to `longest` bits, with the stretch of
   /// that many bits' values that begin with it.
   template <class Visit>
-  void for_each(int longest, const Visit& visit) const;
+  [[gnu::always_inline]] void for_each(int longest, const Visit& visit) const {
+    for (int length = 1; length <= longest; ++length) {
+      const int spare = 16 - length;
+      for (int code = ends_[length - 1] >> spare; code < ends_[length] >> spare; ++code) {
+        visit(Match{length, symbols_[code + offsets_[length]]}, code << (longest - length),
+              1 << (longest - length));
+      }
+    }
+  }
 
  private:
   // By length: the first 16 bits past its codes, and what turns a code into its symbol's position.
@@ -55,63 +67,5 @@ constexpr int extend(std::uint32_t bits, unsigned size) {
   const std::uint32_t value = bits & all;
   return static_cast<int>(value > all / 2 ? value : value - all);
 }
-
-/// The most bits that a value has in a valid file. The look-up tables leave out longer ones.
-inline constexpr int kLargestSize = 11;
-
-struct DcTable {
-  static constexpr int kBits = 9;
-  struct Entry {
-    /// The bits of the code and of the value; 0 for a rare symbol.
-    std::uint8_t length;
-    std::uint8_t size;
-  };
-
-  bool build(const HuffmanSpec& spec);
-
-  std::array<Entry, 1 << kBits> entries;
-  CanonicalCode code;
-};
-
-/// Decoding is a chain of dependent look-ups, so each takes two coefficients where it can: a
-/// `first` that lies wholly within the index, and a `last` of which only the code must. Where just
-/// one fits, it is the last, and the first is a value that the last overwrites, or a zero.
-struct AcTable {
-  static constexpr int kBits = 11;
-  /// These advances leave the block from any position, and by more than any coefficient does.
-  static constexpr int kEndOfBlock = 128;
-  static constexpr int kRareSymbol = 192;
-
-  struct alignas(4) Entry {
-    /// The bits and the zigzag positions that both take. A rare symbol takes no bits.
-    std::uint8_t length;
-    std::uint8_t advance;
-    /// The zeros before the first.
-    std::uint8_t first_run;
-    std::uint8_t last_size;
-  };
-
-  /// The entry for one symbol alone.
-  static Entry single(const CanonicalCode::Match& match) {
-    constexpr int kSixteenZeros = 0xF0;
-    const int size = match.symbol & 15;
-    const int run = match.symbol >> 4;
-    const bool ends_block = size == 0 && match.symbol != kSixteenZeros;
-    return {static_cast<std::uint8_t>(match.length + size),
-            static_cast<std::uint8_t>(ends_block ? kEndOfBlock : run + 1),
-            static_cast<std::uint8_t>(size == 0 ? 0 : run), static_cast<std::uint8_t>(size)};
-  }
-
-  bool build(const HuffmanSpec& spec);
-
-  std::array<Entry, 1 << kBits> entries;
-  std::array<std::int8_t, 1 << kBits> first_values;
-  /// The bits to take if the first coefficient turns out to end its block.
-  std::array<std::uint8_t, 1 << kBits> first_lengths;
-  CanonicalCode code;
-
- private:
-  void add_pairs(int start, Entry first);
-};
 
 }  // namespace feedline::media::jpeg

@@ -8,6 +8,8 @@
 #include "core/settings.h"
 #include "media/image/codecs/codecs.h"
 #include "media/image/jpeg/decompressor.h"
+#include "media/image/jpeg/progressive.h"
+#include "media/image/jpeg/region.h"
 #include "media/image/jpeg/seek_index.h"
 
 namespace feedline::media {
@@ -47,10 +49,10 @@ class JpegImage final : public Image {
 
   Region region(const Rect& rect, int reduction) override {
     return with_context("JPEG", [&] {
-      if (const auto baseline = jpeg_.as_baseline()) {
+      if (const auto frame = jpeg_.as_frame(); frame && uses_own_jpeg_decoder()) {
         Tensor exact = Tensor::empty(DType::uint8, {rect.height, rect.width, channels()});
         const Pixels pixels = Pixels::of(exact);
-        if (decode(*baseline, rect, reduction, pixels)) return Region{pixels, std::move(exact)};
+        if (decode(*frame, rect, reduction, pixels)) return Region{pixels, std::move(exact)};
       }
       jpeg_.scale_num = 1;
       jpeg_.scale_denom = reduction;
@@ -64,13 +66,19 @@ class JpegImage final : public Image {
   }
 
  private:
-  bool decode(const jpeg::Baseline& image, const Rect& rect, int reduction,
-              const Pixels& out) const {
+  bool decode(const jpeg::Frame& frame, const Rect& rect, int reduction, const Pixels& out) const {
+    if (jpeg_.progressive_mode == TRUE) {
+      jpeg::ProgressiveReader reader(frame, encoded_);
+      return jpeg::decode_region(frame, reader, rect, reduction, out);
+    }
+    const std::optional<jpeg::Baseline> image = jpeg_.as_baseline();
+    if (!image) return false;
     // Rows that are wanted in full, from the top, leave nothing to jump over.
-    const bool skips = rect.top > 0 || rect.width * reduction < image.size.width;
+    const bool skips = rect.top > 0 || rect.width * reduction < frame.size.width;
     jpeg::SeekIndex::Entry entry;
-    if (index_ != nullptr && skips) entry = index_->find(encoded_, image);
-    if (!jpeg::decode_baseline(image, rect, reduction, entry.points, out)) return false;
+    if (index_ != nullptr && skips) entry = index_->find(encoded_, *image);
+    jpeg::BaselineReader reader(*image, entry.points);
+    if (!jpeg::decode_region(frame, reader, rect, reduction, out)) return false;
     if (entry.points.has_grown()) index_->store(entry);
     return true;
   }

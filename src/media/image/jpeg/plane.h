@@ -5,7 +5,8 @@
 #include <cstdint>
 #include <memory>
 
-#include "media/image/jpeg/mcu_reader.h"
+#include "media/image/jpeg/frame.h"
+#include "media/image/jpeg/mcu_source.h"
 #include "media/image/kernels/idct.h"
 
 namespace feedline::media::jpeg {
@@ -15,9 +16,9 @@ namespace feedline::media::jpeg {
 class Plane {
  public:
   /// A row has `mcus`, and each block gives `side` by `side` levels.
-  Plane(const Baseline& image, int component, int side, int mcus, McuReader& reader);
+  Plane(const Frame& image, int component, int side, int mcus, McuSource& source);
 
-  /// Turns the `count` MCUs that the reader has just read into levels, from MCU `left` of a row on.
+  /// Turns the `count` MCUs that the source has just read into levels, from MCU `left` of a row on.
   void reconstruct(int mcu_row, int left, int count);
 
   /// It has kRowSlack at both ends.
@@ -32,7 +33,7 @@ class Plane {
   int side_;
   std::ptrdiff_t block_row_size_;
   std::ptrdiff_t stride_;
-  alignas(32) std::array<std::int16_t, kernels::kPairSize> steps_{};
+  alignas(64) std::array<std::int16_t, kernels::kStackSize> steps_{};
   std::shared_ptr<void> memory_;
   std::int16_t* coefficients_;
   std::int16_t* levels_;

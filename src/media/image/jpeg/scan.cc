@@ -32,12 +32,14 @@ ScanData::ScanData(Bytes encoded)
     } else if (marker == kFirstRestart + (segments() % 8)) {
       bounds_.push_back(out - start);
     } else {
-      reaches_end_marker_ = marker == kEndOfImage;
+      rest_ = {next - 2, end};
       break;
     }
   }
   bounds_.push_back(out - start);
   std::fill_n(out, kPadding, 0);
 }
+
+bool ScanData::reaches_end_marker() const { return !rest_.empty() && rest_[1] == kEndOfImage; }
 
 }  // namespace feedline::media::jpeg

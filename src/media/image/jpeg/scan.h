@@ -20,7 +20,9 @@ class ScanData {
   explicit ScanData(Bytes encoded);
 
   const std::uint8_t* bytes() const { return static_cast<const std::uint8_t*>(memory_.get()); }
-  bool reaches_end_marker() const { return reaches_end_marker_; }
+  /// What follows the scan, from its closing marker on.
+  Bytes rest() const { return rest_; }
+  bool reaches_end_marker() const;
 
   /// The stretches between restart markers, in bits.
   std::int64_t segments() const { return std::ssize(bounds_) - 1; }
@@ -30,7 +32,7 @@ class ScanData {
  private:
   std::shared_ptr<void> memory_;
   std::vector<std::int64_t> bounds_ = {0};
-  bool reaches_end_marker_ = false;
+  Bytes rest_;
 };
 
 }  // namespace feedline::media::jpeg

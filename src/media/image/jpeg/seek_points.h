@@ -26,6 +26,7 @@ class SeekPoints {
   SeekPoints(std::int64_t mcu_count, std::int64_t spacing)
       : spacing_(spacing), packed_((mcu_count - 1) / spacing) {}
 
+  std::int64_t spacing() const { return spacing_; }
   /// The last known point past MCU `after`, and up to `limit`.
   std::optional<Point> last_known(std::int64_t after, std::int64_t limit) const;
   /// The MCU of the first unknown point past `after`, or `limit` if that comes first.

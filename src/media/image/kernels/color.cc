@@ -54,15 +54,6 @@ std::array<std::uint8_t, kStep> padded_tail(std::span<const std::uint8_t> rgb) {
   return tail;
 }
 
-template <Rgb (*kChange)(const Rgb&, float)>
-void change_each(std::span<std::uint8_t> rgb, float amount) {
-  std::size_t at = 0;
-  for (; at + kStep <= rgb.size(); at += kStep) store(kChange(load(&rgb[at]), amount), &rgb[at]);
-  std::array<std::uint8_t, kStep> tail = padded_tail(rgb);
-  store(kChange(load(tail.data()), amount), tail.data());
-  std::copy_n(tail.begin(), rgb.size() - at, rgb.data() + at);
-}
-
 HWY_INLINE Floats gray(const Rgb& rgb) {
   return hn::Floor((rgb.red * all(0.2989F)) + (rgb.green * all(0.587F)) + (rgb.blue * all(0.114F)));
 }
@@ -94,9 +85,53 @@ HWY_INLINE Rgb turned(const Rgb& rgb, float turn) {
           channel_at(hue + all(1), brightest, chroma)};
 }
 
-void saturate(std::span<std::uint8_t> rgb, float factor) { change_each<saturated>(rgb, factor); }
+/// As if it had been stored and loaded.
+HWY_INLINE Floats to_level(Floats value) {
+  return hn::IfThenElseZero(hn::Gt(value, all(0)), hn::Floor(hn::Min(value, all(255))));
+}
 
-void turn_hue(std::span<std::uint8_t> rgb, float turn) { change_each<turned>(rgb, turn); }
+HWY_INLINE Rgb changed(const Rgb& rgb, const ColorChange& change) {
+  if (change.kind == ColorChange::Kind::saturation) return saturated(rgb, change.amount);
+  if (change.kind == ColorChange::Kind::hue) return turned(rgb, change.amount);
+  const Floats factor = all(change.amount);
+  const Floats offset = all(change.offset);
+  return {(rgb.red * factor) + offset, (rgb.green * factor) + offset, (rgb.blue * factor) + offset};
+}
+
+HWY_INLINE void change_vector(std::uint8_t* pixels, std::span<const ColorChange> changes) {
+  Rgb rgb = changed(load(pixels), changes.front());
+  for (const ColorChange& change : changes.subspan(1))
+    rgb = changed({to_level(rgb.red), to_level(rgb.green), to_level(rgb.blue)}, change);
+  store(rgb, pixels);
+}
+
+void change_all(std::span<std::uint8_t> rgb, std::span<const ColorChange> changes) {
+  std::size_t at = 0;
+  for (; at + kStep <= rgb.size(); at += kStep) change_vector(&rgb[at], changes);
+  std::array<std::uint8_t, kStep> tail = padded_tail(rgb);
+  change_vector(tail.data(), changes);
+  std::copy_n(tail.begin(), rgb.size() - at, rgb.data() + at);
+}
+
+/// Without `bases`, each is 1.
+void blend_all(std::span<std::uint8_t> levels, float factor, const std::uint8_t* bases,
+               float base_factor) {
+  const auto blend = [=](auto floats, std::size_t at) HWY_ATTR {
+    const hn::RebindToSigned<decltype(floats)> ints;
+    const hn::Rebind<std::uint8_t, decltype(floats)> bytes;
+    const auto value_at = [=](const std::uint8_t* from) HWY_ATTR {
+      return hn::ConvertTo(floats, hn::PromoteTo(ints, hn::LoadU(bytes, from + at)));
+    };
+    auto base = hn::Set(floats, base_factor);
+    if (bases != nullptr) base = base * value_at(bases);
+    const auto sum = (value_at(levels.data()) * hn::Set(floats, factor)) + base;
+    hn::StoreU(hn::DemoteTo(bytes, hn::ConvertTo(ints, sum)), bytes, &levels[at]);
+  };
+  std::size_t at = 0;
+  for (; at + hn::MaxLanes(kFloats) <= levels.size(); at += hn::MaxLanes(kFloats))
+    blend(kFloats, at);
+  for (; at < levels.size(); ++at) blend(hn::CappedTag<float, 1>(), at);
+}
 
 std::int64_t add_gray(std::span<const std::uint8_t> rgb) {
   // Floats count exactly up to 2^24.
@@ -120,16 +155,21 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace feedline::media::kernels {
 
-HWY_EXPORT(saturate);
-HWY_EXPORT(turn_hue);
+HWY_EXPORT(change_all);
+HWY_EXPORT(blend_all);
 HWY_EXPORT(add_gray);
 
-void scale_saturation(std::span<std::uint8_t> rgb, float factor) {
-  HWY_DYNAMIC_DISPATCH(saturate)(rgb, factor);
+void change_colors(std::span<std::uint8_t> rgb, std::span<const ColorChange> changes) {
+  if (!changes.empty()) HWY_DYNAMIC_DISPATCH(change_all)(rgb, changes);
 }
 
-void shift_hue(std::span<std::uint8_t> rgb, float turn) {
-  HWY_DYNAMIC_DISPATCH(turn_hue)(rgb, turn);
+void stretch_levels(std::span<std::uint8_t> levels, float factor, float offset) {
+  HWY_DYNAMIC_DISPATCH(blend_all)(levels, factor, nullptr, offset);
+}
+
+void blend_levels(std::span<std::uint8_t> levels, float factor, const std::uint8_t* bases,
+                  float base_factor) {
+  HWY_DYNAMIC_DISPATCH(blend_all)(levels, factor, bases, base_factor);
 }
 
 std::int64_t sum_gray(std::span<const std::uint8_t> rgb) {

@@ -3,18 +3,37 @@
 #include <cstdint>
 #include <span>
 
-// SIMD kernels on interleaved RGB bytes, with torchvision's arithmetic. Each picks the best
-// instruction set at run time, and gives the same bytes on all of them.
+// SIMD kernels on bytes, with torchvision's arithmetic: each change truncates and clamps. Each
+// picks the best instruction set at run time, and gives the same bytes on all of them.
 
 namespace feedline::media::kernels {
 
-/// Moves each pixel away from its grey level by `factor`: 0 is grey, and 1 changes nothing.
-void scale_saturation(std::span<std::uint8_t> rgb, float factor);
+struct ColorChange {
+  enum class Kind : std::uint8_t {
+    /// level * amount + offset
+    levels,
+    /// Moves each pixel away from its grey level by `amount`: 0 is grey, and 1 changes nothing.
+    saturation,
+    /// Turns each pixel's hue by a fraction of the circle, from -0.5 to 0.5.
+    hue,
+  };
 
-/// Turns each pixel's hue by a fraction of the circle, from -0.5 to 0.5.
-void shift_hue(std::span<std::uint8_t> rgb, float turn);
+  Kind kind;
+  float amount;
+  float offset = 0;
+};
 
-/// The sum of the pixels' grey levels.
+/// Makes one change after another to interleaved RGB, in one pass.
+void change_colors(std::span<std::uint8_t> rgb, std::span<const ColorChange> changes);
+
+/// levels[i] = levels[i] * factor + offset
+void stretch_levels(std::span<std::uint8_t> levels, float factor, float offset);
+
+/// levels[i] = levels[i] * factor + bases[i] * base_factor
+void blend_levels(std::span<std::uint8_t> levels, float factor, const std::uint8_t* bases,
+                  float base_factor);
+
+/// The sum of the grey levels of interleaved RGB.
 std::int64_t sum_gray(std::span<const std::uint8_t> rgb);
 
 }  // namespace feedline::media::kernels

@@ -65,12 +65,12 @@ Block transform(const Block& rows, int side, int shift) {
 template <int kSide>
 void invert_blocks(std::int16_t* coefficients, const std::int16_t* steps, std::int16_t* out,
                    std::ptrdiff_t stride) {
-  for (int pair = 0; pair < 8 / kSide; ++pair, coefficients += kPairSize, out += kSide) {
+  for (int stack = 0; stack < 8 / kSide; ++stack, coefficients += kStackSize, out += kSide) {
     Block block{};
     for (int y = 0; y < 8; ++y) {
       for (int x = 0; x < 8; ++x) {
-        block[y][x] = static_cast<std::int16_t>(std::exchange(coefficients[(y * kPairRow) + x], 0) *
-                                                steps[(y * kPairRow) + x]);
+        block[y][x] = static_cast<std::int16_t>(
+            std::exchange(coefficients[(y * kGroupRow) + x], 0) * steps[(y * kGroupRow) + x]);
       }
     }
     block = transform(transform(block, kSide, first_shift(kSide)), kSide, second_shift(kSide));
@@ -83,6 +83,8 @@ void invert_blocks(std::int16_t* coefficients, const std::int16_t* steps, std::i
 
 #else
 
+using namespace wide;
+
 /// The rows of as many blocks as a vector has room for. Arrays of vectors are made with braces, as
 /// their own constructor would not be compiled for the target, which NEON needs.
 template <std::size_t kCount>
@@ -93,14 +95,14 @@ template <int kSide, int kShift>
 HWY_INLINE std::array<IntVector, kSide> transform_half(ShortVector rows04, ShortVector rows26,
                                                        ShortVector rows13, ShortVector rows57) {
   const auto weigh = [](ShortVector pairs, int output, int first, int second) HWY_ATTR {
-    return dot_pairs(pairs,
-                     alternating(weight(kSide, output, first), weight(kSide, output, second)));
+    return dot_pairs(
+        pairs, alternating(kShorts, weight(kSide, output, first), weight(kSide, output, second)));
   };
   const IntVector half = hn::Set(kInts, 1 << (kShift - 1));
   std::array<IntVector, kSide / 2> even{};
   if constexpr (kSide == 2) {
     // This weight fits a lane only as a negative number.
-    even[0] = half - dot_pairs(rows04, alternating(-weight(kSide, 0, 0), 0));
+    even[0] = half - dot_pairs(rows04, alternating(kShorts, -weight(kSide, 0, 0), 0));
   }
 #pragma GCC unroll 2
   for (int i = 0; i < kSide / 4; ++i) {
@@ -157,25 +159,25 @@ HWY_INLINE Rows<8> take_rows(std::int16_t* coefficients, const std::int16_t* ste
   Rows<8> rows{};
 #pragma GCC unroll 8
   for (int y = 0; y < 8; ++y) {
-    rows[y] = hn::LoadU(kShorts, coefficients + (y * kPairRow)) *
-              hn::LoadU(kShorts, steps + (y * kPairRow));
-    hn::StoreU(hn::Zero(kShorts), kShorts, coefficients + (y * kPairRow));
+    rows[y] = hn::LoadU(kShorts, coefficients + (y * kGroupRow)) *
+              hn::LoadU(kShorts, steps + (y * kGroupRow));
+    hn::StoreU(hn::Zero(kShorts), kShorts, coefficients + (y * kGroupRow));
   }
   return rows;
 }
 
-/// The first pass leaves a group with eight rows between its pairs, so one second pass serves all.
+/// The first pass leaves a group with eight rows between its stacks, so one second pass serves all.
 template <int kSide>
 HWY_INLINE void invert_blocks(std::int16_t* coefficients, const std::int16_t* steps,
                               std::int16_t* out, std::ptrdiff_t stride) {
-  constexpr int kPairs = 8 / kSide;
+  constexpr int kStacks = 8 / kSide;
   Rows<8> halfway{};
 #pragma GCC unroll 4
-  for (int pair = 0; pair < kPairs; ++pair) {
+  for (int stack = 0; stack < kStacks; ++stack) {
     const Rows<kSide> rows =
-        transform<kSide, first_shift(kSide)>(take_rows(coefficients + (pair * kPairSize), steps));
+        transform<kSide, first_shift(kSide)>(take_rows(coefficients + (stack * kStackSize), steps));
 #pragma GCC unroll 8
-    for (int y = 0; y < kSide; ++y) halfway[(y * kPairs) + pair] = rows[y];
+    for (int y = 0; y < kSide; ++y) halfway[(y * kStacks) + stack] = rows[y];
   }
   const Rows<kSide> levels = riffle(transform<kSide, second_shift(kSide)>(riffle(halfway)));
 #pragma GCC unroll 8
@@ -189,17 +191,16 @@ HWY_INLINE void invert_blocks(std::int16_t* coefficients, const std::int16_t* st
 
 template <int kSide>
 void invert_groups(const BlockRow row) {
-  for (std::ptrdiff_t group = 0; group < row.groups; ++group) {
-    for (std::ptrdiff_t x = 0; x < kPairRow; x += kVectorShorts) {
-      invert_blocks<kSide>(row.coefficients + (group * group_size(kSide)) + x, row.steps + x,
-                           row.out + (group * kPairRow) + x, row.out_stride);
-    }
+  for (std::ptrdiff_t x = 0; x < row.width; x += kVectorShorts) {
+    const std::ptrdiff_t within = x % kGroupRow;
+    invert_blocks<kSide>(row.coefficients + (x / kGroupRow * group_size(kSide)) + within,
+                         row.steps + within, row.out + x, row.out_stride);
   }
 }
 
 void take_means(const BlockRow row) {
   const int step = row.steps[0];
-  for (std::ptrdiff_t x = 0; x < row.groups * kPairRow; ++x)
+  for (std::ptrdiff_t x = 0; x < row.width; ++x)
     row.out[x] = std::clamp(((std::exchange(row.coefficients[x], 0) * step) + 4) >> 3, -128, 127);
 }
 

@@ -8,30 +8,31 @@
 
 namespace feedline::media::kernels {
 
-/// Blocks are kept in pairs, whose rows of coefficients alternate, so that one 256-bit vector holds
-/// a row of both.
-inline constexpr std::ptrdiff_t kPairRow = 16;
-inline constexpr std::ptrdiff_t kPairSize = 8 * kPairRow;
+/// Four blocks are kept in a stack, in which their rows of coefficients alternate, so that one
+/// vector holds a row of up to four.
+inline constexpr std::ptrdiff_t kGroupRow = 32;
+inline constexpr std::ptrdiff_t kStackSize = 8 * kGroupRow;
 
-/// The coefficients of a group: the blocks that make kPairRow levels side by side. With a side of
+/// The coefficients of a group: the blocks that make kGroupRow levels side by side. With a side of
 /// 1, a block is its first coefficient alone.
 constexpr std::ptrdiff_t group_size(int side) {
-  return side == 1 ? kPairRow : 8 / side * kPairSize;
+  return side == 1 ? kGroupRow : 8 / side * kStackSize;
 }
 
-/// Where a block of a row starts. The left half of a group takes the first place in each pair.
+/// Where a block of a row starts. Each quarter of a group has its own place in every stack.
 constexpr std::ptrdiff_t block_offset(int column, int side) {
   if (side == 1) return column;
   const int x = column * side;
-  return (x / kPairRow * group_size(side)) + (x % 8 / side * kPairSize) + (x & 8);
+  return (x / kGroupRow * group_size(side)) + (x % 8 / side * kStackSize) + (x & 24);
 }
 
 struct BlockRow {
   /// They are left as zeros.
   std::int16_t* coefficients;
-  /// The quantisation table, as a pair of blocks.
+  /// The quantisation table, as a stack of blocks.
   const std::int16_t* steps;
-  std::ptrdiff_t groups;
+  /// The levels in a row. More may be computed, up to a whole group.
+  std::ptrdiff_t width;
   int side;
   /// Gets `side` rows of levels, which are centred on zero.
   std::int16_t* out;

@@ -69,58 +69,69 @@ std::ptrdiff_t scale_vectors(const std::uint8_t* /*levels*/, const float* /*scal
 
 #else
 
+using namespace narrow;
+
 /// Interleaves two rows at a time, so that one multiply-add applies two taps.
-HWY_INLINE void add_taps(const std::uint8_t* rows, std::ptrdiff_t stride, int taps,
-                         const std::int16_t* weights, IntVector& a, IntVector& b, IntVector& c,
-                         IntVector& d) {
-  const ByteVector zero = hn::Zero(kBytes);
+template <class Bytes, class Ints>
+HWY_INLINE void add_taps(Bytes bytes, const std::uint8_t* rows, std::ptrdiff_t stride, int taps,
+                         const std::int16_t* weights, Ints& a, Ints& b, Ints& c, Ints& d) {
+  const hn::Repartition<std::int16_t, Bytes> shorts;
+  const auto zero = hn::Zero(bytes);
   for (int tap = 0; tap < taps; tap += 2, rows += 2 * stride) {
     std::int32_t pair = 0;
     std::memcpy(&pair, weights + tap, sizeof pair);
-    const ShortVector both = hn::BitCast(kShorts, hn::Set(kInts, pair));
-    const ByteVector upper = hn::LoadU(kBytes, rows);
-    const ByteVector lower = tap + 1 < taps ? hn::LoadU(kBytes, rows + stride) : zero;
-    const ByteVector front = hn::InterleaveLower(kBytes, upper, lower);
-    const ByteVector back = hn::InterleaveUpper(kBytes, upper, lower);
-    a = a + dot_pairs(hn::BitCast(kShorts, hn::InterleaveLower(kBytes, front, zero)), both);
-    b = b + dot_pairs(hn::BitCast(kShorts, hn::InterleaveUpper(kBytes, front, zero)), both);
-    c = c + dot_pairs(hn::BitCast(kShorts, hn::InterleaveLower(kBytes, back, zero)), both);
-    d = d + dot_pairs(hn::BitCast(kShorts, hn::InterleaveUpper(kBytes, back, zero)), both);
+    const auto both = hn::BitCast(shorts, hn::Set(hn::DFromV<Ints>(), pair));
+    const auto upper = hn::LoadU(bytes, rows);
+    const auto lower = tap + 1 < taps ? hn::LoadU(bytes, rows + stride) : zero;
+    const auto front = hn::InterleaveLower(bytes, upper, lower);
+    const auto back = hn::InterleaveUpper(bytes, upper, lower);
+    a = a + dot_pairs(hn::BitCast(shorts, hn::InterleaveLower(bytes, front, zero)), both);
+    b = b + dot_pairs(hn::BitCast(shorts, hn::InterleaveUpper(bytes, front, zero)), both);
+    c = c + dot_pairs(hn::BitCast(shorts, hn::InterleaveLower(bytes, back, zero)), both);
+    d = d + dot_pairs(hn::BitCast(shorts, hn::InterleaveUpper(bytes, back, zero)), both);
   }
 }
 
-template <bool kIsFine>
-HWY_INLINE ByteVector blend_vector(const RowBlend& job, const std::uint8_t* rows, int taps,
-                                   std::ptrdiff_t first_weight) {
-  IntVector a = hn::Set(kInts, kIsFine ? kHalf << kFineBits : kHalf);
-  IntVector b = a;
-  IntVector c = a;
-  IntVector d = a;
+template <bool kIsFine, class Bytes>
+HWY_INLINE void blend_vector(Bytes bytes, const RowBlend& job, const std::uint8_t* rows, int taps,
+                             const std::int16_t* weights, std::uint8_t* out) {
+  auto a = hn::Set(hn::Repartition<std::int32_t, Bytes>(), kIsFine ? kHalf << kFineBits : kHalf);
+  auto b = a;
+  auto c = a;
+  auto d = a;
   if constexpr (kIsFine) {
-    add_taps(rows, job.source_stride, taps, job.fine_weights + first_weight, a, b, c, d);
+    add_taps(bytes, rows, job.source_stride, taps, job.fine_weights + (weights - job.weights), a, b,
+             c, d);
     a = hn::ShiftRight<kFineBits>(a);
     b = hn::ShiftRight<kFineBits>(b);
     c = hn::ShiftRight<kFineBits>(c);
     d = hn::ShiftRight<kFineBits>(d);
   }
-  add_taps(rows, job.source_stride, taps, job.weights + first_weight, a, b, c, d);
-  return pack(pack(hn::ShiftRight<kWeightBits>(a), hn::ShiftRight<kWeightBits>(b)),
-              pack(hn::ShiftRight<kWeightBits>(c), hn::ShiftRight<kWeightBits>(d)));
+  add_taps(bytes, rows, job.source_stride, taps, weights, a, b, c, d);
+  hn::StoreU(pack(pack(hn::ShiftRight<kWeightBits>(a), hn::ShiftRight<kWeightBits>(b)),
+                  pack(hn::ShiftRight<kWeightBits>(c), hn::ShiftRight<kWeightBits>(d))),
+             bytes, out);
 }
 
 /// With a known number of taps the inner loop unrolls; 0 stands for any number.
 template <int kTaps, bool kIsFine = false>
 void blend_vectors(const RowBlend job) {
   const int taps = kTaps > 0 ? kTaps : job.taps;
-  const std::ptrdiff_t last = job.row_bytes - kVectorBytes;
   for (int i = 0; i < job.outputs; ++i) {
     const std::uint8_t* rows = job.source + (job.first[i] * job.source_stride);
-    const std::ptrdiff_t first_weight = i * weights_per_output(job);
+    const std::int16_t* weights = job.weights + (i * weights_per_output(job));
+    // The compiler cannot tell that the stores leave the weights alone, unless they are a copy.
+    std::array<std::int16_t, kTaps + (kTaps % 2)> copy;
+    std::copy_n(weights, copy.size(), copy.begin());
+    if (kTaps > 0) weights = copy.data();
     std::uint8_t* out = job.out + (i * job.out_stride);
-    for (std::ptrdiff_t next = 0; next < job.row_bytes; next += kVectorBytes) {
+    std::ptrdiff_t x = 0;
+    for (; x + wide::kVectorBytes <= job.row_bytes; x += wide::kVectorBytes)
+      blend_vector<kIsFine>(wide::kBytes, job, rows + x, taps, weights, out + x);
+    for (; x < job.row_bytes; x += kVectorBytes) {
       // The last vector overlaps the one before, so that nothing past the row is touched.
-      const std::ptrdiff_t x = std::min(next, last);
-      hn::StoreU(blend_vector<kIsFine>(job, rows + x, taps, first_weight), kBytes, out + x);
+      const std::ptrdiff_t at = std::min(x, job.row_bytes - kVectorBytes);
+      blend_vector<kIsFine>(kBytes, job, rows + at, taps, weights, out + at);
     }
   }
 }
@@ -133,6 +144,7 @@ void blend(const RowBlend& job) {
     case 2: return blend_vectors<2>(job);
     case 3: return blend_vectors<3>(job);
     case 4: return blend_vectors<4>(job);
+    case 5: return blend_vectors<5>(job);
     default: return blend_vectors<0>(job);
   }
 }

@@ -12,6 +12,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #if HWY_TARGET != HWY_SCALAR
 HWY_BEFORE_NAMESPACE();
@@ -19,54 +20,74 @@ namespace feedline::media::kernels::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-// The kernels' data comes in pieces of 32 bytes, so wider vectors would be half empty.
-inline constexpr hn::CappedTag<std::uint8_t, 32> kBytes;
-inline constexpr hn::Repartition<std::int16_t, decltype(kBytes)> kShorts;
-inline constexpr hn::Repartition<std::int32_t, decltype(kBytes)> kInts;
-inline constexpr std::ptrdiff_t kVectorBytes = hn::MaxLanes(kBytes);
-inline constexpr std::ptrdiff_t kVectorShorts = hn::MaxLanes(kShorts);
-using ByteVector = hn::Vec<decltype(kBytes)>;
-using ShortVector = hn::Vec<decltype(kShorts)>;
-using IntVector = hn::Vec<decltype(kInts)>;
+// A kernel picks its vectors by `using` one of these two namespaces. Data that comes in pieces of
+// 32 bytes would leave wide ones half empty.
+#define FEEDLINE_VECTORS(name, most_bytes)                                  \
+  namespace name {                                                          \
+  inline constexpr hn::CappedTag<std::uint8_t, most_bytes> kBytes;          \
+  inline constexpr hn::Repartition<std::int16_t, decltype(kBytes)> kShorts; \
+  inline constexpr hn::Repartition<std::int32_t, decltype(kBytes)> kInts;   \
+  inline constexpr std::ptrdiff_t kVectorBytes = hn::MaxLanes(kBytes);      \
+  inline constexpr std::ptrdiff_t kVectorShorts = hn::MaxLanes(kShorts);    \
+  using ByteVector = hn::Vec<decltype(kBytes)>;                             \
+  using ShortVector = hn::Vec<decltype(kShorts)>;                           \
+  using IntVector = hn::Vec<decltype(kInts)>;                               \
+  }
+FEEDLINE_VECTORS(narrow, 32)
+FEEDLINE_VECTORS(wide, 64)
+#undef FEEDLINE_VECTORS
 
 /// `even` and `odd` in turn.
-HWY_INLINE ShortVector alternating(std::int16_t even, std::int16_t odd) {
-  return hn::BitCast(kShorts, hn::Set(kInts, (odd * 65536) + static_cast<std::uint16_t>(even)));
+template <class Shorts>
+HWY_INLINE auto alternating(Shorts shorts, std::int16_t even, std::int16_t odd) {
+  const hn::RepartitionToWide<Shorts> ints;
+  return hn::BitCast(shorts, hn::Set(ints, (odd * 65536) + static_cast<std::uint16_t>(even)));
 }
 
 /// Multiplies, and adds each pair of neighbours.
-HWY_INLINE IntVector dot_pairs(ShortVector a, ShortVector b) {
-  IntVector rest = hn::Zero(kInts);
-  const IntVector some = hn::ReorderWidenMulAccumulate(kInts, a, b, hn::Zero(kInts), rest);
+template <class Shorts>
+HWY_INLINE auto dot_pairs(Shorts a, Shorts b) {
+  const hn::RepartitionToWide<hn::DFromV<Shorts>> ints;
+  auto rest = hn::Zero(ints);
+  const auto some = hn::ReorderWidenMulAccumulate(ints, a, b, hn::Zero(ints), rest);
   return hn::RearrangeToOddPlusEven(some, rest);
 }
 
-/// These two clamp, and undo the split that InterleaveLower and InterleaveUpper make.
-HWY_INLINE ShortVector pack(IntVector lower, IntVector upper) {
+/// Clamps ints to shorts, or shorts to bytes, and undoes the split that InterleaveLower and
+/// InterleaveUpper make.
+template <class Vector>
+HWY_INLINE auto pack(Vector lower, Vector upper) {
+  using Lane = std::conditional_t<sizeof(hn::TFromV<Vector>) == 4, std::int16_t, std::uint8_t>;
+  const hn::Repartition<Lane, hn::DFromV<Vector>> tag;
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSSE3
-  return hn::ReorderDemote2To(kShorts, lower, upper);
+  using Packed = hn::Vec<decltype(tag)>;
+  if constexpr (sizeof(Lane) == 2) {
+    return hn::ReorderDemote2To(tag, lower, upper);
+  } else if constexpr (sizeof(Vector) == 64) {
+    return Packed{_mm512_packus_epi16(lower.raw, upper.raw)};
+  } else if constexpr (sizeof(Vector) == 32) {
+    return Packed{_mm256_packus_epi16(lower.raw, upper.raw)};
+  } else {
+    return Packed{_mm_packus_epi16(lower.raw, upper.raw)};
+  }
 #else
-  const hn::Half<decltype(kShorts)> half;
-  return hn::Combine(kShorts, hn::DemoteTo(half, upper), hn::DemoteTo(half, lower));
+  const hn::Half<decltype(tag)> half;
+  return hn::Combine(tag, hn::DemoteTo(half, upper), hn::DemoteTo(half, lower));
 #endif
 }
 
-HWY_INLINE ByteVector pack(ShortVector lower, ShortVector upper) {
+/// Shorts to bytes, with all of `first` before all of `second`, across the blocks.
+template <class Shorts>
+HWY_INLINE auto pack_in_order(Shorts first, Shorts second) {
+  auto packed = pack(first, second);
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
-  return ByteVector{_mm256_packus_epi16(lower.raw, upper.raw)};
-#else
-  const hn::Half<decltype(kBytes)> half;
-  return hn::Combine(kBytes, hn::DemoteTo(half, upper), hn::DemoteTo(half, lower));
+  if constexpr (sizeof(Shorts) == 64) {
+    packed.raw = _mm512_permutexvar_epi64(_mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7), packed.raw);
+  } else {
+    packed.raw = _mm256_permute4x64_epi64(packed.raw, 0b11'01'10'00);
+  }
 #endif
-}
-
-/// The same, but with all of `first` before all of `second`, across the blocks.
-HWY_INLINE ByteVector pack_in_order(ShortVector first, ShortVector second) {
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
-  return ByteVector{_mm256_permute4x64_epi64(pack(first, second).raw, 0b11'01'10'00)};
-#else
-  return pack(first, second);
-#endif
+  return packed;
 }
 
 }  // namespace feedline::media::kernels::HWY_NAMESPACE

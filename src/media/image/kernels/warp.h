@@ -1,32 +1,40 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 
-// The SIMD kernel behind `warp_with_border`. It picks the best instruction set at run time, and
-// gives the same bytes on all of them.
+// The SIMD kernel behind warps. It picks the best instruction set at run time, and gives the same
+// bytes on all of them.
 
 namespace feedline::media::kernels {
 
-/// Rows are computed in whole vectors, so an output needs room for this many more pixels.
-inline constexpr int kWarpSlack = 16;
+/// How many bytes past its end a source may be read, or a line written.
+inline constexpr int kWarpSlack = 64;
+/// Up to this side, floats place a bilinear sample well within a level.
+inline constexpr int kLongestWarpSide = 8192;
 
-/// A straight line through an image whose pixels are words, with a byte for each channel.
-struct WarpLine {
-  /// Has a border of one pixel, which stands for everything outside. It has under 2^31 pixels.
-  const std::int32_t* source;
+/// Pixels of up to four bytes. A border stands for everything outside: one pixel wide at the top
+/// and the left, and two at the bottom and the right.
+struct BorderedImage {
+  /// The border's first pixel.
+  const std::uint8_t* data;
+  int stride;
   /// Without the border.
   int height;
   int width;
-  /// x and y of the first point, and from each to the next. Pixels' centres are at halves.
-  std::array<float, 2> start;
-  std::array<float, 2> step;
-  bool is_bilinear;
   int channels;
-  int count;
-  std::int32_t* out;
 };
 
-void warp_line(const WarpLine& line);
+/// Point i is at (step * (i + 0.5) + shift) + origin, in x and in y. Pixels' centres are at halves.
+struct WarpLine {
+  std::array<double, 2> step;
+  std::array<double, 2> shift;
+  std::array<double, 2> origin;
+  bool is_bilinear;
+  int count;
+};
+
+void warp_line(const BorderedImage& source, const WarpLine& line, std::uint8_t* out);
 
 }  // namespace feedline::media::kernels

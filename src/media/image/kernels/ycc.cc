@@ -58,6 +58,8 @@ void convert(const std::int16_t* luma, const std::int16_t* blue, const std::int1
 
 #else
 
+using namespace wide;
+
 HWY_INLINE ShortVector thrice(ShortVector levels) { return levels + levels + levels; }
 
 HWY_INLINE ShortVector column(const std::int16_t* near, const std::int16_t* far) {
@@ -88,8 +90,9 @@ struct Rgb {
 };
 
 HWY_INLINE IntVector green_fraction(ShortVector blue_and_red) {
-  return hn::ShiftRight<16>(dot_pairs(blue_and_red, alternating(kGreenFromBlue, kGreenFromRed)) +
-                            hn::Set(kInts, kHalf));
+  return hn::ShiftRight<16>(
+      dot_pairs(blue_and_red, alternating(kShorts, kGreenFromBlue, kGreenFromRed)) +
+      hn::Set(kInts, kHalf));
 }
 
 HWY_INLINE Rgb to_rgb(const std::int16_t* lumas, const std::int16_t* blues,

@@ -8,7 +8,7 @@
 namespace feedline::media::kernels {
 
 /// How far past its end a row of levels may be read or written.
-inline constexpr std::ptrdiff_t kRowSlack = 32;
+inline constexpr std::ptrdiff_t kRowSlack = 64;
 
 /// Doubles a row of chroma with a triangle filter, which reads one sample beyond each end. `far` is
 /// the row on the output's other side, or null if the rows are not doubled.
