@@ -122,8 +122,7 @@ WORKLOADS = {
         "Fashion-MNIST's 60,000 Examples are shuffled and parsed, in batches of 256. Feedline "
         "shuffles the whole file. The peers read it in order, and shuffle within a window of "
         "1,024 records, which is faster than a large one. DALI verifies no checksum. Feedline "
-        "gathers small records through io_uring, and is slower where that is forbidden, as it is "
-        "in Docker by default.",
+        "keeps a file of this size in memory, as it does by default.",
         rounds=15,
         in_chart=True,
     ),
@@ -136,7 +135,8 @@ WORKLOADS = {
     ),
     "fixed-large": Workload(
         "Fixed-length records in 4 GB",
-        "This is `fixed` on one file that holds 86 copies of the records.",
+        "This is `fixed` on one file that holds 86 copies of the records, which is too large for "
+        "Feedline to keep in memory.",
         rounds=3,
     ),
     "fixed-cached": Workload(

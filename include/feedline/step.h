@@ -23,6 +23,11 @@ class FEEDLINE_API Step {
     /// In the dataset that was mapped.
     std::int64_t index;
     const Context& context;
+    /// For a step that `shares_work`: how many steps of the plan are alike and read the same value,
+    /// itself among them.
+    int twins = 1;
+    /// If there are several: a place for what they share, which starts empty for each sample.
+    std::shared_ptr<void>* shared = nullptr;
   };
 
   /// How a step's work is joined with that of its neighbours, even across views.
@@ -60,6 +65,9 @@ class FEEDLINE_API Step {
   virtual bool needs(std::size_t input, Row outputs, const Call& call) const;
   /// By default, a step takes and gives computed values only.
   virtual Fusion fusion() const;
+  /// Returns whether steps like this one can save work by knowing of each other, through
+  /// `Call::shared`. That must not change their results. By default, false.
+  virtual bool shares_work() const;
 
  private:
   Schema inputs_;

@@ -1,6 +1,7 @@
 #include "pipeline/plan.h"
 
 #include <algorithm>
+#include <map>
 
 namespace feedline {
 
@@ -13,6 +14,22 @@ Plan::Plan(const Schema& input, std::vector<PlannedStep> steps, const Schema& ou
     if (value.output || value.readers != 1) value.pending = nullptr;
     // Only a result is worth sending to a device.
     if (!value.output && !value.is_input) value.field.value.device = {};
+  }
+  find_twins();
+}
+
+void Plan::find_twins() {
+  std::map<std::pair<std::size_t, std::string>, std::vector<std::size_t>> alike;
+  for (std::size_t position = 0; position < nodes_.size(); ++position) {
+    const Node& node = nodes_[position];
+    if (node.step->shares_work() && values_[node.inputs.at(0)].readers > 1)
+      alike[{node.inputs[0], node.step->describe()}].push_back(position);
+  }
+  for (const auto& [work, twins] : alike) {
+    for (const std::size_t position : twins) {
+      nodes_[position].twins = static_cast<int>(twins.size());
+      nodes_[position].first_twin = twins.front();
+    }
   }
 }
 

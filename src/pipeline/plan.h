@@ -42,6 +42,9 @@ class Plan {
     /// Positions in `values()`.
     std::vector<std::size_t> inputs;
     std::vector<std::size_t> outputs;
+    /// As in `Step::Call`, and the position of the first of them.
+    int twins = 1;
+    std::size_t first_twin = 0;
   };
 
   /// `output` starts with the fields of `input`, in their order. A field that steps write and that
@@ -62,6 +65,7 @@ class Plan {
 
  private:
   std::optional<std::size_t> latest(std::string_view name) const;
+  void find_twins();
   void add(PlannedStep planned, const Schema& input);
 
   std::vector<Value> values_;

@@ -1,6 +1,7 @@
 #include "pipeline/plan_run.h"
 
 #include <algorithm>
+#include <map>
 
 namespace feedline {
 
@@ -60,10 +61,13 @@ Slot* PlanRun::slot_for(std::size_t value, bool admits_any_extents) {
 }
 
 void PlanRun::finish(const Random& random) {
+  std::map<std::size_t, std::shared_ptr<void>> shared;  // By the first of some twins.
   for_each_node([&](const Plan::Node& node, Row inputs, Row outputs) {
     Random own = random;
     for (const std::uint64_t key : node.draw_keys) own = own.fork(key);
-    node.step->run(inputs, outputs, own, call_);
+    node.step->run(inputs, outputs, own,
+                   {call_.index, call_.context, node.twins,
+                    node.twins > 1 ? &shared[node.first_twin] : nullptr});
     // A long chain would otherwise hold every version of a large value.
     for (const std::size_t value : node.inputs) {
       if (plan_.values()[value].readers == 1) cells_[value].own.reset();

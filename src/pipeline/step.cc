@@ -12,4 +12,6 @@ bool Step::needs(std::size_t /*input*/, Row /*outputs*/, const Call& /*call*/) c
 
 Step::Fusion Step::fusion() const { return {}; }
 
+bool Step::shares_work() const { return false; }
+
 }  // namespace feedline

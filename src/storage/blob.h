@@ -6,6 +6,8 @@
 #include <memory>
 #include <span>
 
+#include "storage/resident_copy.h"
+
 namespace feedline::storage {
 
 class LocalFile;
@@ -29,6 +31,12 @@ class Blob {
   virtual void require_unchanged() const {}
   /// Null unless the bytes lie on a server.
   virtual const RemoteObject* remote() const { return nullptr; }
+
+  /// Of the file that `with_file` gives.
+  ResidentCopy& resident_copy() const { return resident_copy_; }
+
+ private:
+  mutable ResidentCopy resident_copy_;
 };
 
 using Sink = std::function<void(std::span<const std::byte>)>;

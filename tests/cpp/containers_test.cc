@@ -115,7 +115,7 @@ std::vector<Dataset> small_records(const TemporaryFolder& folder) {
           twice("webdataset", real("webdataset/webdataset/compressed.tar"), {})};
 }
 
-// Without io_uring nothing is gathered, and every read falls back on a system call of its own.
+// Without io_uring, each read of a large dataset falls back on a system call of its own.
 TEST_F(Containers, GiveTheSameBytesWhetherTheyAreGatheredOrNot) {
   const bool can_gather = platform::ReadQueue::open(1) != nullptr;
   static ReadCounter& counter = *new ReadCounter;
@@ -126,7 +126,6 @@ TEST_F(Containers, GiveTheSameBytesWhetherTheyAreGatheredOrNot) {
     ReadPlan plan;
     plan_reads(*dataset.reader(), draws, plan);
     storage::Gatherer gatherer;
-    gatherer.gather(plan);
     const auto reads_with = [&](const storage::Gatherer* used) {
       const std::array expected = {dataset[draws[0].index], dataset[draws[1].index]};
       counter.reads = 0;
@@ -138,11 +137,40 @@ TEST_F(Containers, GiveTheSameBytesWhetherTheyAreGatheredOrNot) {
       storage::replace_file_layer(nullptr);
       return counter.reads.load();
     };
+    gatherer.gather(plan, 1e-12);
     EXPECT_EQ(reads_with(&gatherer) == 0, can_gather);
+    gatherer.gather(plan, 1);
+    EXPECT_EQ(reads_with(&gatherer), 0);
     EXPECT_GT(reads_with(nullptr), 0);
-    gatherer.gather({});
+    gatherer.gather({}, 1);
     EXPECT_GT(reads_with(&gatherer), 0);
   }
+}
+
+TEST_F(Containers, NoticeThatAFileShrankAfterItWasCopied) {
+  const std::string path = folder.write("records", std::string(800'000, 'a'));
+  const Dataset dataset = open(path, {{"record_bytes", 8}});
+  std::array<Draw, 2> draws{};
+  draws[1].index = dataset.size() - 1;
+  ReadPlan plan;
+  plan_reads(*dataset.reader(), draws, plan);
+  storage::Gatherer gatherer;
+  gatherer.gather(plan, 1);
+  std::filesystem::resize_file(path, 16);
+  gatherer.gather(plan, 1);
+  EXPECT_THAT([&] { read_with(dataset, 0, {.gatherer = &gatherer}); },
+              ThrowsWith<IoError>("has changed"));
+}
+
+TEST(ResidentCopy, KeepsToItsBudget) {
+  constexpr std::int64_t kMost = (storage::ResidentCopy::kBudgetBytes / 2) + 1;
+  storage::ResidentCopy second;
+  {
+    storage::ResidentCopy first;
+    EXPECT_TRUE(first.reserve(kMost));
+    EXPECT_FALSE(second.reserve(kMost));
+  }
+  EXPECT_TRUE(second.reserve(kMost));
 }
 
 TEST_F(Containers, GiveSamplesOrErrorsThatNameThemWhenDamaged) {

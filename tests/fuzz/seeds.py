@@ -37,10 +37,19 @@ def images(folder):
         yield from (encode(image.convert(mode), kind) for kind in ("BMP", "PNG", "TIFF", "GIF"))
     yield from (encode(image.convert(mode), "PPM") for mode in ("1", "L", "RGB"))
     yield from (encode(image, kind, exif=exif) for kind in ("JPEG", "PNG", "WEBP", "TIFF"))
+    yield encode(ARRAY[0].astype("uint16"), "PNG")
     yield from (encode(image, "JPEG2000", no_jp2=raw) for raw in (False, True))
     yield from (encode(ARRAY[0].astype(kind), "TIFF") for kind in ("uint16", "float32"))
     yield from (run_length_bmp(bits, b"\3\1\0\3\1\2\3\0\0\0\0\2\1\0\2\2\0\1") for bits in (4, 8))
     yield from (b"P1 2 2 0 1 1 0", b"P2\n# a\n2 1 999 7 300\n", b"P3 1 1 9 1 2 3\n")
+
+
+def jpeg(folder):
+    image = make_image(19, 35)
+    for subsampling, restarts in [(0, 0), (1, 2), (2, 0), (2, 1)]:
+        options = {"subsampling": subsampling, "restart_marker_blocks": restarts}
+        yield encode(image, "JPEG", progressive=True, **options) + bytes(20)
+    yield encode(image[..., 0], "JPEG", progressive=True) + bytes(20)
 
 
 def audio(folder):
@@ -139,7 +148,7 @@ def video(folder):
 def main(output):
     shutil.copytree(Path(__file__).parent / "seeds", output, dirs_exist_ok=True)
     targets = archives, arrays, coco, lists, messages, images, records, settings, audio, tables
-    for target in (*targets, video):
+    for target in (*targets, jpeg, video):
         (output / target.__name__).mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory() as folder:
             for number, file in enumerate(target(Path(folder))):

@@ -128,3 +128,24 @@ def test_explain_is_short_for_a_dataset_of_very_many_parts(files):
     lines = files.map("image", ops.decode()).explain().splitlines()
     assert len(lines) < 30
     assert lines[-2] == "- and more" and lines[-1].startswith("image: image.decode")
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"), [("JPEG", {}), ("JPEG", {"progressive": True}), ("PNG", {}), ("WEBP", {})]
+)
+def test_views_that_share_a_decode_keep_their_own_pixels(kind, options):
+    photos = fl.readers.python([encode(make_image(90, 120, i), kind, **options) for i in range(4)])
+    views = {
+        "whole": [ops.decode(), ops.solarize(p=1)],
+        "again": [ops.decode()],
+        "gray": [ops.decode("gray"), ops.random_crop(70)],
+        "reduced": [ops.decode(), ops.resize(8)],
+        **{f"crop{n}": [ops.decode(), ops.random_resized_crop(60)] for n in range(3)},
+    }
+    together = photos
+    for name, view in views.items():
+        together = together.map("data", view, to=name)
+    for name, view in views.items():
+        alone = photos.map("data", view, to=name)
+        for i in range(4):
+            assert np.array_equal(together.sample(i)[name], alone.sample(i)[name]), name

@@ -55,7 +55,8 @@ void Job::fill(std::int64_t begin, std::int64_t end, storage::Gatherer& gatherer
       const std::span group = std::span(draws).first(std::min(end - row, std::ssize(draws)));
       for (std::int64_t next = row; Draw & draw : group) draw = plan_->draw(step_, next++);
       plan_gathering(*spec_->dataset.reader(), group, reads);
-      gatherer.gather(reads);
+      gatherer.gather(
+          reads, static_cast<double>(group.size()) / static_cast<double>(spec_->dataset.size()));
       for (Draw& draw : group) {
         if (row >= first_failure_.load(std::memory_order_relaxed)) return;
         draw.context.gatherer = &gatherer;

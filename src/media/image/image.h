@@ -21,6 +21,8 @@ class Image {
     int orientation = 1;
     /// The largest power of two by which `region` can shrink the image for free.
     int max_reduction = 1;
+    /// Whether a region costs about its share of the whole, wherever it lies.
+    bool seeks = false;
   };
   struct Region {
     Pixels pixels;
@@ -33,7 +35,8 @@ class Image {
   virtual ~Image() = default;
 
   virtual Header header() const = 0;
-  /// `rect` of the image shrunk by `reduction`. May be called once.
+  /// `rect` of the image shrunk by `reduction`. If that is all of it, so is the storage. May be
+  /// called once.
   virtual Region region(const Rect& rect, int reduction) = 0;
 };
 

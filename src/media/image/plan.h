@@ -10,6 +10,7 @@
 #include "media/image/image.h"
 #include "media/image/moves.h"
 #include "media/image/resample.h"
+#include "media/image/shared.h"
 
 namespace feedline {
 namespace media {
@@ -32,6 +33,8 @@ class ImagePlan final : public Pending {
 
   /// As in the read's context.
   void allow_gpu_jpeg(bool allows) { allows_gpu_jpeg_ = allows; }
+  /// What `decode` shares with the sample's other views. Null if there are none.
+  std::shared_ptr<media::SharedDecodes>& shared_decodes() { return shared_decodes_; }
   void set_white(double white) { white_ = white; }
 
   Size size() const;
@@ -94,6 +97,7 @@ class ImagePlan final : public Pending {
   Tensor input_;
   double white_ = 0;
   bool allows_gpu_jpeg_ = false;
+  std::shared_ptr<media::SharedDecodes> shared_decodes_;
   Frames frames_;
   media::Image::Header header_;
   bool is_clip_ = false;

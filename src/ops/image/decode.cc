@@ -30,6 +30,7 @@ class Decode final : public ImageOp {
       gpu_share_ = configure()["gpu_jpeg_share"].number();
   }
 
+  bool decodes() const override { return true; }
   Motion motion(const Feature& /*input*/) const override { return {.orients = true}; }
   Feature output(const Feature& input) const override {
     const bool is_clip = input.dtype == DType::bytes;
@@ -65,6 +66,8 @@ class Decode final : public ImageOp {
     plan.decode(
         [&](media::Bytes file) {
           auto image = media::open_image(file, options_, &index_);
+          if (const auto& shared = plan.shared_decodes())
+            image = media::share_with_views(std::move(image), file, shared);
           return gpu_share_ > 0 ? media::share_with_gpu(std::move(image), file, *gpu_, gpu_share_)
                                 : std::move(image);
         },

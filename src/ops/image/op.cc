@@ -18,6 +18,8 @@ class ImageOpStep final : public ImageStep {
   ImageOpStep(const ImageOp& op, const OpSite& site)
       : ImageStep(op, site, op.is_final()), op_(op) {}
 
+  bool shares_work() const override { return op_.decodes(); }
+
  private:
   void edit(ImagePlan& plan, Random random) const override { op_.edit(plan, random); }
 

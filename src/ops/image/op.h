@@ -18,6 +18,8 @@ class ImageOp : public Op {
   virtual void edit(ImagePlan& plan, Random random) const = 0;
   /// Whether no op can add to the plan after this one.
   virtual bool is_final() const { return false; }
+  /// Whether it turns files into pixels, which twins of it can share.
+  virtual bool decodes() const { return false; }
 
   void apply(const Tensor& input, Random random, Slot& output) const final;
   StepPtr step(const OpSite& site) const final;

@@ -10,6 +10,11 @@ ImageStep::ImageStep(const Op& op, const OpSite& site, bool is_final)
 void ImageStep::run(Row in, Row out, Random random, const Call& call) const {
   std::shared_ptr<ImagePlan> plan = in[0]->take_pending<ImagePlan>();
   if (!plan) plan = std::make_shared<ImagePlan>(in[0]->view(), inputs().at(0).value.white);
+  if (call.shared != nullptr) {
+    if (!*call.shared)
+      *call.shared = std::make_shared<media::SharedDecodes>(media::SharedDecodes{call.twins});
+    plan->shared_decodes() = std::static_pointer_cast<media::SharedDecodes>(*call.shared);
+  }
   if (temporary(out) == nullptr) {
     edit(*plan, random);
   } else {

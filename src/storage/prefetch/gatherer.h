@@ -11,15 +11,16 @@
 
 namespace feedline::storage {
 
-/// Makes many small reads of local files in one system call, which for a tiny record costs as much
-/// as the read. Readers find it in their `Context`. What it cannot get at once, or without
-/// io_uring, is left to the ordinary reads, and so are all errors. For one thread.
+/// Gets many small records of local files at once, since for each a system call would cost as much
+/// as the read. It takes them from resident copies, or else through io_uring. Readers find it in
+/// their `Context`. What it cannot get at once is left to the ordinary reads, and so are all
+/// errors. For one thread.
 class Gatherer {
  public:
   static constexpr std::size_t kMostReads = 64;
 
-  /// Replaces what it holds by the plan's small stretches.
-  void gather(const ReadPlan& plan);
+  /// Replaces what it holds by the plan's small stretches, which are `share` of their dataset.
+  void gather(const ReadPlan& plan, double share);
   /// Fills `out` and returns true if it holds those bytes.
   bool serve(const Blob& blob, std::int64_t offset, std::span<std::byte> out) const;
 
@@ -29,6 +30,9 @@ class Gatherer {
     bool is_tried = false;
   };
 
+  /// Finds piece `first`, and the later ones of its file, in that file's resident copy.
+  void take_resident(std::size_t first);
+  void forget(const Blob& blob);
   bool open_queue();
   /// Reads the pieces of up to `files` files, and returns the first piece that is left.
   std::size_t read_from(std::size_t first, int files);

@@ -1,4 +1,4 @@
-// BMP, PNM and EXIF, and what is made of the other codecs' results.
+// PNG, BMP, PNM and EXIF, and what is made of the other codecs' results.
 
 #include <feedline/image.h>
 

@@ -44,7 +44,8 @@ class JpegImage final : public Image {
             channels(),
             DType::uint8,
             orientation(),
-            exact_ ? 1 : kMaxReduction};
+            exact_ ? 1 : kMaxReduction,
+            jpeg_.progressive_mode == FALSE};
   }
 
   Region region(const Rect& rect, int reduction) override {

@@ -36,6 +36,9 @@ struct Chunks::Chunk {
 
   void verify(std::string_view what) const {
     if (!is_whole()) fail<DataError>("the file is cut short");
+#ifdef FEEDLINE_FUZZING
+    return;  // No mutation would get past it.
+#endif
     const std::uint32_t sum =
         storage::crc32(as_text(std::as_bytes(whole.first(kTypeBytes + length))));
     if (Cursor(whole.last(kChecksumBytes), std::endian::big).number(4) != sum)
