@@ -11,6 +11,7 @@
 #include "storage/local/file.h"
 #include "storage/local/file_layer.h"
 #include "storage/prefetch/gatherer.h"
+#include "storage/resident_copy.h"
 #include "support.h"
 
 namespace feedline::testing {
