@@ -1,15 +1,15 @@
-"""The GPU benchmarks: each of Feedline's paths beside its peers, in turns, on one GPU.
+"""The GPU benchmarks: each of Feedline's paths beside its peers, on one GPU.
 
-python gpu.py FOLDER_OF_JPEGS VIDEO
+python gpu.py train FOLDER_OF_JPEGS | clips VIDEO | copies | arrays
 """
 
-import importlib.util
 import os
 import statistics
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +18,12 @@ import torch
 
 import feedline as fl
 from contenders import on_gpu
-from settings import CROP, MEAN, STD
+from settings import CLIP_FRAMES, CLIP_STRIDE, CROP, MEAN, STD
 
-ROUNDS = 5
+ROUNDS = 3
 BATCH_SIZE = 256
 PHOTOS = 50 * BATCH_SIZE
+CLIPS = 256
 THREADS = len(os.sched_getaffinity(0))
 MEBIBYTE = 1 << 20
 
@@ -30,28 +31,47 @@ MEBIBYTE = 1 << 20
 Epoch = Callable[[], Iterable[Any]]
 
 
-def ours(dataset: fl.Dataset, batch_size: int) -> Epoch:
-    loader = fl.Loader(dataset, batch_size, shuffle=True, device="cuda", output="torch")
-    field = next(iter(dataset.schema))
-    return lambda: (batch[field] for batch in loader)
+class Ours:
+    def __init__(self, dataset: fl.Dataset, batch_size: int) -> None:
+        self._loader = fl.Loader(dataset, batch_size, shuffle=True, device="cuda", output="torch")
+        self._field = next(iter(dataset.schema))
+
+    def __call__(self) -> Iterable[Any]:
+        return (batch[self._field] for batch in self._loader)
+
+    def decoders(self) -> str:
+        counts = self._loader.stats().items()
+        return ", ".join(f"{key} {n}" for key, n in counts if n and key.startswith(("nv", "cu")))
 
 
 def rate(epoch: Epoch) -> float:
-    # Lets the last contender's prefetching end.
-    time.sleep(0.3)
     started = time.perf_counter()
     samples = sum(len(batch) for batch in epoch())
     torch.cuda.synchronize()
     return samples / (time.perf_counter() - started)
 
 
-def compare(workload: str, unit: str, contenders: dict[str, Epoch]) -> None:
-    """The first contender is the one whose ratios are printed."""
-    rounds = [[rate(epoch) for epoch in contenders.values()] for _ in range(1 + ROUNDS)][1:]
-    for place, name in enumerate(contenders):
-        speed = statistics.median(rates[place] for rates in rounds)
-        ratio = statistics.median(rates[0] / rates[place] for rates in rounds)
-        print(f"| {workload} | {name} | {speed:,.0f} {unit} | {ratio:.2f} |", flush=True)
+def compare(unit: str, contenders: dict[str, Callable[[], Epoch]]) -> bool:
+    """Prints each row once it is known, and returns whether every contender ran.
+
+    A contender lives only while it is measured, so that it takes no time from the next.
+    """
+    print(f"| Loader | First epoch | Later, {unit} | The first row's ratio | Decoders |")
+    print("|---|---|---|---|---|")
+    speeds: dict[str, float] = {}
+    for name, make in contenders.items():
+        try:
+            epoch = make()
+            first, *later = (rate(epoch) for _ in range(1 + ROUNDS))
+        except Exception as error:
+            print(f"| {name} | failed: {str(error)[:300]!r} | | | |")
+            continue
+        speeds[name] = statistics.median(later)
+        ratio = speeds.get(next(iter(contenders)), np.nan) / speeds[name]
+        decoders = epoch.decoders() if isinstance(epoch, Ours) else ""
+        print(f"| {name} | {first:,.0f} | {speeds[name]:,.0f} | {ratio:.2f} | {decoders} |")
+        del epoch
+    return len(speeds) == len(contenders)
 
 
 def plain_copies(source: Any, count: int) -> Epoch:
@@ -59,69 +79,83 @@ def plain_copies(source: Any, count: int) -> Epoch:
     return lambda: (target.copy_(source, non_blocking=True) for _ in range(count))
 
 
-def copies() -> None:
+def copies(_folder: Path) -> bool:
     rows = fl.readers.python(np.ones((1024, MEBIBYTE), np.uint8)).cache()
-    pinned = torch.ones((BATCH_SIZE, MEBIBYTE), dtype=torch.uint8).pin_memory()
-    loader = ours(fl.concat([rows] * 32), BATCH_SIZE)
-    compare("copy", "MiB/s", {"Feedline": loader, "pinned memcpy": plain_copies(pinned, 128)})
+    ones = partial(torch.ones, dtype=torch.uint8)
+    uploads: dict[str, Callable[[], Epoch]] = {
+        "Feedline": lambda: Ours(fl.concat([rows] * 32), BATCH_SIZE),
+        "pinned memcpy": lambda: plain_copies(ones((BATCH_SIZE, MEBIBYTE)).pin_memory(), 128),
+    }
+    gathers: dict[str, Callable[[], Epoch]] = {
+        "Feedline, cached": lambda: Ours(fl.concat([fl.concat([rows] * 8).cache("cuda")] * 32), 512),
+        "device memcpy": lambda: plain_copies(ones((512, MEBIBYTE), device="cuda"), 512),
+    }
+    return compare("MiB/s", uploads) & compare("MiB/s", gathers)
 
-    resident = torch.ones((512, MEBIBYTE), dtype=torch.uint8, device="cuda")
-    loader = ours(fl.concat([fl.concat([rows] * 8).cache("cuda")] * 32), len(resident))
-    compare("gather", "MiB/s", {"Feedline": loader, "device memcpy": plain_copies(resident, 512)})
 
-
-def train(photos: Path, folder: Path) -> None:
+def train(folder: Path, photos: Path) -> bool:
     originals = [path.read_bytes() for path in sorted(photos.glob("*.[jJ][pP]*[gG]"))]
     (folder / "0").mkdir()
     files = [folder / f"0/{number:05}.jpg" for number in range(PHOTOS)]
     for number, file in enumerate(files):
-        file.write_bytes(originals[number % len(originals)])
+        # The number after the image's end makes each a new file to the seek index.
+        file.write_bytes(originals[number % len(originals)] + str(number).encode())
 
     def with_share(share: float | None) -> Epoch:
-        fl.configure(gpu_jpeg_share=share)
+        fl.configure(gpu_jpeg_share=share, cache=folder / f".cache-{share}")
         ops = fl.image.random_resized_crop(CROP), fl.image.random_flip()
         decode, normalize = fl.image.decode(device="cuda"), fl.image.normalize(MEAN, STD)
-        return ours(fl.open(folder).map("image", decode, *ops, normalize), BATCH_SIZE)
+        return Ours(fl.open(folder).map("image", decode, *ops, normalize), BATCH_SIZE)
 
-    contenders = {
-        "Feedline": with_share(None),
-        **{f"Feedline, gpu_jpeg_share={n}": with_share(n) for n in (0, 0.25, 0.75, 1)},
-        "torch DataLoader": on_gpu.data_loader(files, BATCH_SIZE, THREADS),
-        "torchvision decode_jpeg": on_gpu.torchvision_jpeg(files, BATCH_SIZE, THREADS),
-    }
-    if importlib.util.find_spec("nvidia") and importlib.util.find_spec("nvidia.dali"):
-        contenders["DALI, mixed"] = on_gpu.dali_mixed(files, BATCH_SIZE, THREADS)
-    else:
-        print("| train | DALI | not installed | |")
-    compare("train", "images/s", contenders)
+    peer = files, BATCH_SIZE, THREADS
+    loads = (0.65, 0.85, 1) if on_gpu.has_dali() else ()
+    return compare(
+        "images/s",
+        {
+            "Feedline": partial(with_share, None),
+            **{f"DALI, hw_decoder_load={n}": partial(on_gpu.dali_mixed, *peer, n) for n in loads},
+            "torch DataLoader": partial(on_gpu.data_loader, *peer),
+            **{f"Feedline, gpu_jpeg_share={n}": partial(with_share, n) for n in (0, 0.25, 0.75, 1)},
+            "torchvision decode_jpeg": partial(on_gpu.torchvision_jpeg, *peer),
+        },
+    )
 
 
-def arrays(folder: Path) -> None:
+def arrays(folder: Path) -> bool:
     for number in range(2048):
         np.save(folder / f"{number:04}.npy", np.full((3, CROP, CROP), number, "f", order="F"))
-    contenders = {
-        f"device={device!r}": ours(fl.open(folder, device=device), 64) for device in ("cuda", "cpu")
-    }
-    compare("npy, Fortran order", "files/s", contenders)
 
-
-def clips(video: Path) -> None:
     def on(device: str) -> Epoch:
-        options = {"sequence_length": 16, "stride": 2, "clips": "random", "clips_per_video": 256}
-        return ours(fl.readers.video_resize(video, size=[CROP, CROP], device=device, **options), 8)
+        return Ours(fl.open(folder, device=device), 64)
 
-    compare("clips", "clips/s", {"NVDEC": on("cuda"), "CPU": on("cpu")})
+    return compare("files/s", {f"device={name!r}": partial(on, name) for name in ("cuda", "cpu")})
 
 
-def main(photos: Path, video: Path) -> None:
-    print(f"{torch.cuda.get_device_name()}, {THREADS} threads\n")
-    print("| Workload | Loader | Rate | The first's ratio |\n|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as images, tempfile.TemporaryDirectory() as files:
-        train(photos, Path(images))
-        copies()
-        arrays(Path(files))
-        clips(video)
+def clips(_folder: Path, video: Path) -> bool:
+    def on(device: str) -> Epoch:
+        options = {"sequence_length": CLIP_FRAMES, "stride": CLIP_STRIDE, "size": [CROP, CROP]}
+        dataset = fl.readers.video_resize(
+            video, clips="random", clips_per_video=CLIPS, device=device, **options
+        )
+        return Ours(dataset, 8)
+
+    contenders = {"Feedline, NVDEC": partial(on, "cuda"), "Feedline, CPU": partial(on, "cpu")}
+    if on_gpu.has_dali():
+        contenders["DALI"] = partial(on_gpu.dali_clips, video, 8, CLIPS, THREADS)
+    if on_gpu.has_torchcodec():
+        contenders["torchcodec"] = partial(on_gpu.torchcodec_clips, video, 8, CLIPS, THREADS)
+    return compare("clips/s", {**contenders})
+
+
+def main(name: str, *paths: str) -> int:
+    workloads: dict[str, Callable[..., bool]] = {
+        own.__name__: own for own in (train, clips, copies, arrays)
+    }
+    absent = "" if on_gpu.has_dali() else ". DALI is not installed"
+    print(f"{torch.cuda.get_device_name()}, {THREADS} threads{absent}\n")
+    with tempfile.TemporaryDirectory() as folder:
+        return 0 if workloads[name](Path(folder), *map(Path, paths)) else 1
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]))
+    sys.exit(main(*sys.argv[1:]))

@@ -21,3 +21,8 @@ function(use_module program name)
       ${CMAKE_CURRENT_BINARY_DIR}/libfeedline_${name}.so SYMBOLIC)
   endif()
 endfunction()
+
+# Where the CUDA module, in the Python package, finds the nvJPEG and cuFile of NVIDIA's wheels. Those
+# for CUDA 13 share a folder, and those for CUDA 12 have one each.
+set(NVIDIA_WHEEL_FOLDERS cu13 nvjpeg cufile)
+list(TRANSFORM NVIDIA_WHEEL_FOLDERS REPLACE ".+" "$ORIGIN/../../nvidia/\\0/lib")

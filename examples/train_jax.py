@@ -32,8 +32,10 @@ def main() -> None:
         fl.image.random_resized_crop(SIZE, scale=(0.4, 1.0)),
         fl.image.normalize(mean=(0.5, 0.5, 0.5), std=(0.5, 0.5, 0.5)),
     )
+    # A step runs where its arguments lie.
+    device = "cuda" if jax.default_backend() == "gpu" else "cpu"
     # Padding gives every batch one shape, so the step is compiled once.
-    loader = fl.Loader(photos, 32, shuffle=True, last_batch="pad", output="jax")
+    loader = fl.Loader(photos, 32, shuffle=True, last_batch="pad", device=device, output="jax")
     step = jax.jit(jax.value_and_grad(mean_loss))
 
     weights = jnp.zeros((3 * SIZE * SIZE, len(photos.metadata["classes"])))

@@ -1,5 +1,6 @@
 """The peers' training pipelines, each ending in normalised float32 CHW on the GPU."""
 
+import importlib.util
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from torch.utils.data import DataLoader
 from torchvision import io
 from torchvision.transforms import v2
 
-from settings import CROP, MEAN, STD
+from settings import CLIP_FRAMES, CLIP_STRIDE, CROP, MEAN, STD
 
 Epoch = Callable[[], Iterator[Any]]
 
@@ -56,14 +57,28 @@ def torchvision_jpeg(files: list[Path], batch_size: int, threads: int) -> Epoch:
     return epoch
 
 
-def dali_mixed(files: list[Path], batch_size: int, threads: int) -> Epoch:
+def has_dali() -> bool:
+    return all(map(importlib.util.find_spec, ("nvidia", "nvidia.dali")))
+
+
+def has_torchcodec() -> bool:
+    return importlib.util.find_spec("torchcodec") is not None
+
+
+def dali_mixed(files: list[Path], batch_size: int, threads: int, engine_load: float) -> Epoch:
     from nvidia.dali import Pipeline, fn
 
     pipeline = Pipeline(batch_size, threads, device_id=0)
     with pipeline:
         encoded, _ = fn.readers.file(files=list(map(str, files)), random_shuffle=True)
         crops = fn.decoders.image_random_crop(
-            encoded, device="mixed", random_area=[0.08, 1.0], random_aspect_ratio=[3 / 4, 4 / 3]
+            encoded,
+            device="mixed",
+            random_area=[0.08, 1.0],
+            random_aspect_ratio=[3 / 4, 4 / 3],
+            hw_decoder_load=engine_load,
+            preallocate_width_hint=2048,
+            preallocate_height_hint=2048,
         )
         images = fn.crop_mirror_normalize(
             fn.resize(crops, resize_x=CROP, resize_y=CROP),
@@ -73,3 +88,37 @@ def dali_mixed(files: list[Path], batch_size: int, threads: int) -> Epoch:
         )
         pipeline.set_outputs(images)
     return lambda: (pipeline.run()[0] for _ in range(len(files) // batch_size))
+
+
+def dali_clips(video: Path, batch_size: int, clips: int, threads: int) -> Epoch:
+    from nvidia.dali import Pipeline, fn
+
+    pipeline = Pipeline(batch_size, threads, device_id=0)
+    with pipeline:
+        frames = fn.readers.video_resize(
+            device="gpu",
+            filenames=[str(video)],
+            sequence_length=CLIP_FRAMES,
+            stride=CLIP_STRIDE,
+            step=1,
+            random_shuffle=True,
+            initial_fill=16,
+            resize_x=CROP,
+            resize_y=CROP,
+        )
+        pipeline.set_outputs(frames)
+    return lambda: (pipeline.run()[0] for _ in range(clips // batch_size))
+
+
+def torchcodec_clips(video: Path, batch_size: int, clips: int, threads: int) -> Epoch:
+    """Workers decode and resize on the CPU."""
+    from torchcodec.decoders import VideoDecoder
+
+    def decode(batch: list[Path]) -> Any:
+        decoder, span = VideoDecoder(video, num_ffmpeg_threads=1), CLIP_FRAMES * CLIP_STRIDE
+        starts = torch.randint(len(decoder) - span, (len(batch),)).tolist()
+        frames = (decoder[start : start + span : CLIP_STRIDE] for start in starts)
+        return torch.stack([v2.functional.resize(clip, [CROP, CROP]) for clip in frames])
+
+    loader = _workers([video] * clips, batch_size, threads, collate_fn=decode, pin_memory=True)
+    return lambda: (batch.to("cuda", non_blocking=True) for batch in loader)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <feedline/batch.h>
+#include <feedline/cuda.h>
 #include <feedline/dataset.h>
 #include <feedline/export.h>
 #include <feedline/sampler.h>
@@ -88,6 +89,8 @@ struct LoaderStats {
   double idle_seconds = 0;
   /// The consumer waiting for the workers.
   double wait_seconds = 0;
+  /// For the batches that were handed out. None for a loader that uses no GPU.
+  std::optional<GpuStats> gpu{};
 };
 
 /// Makes batches on its own threads, which start when the first batch is asked for. What it returns

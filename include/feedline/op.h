@@ -78,6 +78,8 @@ class FEEDLINE_API Op {
 
   // For Feedline's own ops.
 
+  /// Returns the text of its step's `explain`. By default, `describe`.
+  virtual std::string explain() const;
   /// Returns whether the op's step reads or changes each sample's audio rate. By default, false.
   virtual bool uses_sample_rate() const;
   /// Returns the step that runs the op, which must outlive it. By default that calls `apply`.

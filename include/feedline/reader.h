@@ -17,6 +17,8 @@ namespace storage {
 class Gatherer;
 }
 
+struct GpuStats;
+
 /// Which read of a run this is, and what the caller provides for it. A reader that reads another
 /// passes it on. Everything random is a pure function of the first four members.
 struct Context {
@@ -34,8 +36,8 @@ struct Context {
   const storage::Gatherer* gatherer = nullptr;
   /// The time spent decoding and in ops is added to it.
   std::chrono::steady_clock::duration* transform_time = nullptr;
-  /// The caller can read the sample again if the GPU refuses its JPEG, so the GPU may decode it.
-  bool allows_gpu_jpeg = false;
+  /// What a GPU's decoders do is added to it.
+  GpuStats* gpu_stats = nullptr;
 
   std::int64_t pass_or_epoch() const { return pass.value_or(epoch); }
   /// Returns the generator of this read. Each user forks it, so that their draws are apart.

@@ -50,8 +50,11 @@ class FEEDLINE_API Step {
   const Schema& outputs() const { return outputs_; }
 
   /// Returns the step's name and every argument that affects its result. The text keys
-  /// `cache("disk")`, and `explain` shows it.
+  /// `cache("disk")`.
   virtual std::string describe() const = 0;
+  /// Returns the step's line in `Dataset::explain`, which may add how it runs on this machine. By
+  /// default, `describe`.
+  virtual std::string explain() const;
 
   /// Fills each slot of `outputs` that is not null; at least one is not. Both rows are in the order
   /// of the constructor's arguments. The step must leave the values of `inputs` unchanged, and draw

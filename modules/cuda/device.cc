@@ -1,8 +1,10 @@
 #include "device.h"
 
-#include <mutex>
+#include <bit>
+#include <optional>
 
 #include "direct_storage.h"
+#include "event.h"
 #include "jpeg.h"
 #include "kernels.h"
 #include "runtime.h"
@@ -10,50 +12,67 @@
 namespace feedline::gpu {
 namespace {
 
-class EventFence final : public Fence {
+class CudaStream final : public Stream {
  public:
-  EventFence(int number, cudaStream_t stream) : number_(number) {
-    const OnGpu on(number_);
-    cudaEvent_t event = nullptr;
-    // A waiting thread sleeps, and leaves its core to the other workers.
-    check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming | cudaEventBlockingSync),
-          "make an event");
-    event_.reset(event);
-    check(cudaEventRecord(event, stream), "record an event");
+  CudaStream(CUcontext context, JpegEngine& engine)
+      : context_(context), engine_(engine), done_(context) {
+    const OnGpu on(context_);
+    int lowest = 0;
+    int highest = 0;
+    check(cudaDeviceGetStreamPriorityRange(&lowest, &highest), "tell the streams' priorities");
+    // The kernels are short, and would otherwise queue behind the model's.
+    check(cudaStreamCreateWithPriority(&stream_, cudaStreamNonBlocking, highest), "make a stream");
   }
 
-  EventFence(const EventFence&) = delete;
-  EventFence& operator=(const EventFence&) = delete;
-
-  // On a thread without a context, the runtime would start one on GPU 0.
-  ~EventFence() override {
-    const OnGpu on(number_);
-    event_.reset();
+  ~CudaStream() override {
+    const OnGpu on(context_, std::nothrow);
+    jpegs_.reset();
+    cudaStreamDestroy(stream_);
   }
 
-  bool is_passed() const override {
-    const OnGpu on(number_);
-    return cudaEventQuery(event_.get()) == cudaSuccess;
+  std::uintptr_t handle() const override { return reinterpret_cast<std::uintptr_t>(stream_); }
+
+  void copy(const std::byte* from, std::byte* to, std::size_t bytes) override {
+    const OnGpu on(context_);
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), "copy");
   }
 
-  void wait() const override {
-    const OnGpu on(number_);
-    check(cudaEventSynchronize(event_.get()), "finish its work");
+  void launch(Launch<CopyTask> launch) override { start(launch); }
+  void launch(Launch<ArrangeTask> launch) override { start(launch); }
+  void launch(Launch<RenderTask> launch) override { start(launch); }
+
+  bool decode(std::span<const JpegTask> images) override {
+    const OnGpu on(context_);
+    if (!jpegs_) jpegs_.emplace(engine_);
+    return jpegs_->decode(images, stream_);
+  }
+
+  void wait() override {
+    done_.record(stream_);
+    done_.wait();
   }
 
  private:
-  int number_;
-  std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)> event_{nullptr, cudaEventDestroy};
+  template <class Task>
+  void start(Launch<Task> launch) {
+    const OnGpu on(context_);
+    check(launch_kernel(launch, stream_), "launch a kernel");
+  }
+
+  CUcontext context_;
+  JpegEngine& engine_;
+  /// Made beforehand, so that a lack of memory cannot keep `wait` from waiting.
+  Event done_;
+  cudaStream_t stream_ = nullptr;
+  std::optional<JpegBatchDecoder> jpegs_;
 };
 
 class CudaDevice final : public Backend {
  public:
-  explicit CudaDevice(int number) : number_(number) {}
-
-  int number() const { return number_; }
+  explicit CudaDevice(int number) : context_(primary_context(number)) {}
 
   std::byte* allocate(Place place, std::size_t bytes) override {
-    const OnGpu on(number_);
+    const OnGpu on(context_);
     void* memory = nullptr;
     const cudaError_t status =
         place == Place::device ? cudaMalloc(&memory, bytes) : cudaMallocHost(&memory, bytes);
@@ -63,107 +82,48 @@ class CudaDevice final : public Backend {
   }
 
   void free(Place place, std::byte* memory) noexcept override {
-    const OnGpu on(number_);
-    cudaDeviceSynchronize();
+    const OnGpu on(context_, std::nothrow);
     (place == Place::device ? cudaFree : cudaFreeHost)(memory);
   }
 
   std::array<std::size_t, 2> memory() override {
-    const OnGpu on(number_);
+    const OnGpu on(context_);
     std::size_t available = 0;
     std::size_t total = 0;
     check(cudaMemGetInfo(&available, &total), "tell its memory");
     return {available, total};
   }
 
-  std::uintptr_t context() override {
-    const OnGpu on(number_);
-    return current_context();
-  }
+  std::uintptr_t context() override { return reinterpret_cast<std::uintptr_t>(context_); }
 
-  std::unique_ptr<Stream> new_stream() override;
+  std::unique_ptr<Stream> new_stream() override {
+    return std::make_unique<CudaStream>(context_, jpeg_engine_);
+  }
 
   std::unique_ptr<Fence> fence(std::uintptr_t stream) override {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): DLPack passes streams as numbers.
-    return std::make_unique<EventFence>(number_, reinterpret_cast<cudaStream_t>(stream));
+    return new_fence(context_, std::bit_cast<cudaStream_t>(stream));
   }
 
-  bool can_decode(std::span<const std::byte> jpeg) override {
-    const OnGpu on(number_);
-    return engine() != nullptr && engine()->can_decode(jpeg);
+  JpegSupport start_jpeg_decoder(bool accepts_hybrid) override {
+    return jpeg_engine_.start(accepts_hybrid);
   }
 
-  bool has_direct_storage() override {
-    const OnGpu on(number_);
-    return direct_storage::is_present();
+  bool can_decode(std::span<const std::byte> jpeg, int height, int width) override {
+    return jpeg_engine_.can_decode(jpeg, height, width);
   }
+
+  std::string why_no_direct_storage() override { return direct_storage_.absence(); }
 
   bool read_directly(const std::string& path, std::int64_t offset,
                      std::span<std::byte> out) override {
-    const OnGpu on(number_);
-    return direct_storage::read(path, offset, out);
-  }
-
-  JpegEngine* engine() {
-    std::call_once(has_tried_engine_, [&] { engine_ = JpegEngine::open(); });
-    return engine_.get();
+    return direct_storage_.read(path, offset, out);
   }
 
  private:
-  int number_;
-  std::once_flag has_tried_engine_;
-  std::unique_ptr<JpegEngine> engine_;
+  CUcontext context_;
+  JpegEngine jpeg_engine_{context_};
+  DirectStorage direct_storage_{context_};
 };
-
-class CudaStream final : public Stream {
- public:
-  explicit CudaStream(CudaDevice& device) : device_(device) {
-    const OnGpu on(device_.number());
-    check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "make a stream");
-  }
-  CudaStream(const CudaStream&) = delete;
-  CudaStream& operator=(const CudaStream&) = delete;
-
-  ~CudaStream() override {
-    const OnGpu on(device_.number());
-    jpegs_.reset();
-    cudaStreamDestroy(stream_);
-  }
-
-  std::uintptr_t handle() const override { return reinterpret_cast<std::uintptr_t>(stream_); }
-
-  void copy(const std::byte* from, std::byte* to, std::size_t bytes) override {
-    const OnGpu on(device_.number());
-    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), "copy");
-  }
-
-  void launch(Launch<CopyTask> launch) override { start(launch); }
-  void launch(Launch<ArrangeTask> launch) override { start(launch); }
-  void launch(Launch<RenderTask> launch) override { start(launch); }
-
-  bool decode(std::span<const JpegTask> images) override {
-    const OnGpu on(device_.number());
-    if (!jpegs_ || has_refused_) jpegs_ = device_.engine()->new_decoder();
-    has_refused_ = !jpegs_ || !jpegs_->decode(images, stream_);
-    return !has_refused_;
-  }
-
-  void wait() override { EventFence(device_.number(), stream_).wait(); }
-
- private:
-  template <class Task>
-  void start(Launch<Task> launch) {
-    const OnGpu on(device_.number());
-    check(launch_kernel(launch, stream_), "launch a kernel");
-  }
-
-  CudaDevice& device_;
-  cudaStream_t stream_ = nullptr;
-  std::unique_ptr<JpegEngine::Decoder> jpegs_;
-  bool has_refused_ = false;
-};
-
-std::unique_ptr<Stream> CudaDevice::new_stream() { return std::make_unique<CudaStream>(*this); }
 
 }  // namespace
 

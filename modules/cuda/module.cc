@@ -1,9 +1,6 @@
-#include <cuda.h>
 #include <fmt/core.h>
 
-#include <bit>
-#include <map>
-#include <mutex>
+#include <cstdlib>
 
 #include "device.h"
 #include "runtime.h"
@@ -11,19 +8,7 @@
 namespace feedline::gpu {
 namespace {
 
-Fail fail = nullptr;
-
-/// The runtime can only switch to a GPU, which would start one that the thread never used.
-struct Contexts {
-  void* library = dlopen("libcuda.so.1", RTLD_NOW);
-  FEEDLINE_LOAD(cuCtxGetCurrent);
-  FEEDLINE_LOAD(cuCtxSetCurrent);
-};
-
-const Contexts& contexts() {
-  static const Contexts loaded;
-  return loaded;
-}
+Fail throw_error = nullptr;
 
 class CudaDriver final : public Driver {
  public:
@@ -45,51 +30,23 @@ class CudaDriver final : public Driver {
     return count;
   }
 
-  int current_device() override {
-    int number = 0;
-    check(cudaGetDevice(&number), "tell the current GPU");
-    return number;
-  }
-
-  Backend& backend(int number) override {
-    const std::scoped_lock lock(mutex_);
-    std::unique_ptr<Backend>& own = backends_[number];
-    if (!own) own = open_device(number);
-    return *own;
-  }
-
- private:
-  std::mutex mutex_;
-  std::map<int, std::unique_ptr<Backend>> backends_;
+  int current_device() override { return current_gpu(); }
+  std::unique_ptr<Backend> open(int number) override { return open_device(number); }
 };
 
 }  // namespace
 
-void check(cudaError_t status, std::string_view doing) {
-  if (status != cudaSuccess)
-    fail(fmt::format("CUDA failed to {}: {}", doing, cudaGetErrorString(status)));
+void fail(const std::string& message) {
+  throw_error(message);
+  std::abort();
 }
 
-std::uintptr_t current_context() {
-  CUcontext context = nullptr;
-  contexts().cuCtxGetCurrent(&context);
-  return reinterpret_cast<std::uintptr_t>(context);
-}
-
-OnGpu::OnGpu(int number) {
-  cudaSetDevice(number);
-  cudaThreadExchangeStreamCaptureMode(&outer_mode_);
-}
-
-OnGpu::~OnGpu() {
-  cudaThreadExchangeStreamCaptureMode(&outer_mode_);
-  contexts().cuCtxSetCurrent(std::bit_cast<CUcontext>(outer_context_));
+static_assert(kInterfaceVersion == 3, "the entry's name ends in the version");
+extern "C" [[gnu::visibility("default")]] Driver* feedline_cuda_3(Fail thrower) {
+  // Never destroyed, since threads may still use it while the process exits.
+  static auto* const driver = new CudaDriver;
+  throw_error = thrower;
+  return driver;
 }
 
 }  // namespace feedline::gpu
-
-extern "C" [[gnu::visibility("default")]] feedline::gpu::Driver* feedline_cuda_2(
-    feedline::gpu::Fail fail) {
-  feedline::gpu::fail = fail;
-  return new feedline::gpu::CudaDriver;
-}

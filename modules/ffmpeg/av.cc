@@ -10,6 +10,16 @@ namespace {
 
 thread_local Log* listening = nullptr;
 
+/// How FFmpeg ends its message on a failed call to NVIDIA's driver.
+constexpr std::string_view kDriverErrorFormat = " -> %s: %s";
+
+std::string line_of(const char* format, va_list arguments) {
+  std::array<char, 200> text{};
+  std::vsnprintf(text.data(), text.size(), format, arguments);
+  std::string line = text.data();
+  return line.erase(line.find_last_not_of(" .\n") + 1);
+}
+
 }  // namespace
 
 Log::Log(const AVFormatContext* format) : outer_(std::exchange(listening, this)), format_(format) {}
@@ -22,15 +32,17 @@ void Log::receive(void* speaker, int level, const char* format, va_list argument
   Log* log = listening;
   if (log == nullptr) return av_log_default_callback(speaker, level, format, arguments);
   // The bits above the lowest eight are a colour.
-  if ((level & 0xFF) > AV_LOG_ERROR || !log->error_.empty()) return;
+  if ((level & 0xFF) > AV_LOG_ERROR) return;
+  if (format == kDriverErrorFormat) {
+    log->driver_error_ = line_of("%s: %s", arguments);
+    return;
+  }
+  if (!log->error_.empty()) return;
   if (log->format_ != nullptr) {
     if (speaker != log->format_) return;
     log->position_ = avio_tell(log->format_->pb);
   }
-  std::array<char, 200> line{};
-  std::vsnprintf(line.data(), line.size(), format, arguments);
-  log->error_ = line.data();
-  log->error_.erase(log->error_.find_last_not_of(" .\n") + 1);
+  log->error_ = line_of(format, arguments);
 }
 
 std::string Log::cause(int code) const {

@@ -56,6 +56,8 @@ class Log {
   static void install();
 
   const std::string& error() const { return error_; }
+  /// What a call to NVIDIA's driver failed with, if one did. Return codes may hide that.
+  const std::string& driver_error() const { return driver_error_; }
   /// How far the demuxer had read by then.
   std::int64_t position() const { return position_; }
   /// That error, or else the meaning of `code`.
@@ -69,6 +71,7 @@ class Log {
   Log* outer_;
   const AVFormatContext* format_;
   std::string error_;
+  std::string driver_error_;
   std::int64_t position_ = 0;
 };
 

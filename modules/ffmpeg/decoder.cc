@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "nal_units.h"
 #include "nvdec.h"
@@ -11,7 +12,12 @@ namespace {
 
 constexpr std::string_view kFailure = "it cannot be decoded";
 constexpr int kLongestDelay = 16;
+/// Each restart moves the tags up by this, so that frames from before can be told apart.
+constexpr std::int64_t kTagsPerRun = std::int64_t{1} << 32;
 
+/// Opening a codec under NVDEC creates a hardware decoder, which takes longer than decoding a clip.
+/// So does flushing H.264, and draining it needs a flush afterwards. There, a restart at an IDR
+/// frame just goes on, and copies of that frame push out what is held back.
 class CodecDecoder final : public Decoder {
  public:
   CodecDecoder(std::string_view parameters, std::optional<Hardware> hardware)
@@ -21,19 +27,12 @@ class CodecDecoder final : public Decoder {
     if (is(AV_CODEC_ID_H264) || is(AV_CODEC_ID_HEVC)) units_.emplace(is(AV_CODEC_ID_HEVC), extra_);
   }
 
-  void restart(int delay) override {
-    const Log log;
-    // These two can be made to forget the parameters that another stream has sent them.
-    if (codec_ && (is(AV_CODEC_ID_H264) || is(AV_CODEC_ID_HEVC)) && !extra_.empty()) {
-      avcodec_flush_buffers(codec_.get());
-      codec_->max_pixels = max_pixels();
-      is_reused_ = true;
-    } else {
-      open(log);
-    }
-    if (is(AV_CODEC_ID_H264))
-      codec_->has_b_frames = std::min(std::max(delay, given_.delay), kLongestDelay);
+  void restart(int delay, bool is_same_video) override {
+    delay_ = std::min(std::max(delay, given_.delay), kLongestDelay);
+    is_same_video_ = is_same_video && (is_same_video_ || !is_first_);
     is_first_ = true;
+    first_tag_ += kTagsPerRun;
+    paddings_left_ = 0;
   }
 
   void send(const Packet& packet, std::int64_t tag, bool wanted) override {
@@ -44,49 +43,114 @@ class CodecDecoder final : public Decoder {
     if (essential) bytes = *essential;
     // An empty packet would end the stream.
     if (bytes.empty()) return;
+    const bool is_idr =
+        (is_first_ || packet.is_key) && is(AV_CODEC_ID_H264) && units_ && units_->is_idr(bytes);
+    if (is_first_) begin_run(is_idr, log);
     av_packet_unref(packet_.get());
     log.check(av_new_packet(packet_.get(), static_cast<int>(bytes.size())), kFailure);
     std::ranges::copy(bytes, packet_->data);
-    packet_->pts = tag;
+    packet_->pts = first_tag_ + tag;
     packet_->flags = packet.is_key ? AV_PKT_FLAG_KEY : 0;
     if (!packet.update.empty()) {
       attach(static_cast<AVPacketSideDataType>(packet.update[0]), packet.update.subspan(1));
-    } else if (is_first_ && is_reused_) {
+    } else if (is_first_ && is_reused_ && units_ && !extra_.empty()) {
       attach(AV_PKT_DATA_NEW_EXTRADATA, std::as_bytes(std::span(extra_)));
     }
-    // Begun elsewhere than at an IDR frame, H.264 rightly misses earlier frames. Damage then still
-    // shows in the frames' flags, provided that none is skipped.
-    if (is_first_) is_strict_ = !is(AV_CODEC_ID_H264) || (units_ && units_->is_idr(bytes));
     is_first_ = false;
-    codec_->err_recognition = AV_EF_CRCCHECK | (is_strict_ ? AV_EF_EXPLODE : 0);
+    if (nvdec_ && is_idr) padding_.reset(allocated(av_packet_clone(packet_.get())));
     codec_->skip_frame = !wanted && can_skip() ? AVDISCARD_NONREF : AVDISCARD_DEFAULT;
-    const int result = avcodec_send_packet(codec_.get(), packet_.get());
-    if (nvdec_) nvdec_->check(*codec_, log);
-    log.check(result, kFailure);
+    check(avcodec_send_packet(codec_.get(), packet_.get()), log);
     // HEVC makes up a frame that it misses, and only logs that.
     if (log.error().starts_with("Could not find ref")) fail("{}: {}", kFailure, log.error());
   }
 
   void finish() override {
+    if (is_first_) return;
+    if (padding_) {
+      // Each may be only one field of a frame.
+      paddings_left_ = 2 * (kLongestDelay + 1);
+      return;
+    }
     const Log log;
-    log.check(avcodec_send_packet(codec_.get(), nullptr), kFailure);
+    can_go_on_ = false;
+    check(avcodec_send_packet(codec_.get(), nullptr), log);
   }
 
   std::optional<std::int64_t> receive() override {
+    if (is_first_) return std::nullopt;
     const Log log;
-    const int result = avcodec_receive_frame(codec_.get(), frame_.get());
-    if (nvdec_) nvdec_->check(*codec_, log);
-    if (result == AVERROR(EAGAIN) || result == AVERROR_EOF) return std::nullopt;
-    log.check(result, kFailure);
-    if (frame_->decode_error_flags != 0 || (frame_->flags & AV_FRAME_FLAG_CORRUPT) != 0)
-      fail("{}: it or a frame that it builds on is damaged", kFailure);
-    return frame_->pts;
+    while (next_frame(log)) {
+      if (frame_->pts == padding_tag()) paddings_left_ = 0;
+      if (frame_->pts >= 0 && frame_->pts < first_tag_) continue;
+      if (frame_->decode_error_flags != 0 || (frame_->flags & AV_FRAME_FLAG_CORRUPT) != 0)
+        fail("{}: it or a frame that it builds on is damaged", kFailure);
+      return frame_->pts < 0 ? frame_->pts : frame_->pts - first_tag_;
+    }
+    return std::nullopt;
   }
+
+  int hardware_decoders() const override { return nvdec_ ? nvdec_->decoders_created() : 0; }
 
   Planes planes() override { return nvdec_ ? Nvdec::view(*frame_) : viewer_.view(*frame_); }
 
  private:
   bool is(AVCodecID codec) const { return given_.codec == codec; }
+
+  std::int64_t padding_tag() const { return first_tag_ - 1; }
+
+  /// Throws unless `result` is a success. After a failure, the codec's state is not to be trusted.
+  void check(int result, const Log& log) {
+    const bool could_go_on = std::exchange(can_go_on_, false);
+    is_broken_ = nvdec_.has_value();
+    if (nvdec_) nvdec_->check(*codec_, result, log);
+    is_broken_ = false;
+    if (result != AVERROR(EAGAIN) && result != AVERROR_EOF) log.check(result, kFailure);
+    can_go_on_ = could_go_on;
+  }
+
+  bool next_frame(const Log& log) {
+    for (;; --paddings_left_) {
+      const int result = avcodec_receive_frame(codec_.get(), frame_.get());
+      check(result, log);
+      if (result >= 0 || paddings_left_ == 0) return result >= 0;
+      padding_->pts = padding_tag();
+      check(avcodec_send_packet(codec_.get(), padding_.get()), log);
+    }
+  }
+
+  /// Makes the codec ready for the first packet after a restart, as cheaply as is safe.
+  void begin_run(bool is_idr, const Log& log) {
+    padding_.reset();
+    if (!codec_ || is_broken_ || !can_be_reused()) {
+      open(log);
+    } else {
+      // A longer delay than before would make H.264 drop the IDR frame as out of order.
+      if (nvdec_ && is_idr && can_go_on_ && delay_ <= codec_->has_b_frames) {
+        while (next_frame(log)) av_frame_unref(frame_.get());
+        delay_ = codec_->has_b_frames;
+      } else {
+        avcodec_flush_buffers(codec_.get());
+      }
+      codec_->max_pixels = max_pixels();
+      is_reused_ = true;
+    }
+    can_go_on_ = true;
+    if (is(AV_CODEC_ID_H264)) codec_->has_b_frames = delay_;
+    // Begun elsewhere than at an IDR frame, H.264 rightly misses earlier frames. Damage then still
+    // shows in the frames' flags, provided that none is skipped.
+    is_strict_ = !is(AV_CODEC_ID_H264) || is_idr;
+    codec_->err_recognition = AV_EF_CRCCHECK | (is_strict_ ? AV_EF_EXPLODE : 0);
+  }
+
+  /// Whether no parameter that earlier packets have sent to the codec can do harm.
+  bool can_be_reused() const {
+    // These two can be made to forget them.
+    if (units_ && !extra_.empty()) return true;
+    if (!nvdec_) return false;
+    // The key frames of these three carry all parameters.
+    if (is(AV_CODEC_ID_VP8) || is(AV_CODEC_ID_VP9) || is(AV_CODEC_ID_AV1)) return true;
+    return is_same_video_ && codec_->height == given_.height && codec_->width == given_.width;
+  }
 
   /// With several temporal layers, HEVC's higher ones build on frames that count as unused.
   bool can_skip() const {
@@ -119,6 +183,7 @@ class CodecDecoder final : public Decoder {
     }
     log.check(avcodec_open2(codec.get(), nullptr, nullptr), kFailure);
     codec_ = std::move(codec);
+    is_broken_ = is_reused_ = false;
   }
 
   void attach(AVPacketSideDataType kind, std::span<const std::byte> data) {
@@ -134,9 +199,22 @@ class CodecDecoder final : public Decoder {
   PacketPtr packet_{allocated(av_packet_alloc())};
   FramePtr frame_{allocated(av_frame_alloc())};
   PlaneViewer viewer_;
+
   bool is_reused_ = false;
+  /// NVDEC has failed, and only a new codec will do.
+  bool is_broken_ = false;
+  /// It was neither drained nor given bad data.
+  bool can_go_on_ = false;
+
+  // Of the run since the last restart.
+  int delay_ = 0;
+  bool is_same_video_ = false;
   bool is_first_ = true;
   bool is_strict_ = true;
+  std::int64_t first_tag_ = 0;
+  /// Its latest IDR frame, under NVDEC.
+  PacketPtr padding_;
+  int paddings_left_ = 0;
 };
 
 }  // namespace

@@ -64,12 +64,20 @@ CodecPtr Nvdec::new_decoder(AVCodecID codec) {
 /// If the GPU fails to start, FFmpeg asks again without it.
 AVPixelFormat Nvdec::choose_format(AVCodecContext* codec, const AVPixelFormat* offered) {
   while (*offered != AV_PIX_FMT_NONE && *offered != AV_PIX_FMT_CUDA) ++offered;
-  static_cast<Nvdec*>(codec->opaque)->has_refused_ = *offered == AV_PIX_FMT_NONE;
+  auto& self = *static_cast<Nvdec*>(codec->opaque);
+  self.has_refused_ = *offered == AV_PIX_FMT_NONE;
+  if (!self.has_refused_) ++self.decoders_created_;
   return *offered;
 }
 
-void Nvdec::check(const AVCodecContext& codec, const Log& log) {
-  if (!std::exchange(has_refused_, false)) return;
+void Nvdec::check(const AVCodecContext& codec, int result, const Log& log) {
+  const bool has_refused = std::exchange(has_refused_, false);
+  if (!log.driver_error().empty()) refuse(fmt::format("NVDEC failed ({})", log.driver_error()));
+  if (result == AVERROR_EXTERNAL || result == AVERROR(ENOMEM) ||
+      log.error() == "No decoder surfaces left") {
+    refuse(fmt::format("NVDEC failed ({})", log.cause(result)));
+  }
+  if (!has_refused) return;
   const char* format = av_get_pix_fmt_name(codec.sw_pix_fmt);
   refuse(fmt::format("this GPU's NVDEC cannot decode {} of {}x{} in {} ({})",
                      avcodec_get_name(codec.codec_id), codec.width, codec.height,
@@ -80,17 +88,23 @@ Planes Nvdec::view(const AVFrame& frame) {
   if (frame.format != AV_PIX_FMT_CUDA) refuse("FFmpeg did not use NVDEC for this codec");
   const auto* pool = reinterpret_cast<const AVHWFramesContext*>(frame.hw_frames_ctx->data);
   const AVPixFmtDescriptor& format = *av_pix_fmt_desc_get(pool->sw_format);
-  Planes planes{.height = frame.height,
-                .width = frame.width,
+  // FFmpeg crops a frame on a GPU only on the right and below.
+  const auto top = static_cast<int>(frame.crop_top);
+  const auto left = static_cast<int>(frame.crop_left);
+  Planes planes{.height = frame.height - top,
+                .width = frame.width - left,
                 .row_shift = format.log2_chroma_h,
                 .column_shift = format.log2_chroma_w,
                 .to_rgb = from_ycbcr(frame)};
   for (int plane = 0; plane < 3; ++plane) {
     const AVComponentDescriptor& levels = format.comp[plane];
-    // Deeper levels fill their 16 bits from the top, and only the upper byte is taken.
-    planes.data[plane] = frame.data[levels.plane] + levels.offset + (levels.depth > 8 ? 1 : 0);
     planes.stride[plane] = frame.linesize[levels.plane];
     planes.step[plane] = levels.step;
+    const std::ptrdiff_t row = top >> (plane > 0 ? planes.row_shift : 0);
+    const std::ptrdiff_t column = left >> (plane > 0 ? planes.column_shift : 0);
+    // Deeper levels fill their 16 bits from the top, and only the upper byte is taken.
+    planes.data[plane] = frame.data[levels.plane] + (row * planes.stride[plane]) +
+                         (column * levels.step) + levels.offset + (levels.depth > 8 ? 1 : 0);
   }
   return planes;
 }

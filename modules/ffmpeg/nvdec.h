@@ -15,8 +15,9 @@ class Nvdec {
 
   /// A context that is not open yet, and must not outlive this.
   CodecPtr new_decoder(AVCodecID codec);
-  /// Throws if the GPU has turned the stream down.
-  void check(const AVCodecContext& codec, const Log& log);
+  /// After a call that gave `result`: throws if the GPU has failed, or refused the stream.
+  void check(const AVCodecContext& codec, int result, const Log& log);
+  int decoders_created() const { return decoders_created_; }
   static Planes view(const AVFrame& frame);
 
  private:
@@ -24,6 +25,7 @@ class Nvdec {
 
   std::unique_ptr<AVBufferRef, Free<av_buffer_unref>> device_;
   bool has_refused_ = false;
+  int decoders_created_ = 0;
 };
 
 }  // namespace feedline::media::ffmpeg

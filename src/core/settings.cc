@@ -64,9 +64,14 @@ const OptionTable& setting_table() {
        "The most that the JPEG seek index may take of the cache; 0 turns it off."},
       {"own_jpeg_decoder", boolean, true,
        "False leaves every JPEG to libjpeg-turbo, which gives the same pixels more slowly."},
-      {"gpu_jpeg_share", number, 0.5,
-       "The fraction of JPEGs that decode(device='cuda') leaves to nvJPEG. The CPU takes the "
-       "rest."},
+      {"gpu_jpeg_share",
+       number,
+       {},
+       "The fraction of JPEGs that decode(device='cuda') leaves to nvJPEG. By default, half if the "
+       "GPU has a JPEG engine, and otherwise none."},
+      {"gpu_memory_pool", boolean, true,
+       "False allocates each buffer on a GPU alone. That is slow, but lets compute-sanitizer see "
+       "an overrun."},
       {"progress", boolean, true, "Show a bar on a terminal for steps longer than a second."},
       {"endpoint", string, {}, "The URL of the S3 server. By default, as the AWS settings say."},
       {"timeout", number, 20.0,
@@ -90,8 +95,9 @@ Options configure(const Options& changes) {
   for (const char* bound : {"cache_bytes", "jpeg_index_bytes"}) {
     require(settings[bound].integer() >= 0, "{} must not be negative", bound);
   }
-  const double share = settings["gpu_jpeg_share"].number();
-  require(share >= 0 && share <= 1, "gpu_jpeg_share must be between 0 and 1");
+  const Value& share = settings["gpu_jpeg_share"];
+  require(share.is_null() || (share.number() >= 0 && share.number() <= 1),
+          "gpu_jpeg_share must be between 0 and 1");
   const double timeout = settings["timeout"].number();
   require(timeout > 0 && timeout <= kLongestTimeout, "timeout must be above 0, and {} at most",
           kLongestTimeout);

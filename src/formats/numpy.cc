@@ -16,6 +16,7 @@
 #include "containers/zip.h"
 #include "core/progress.h"
 #include "formats/registry/built_in.h"
+#include "gpu/gpu.h"
 #include "storage/path.h"
 #include "storage/path_guard.h"
 #include "storage/prefetch/read_plan.h"
@@ -119,19 +120,23 @@ class ArrayFiles final : public Reader {
       schema_.set(name, feature);
     }
     is_inferred_ = declared.empty() || declared.size() < schema_.size();
-    schema_ = on_device(schema_, parse_device(options["device"].string()));
+    const Device device = parse_device(options["device"].string());
+    if (gpu::is_gpu(device)) gpu_ = gpu::Gpu::of(device);
+    schema_ = on_device(schema_, device);
   }
 
   std::int64_t size() const override { return std::ssize(files_); }
   const Schema& schema() const override { return schema_; }
-  std::string describe() const override { return "numpy"; }
+  std::string describe() const override {
+    return gpu_ ? "numpy, " + media::explain_reads_on_gpu(gpu_->device()) : "numpy";
+  }
   bool is_scanned_folder() const override { return is_scanned_; }
   std::string source(std::int64_t index) const override { return files_[index]; }
   std::string name(std::int64_t index) const override {
     return storage::relative_to(root_, files_[index]);
   }
 
-  void read(std::int64_t index, const Context& /*context*/, Row row) const override {
+  void read(std::int64_t index, const Context& context, Row row) const override {
     const std::string no_file;
     std::vector<bool> written(row.size());
     for_each_array(index, [&](const std::string& name, const auto& open) {
@@ -140,7 +145,7 @@ class ArrayFiles final : public Reader {
       if (field == positions_.end() || row[field->second] == nullptr) return;
       const bool is_plain = name == "array" && has_ending(files_[index], {".npy"});
       open([&](const media::StoredArray& array, const media::ReadBytes& read) {
-        write(array, read, is_plain ? files_[index] : no_file, *row[field->second]);
+        write(array, read, is_plain ? files_[index] : no_file, context, *row[field->second]);
       });
       written[field->second] = true;
     });
@@ -210,16 +215,18 @@ class ArrayFiles final : public Reader {
 
   /// `path` is empty unless the array lies in that file just as it is read.
   void write(const media::StoredArray& array, const media::ReadBytes& read, const std::string& path,
-             Slot& slot) const {
+             const Context& context, Slot& slot) const {
     const media::Region region = roi_.resolve(array.shape);
     if (slot.feature().dtype == array.dtype || slot.feature().dtype == DType::any) {
-      if (slot.feature().device.kind != Device::Kind::cpu)
-        return media::read_region_on_gpu(array, region, roi_.fill(array.dtype), path, read, slot);
+      if (slot.feature().device.kind != Device::Kind::cpu) {
+        return media::read_region_on_gpu(array, region, roi_.fill(array.dtype), path, read,
+                                         context.gpu_stats, slot);
+      }
       return media::read_region(array, region, read, roi_.allocate(array.dtype, region, slot));
     }
     const Schema::Entry as_stored{"array", {array.dtype, region.shape}};
     Slot between(as_stored);
-    write(array, read, path, between);
+    write(array, read, path, context, between);
     slot.set(between.take());
   }
 
@@ -231,6 +238,8 @@ class ArrayFiles final : public Reader {
   std::uint64_t options_hash_;
   mutable std::atomic<std::uint64_t> fingerprint_ = 0;
   Schema schema_;
+  /// Keeps its memory and cuFile ready between reads. Null on the host.
+  std::shared_ptr<gpu::Gpu> gpu_;
   bool is_inferred_ = true;
   std::unordered_map<std::string, std::size_t> positions_;  // An .npz may have many thousands.
 };

@@ -1,28 +1,30 @@
 #include <feedline/cuda.h>
 
 #include "core/error.h"
-#include "core/module.h"
 #include "core/text.h"
+#include "gpu/process.h"
 #include "gpu/work.h"
 
 namespace feedline {
-
-gpu::Driver& gpu::driver() {
-  static Driver* const loaded = reinterpret_cast<Driver* (*)(Fail)>(
-      load_module("cuda", kInterfaceVersion,
-                  "no device can be used: Feedline was built without CUDA. Install it again with "
-                  "nvcc on the PATH"))([](const std::string& message) { throw Error(message); });
-  return *loaded;
-}
 
 Device parse_device(std::string_view name) {
   if (name == "cpu") return {};
   const auto number = name.starts_with("cuda:") ? parse_number<int>(name.substr(5)) : std::nullopt;
   require(name == "cuda" || number, "unknown device '{}': give 'cpu', 'cuda' or 'cuda:N'", name);
-  gpu::driver().device_count();
   const Device device{Device::Kind::cuda, number ? *number : gpu::driver().current_device()};
   gpu::Gpu::of(device);
   return device;
+}
+
+GpuStats& GpuStats::operator+=(const GpuStats& other) {
+  nvjpeg_hardware_images += other.nvjpeg_hardware_images;
+  nvjpeg_hybrid_images += other.nvjpeg_hybrid_images;
+  nvjpeg_refusals += other.nvjpeg_refusals;
+  nvdec_frames += other.nvdec_frames;
+  nvdec_decoders += other.nvdec_decoders;
+  cufile_reads += other.cufile_reads;
+  cufile_refusals += other.cufile_refusals;
+  return *this;
 }
 
 void cuda::use_on(const Tensor& tensor, std::uintptr_t stream) {
@@ -38,6 +40,7 @@ Tensor cuda::to_device(const Tensor& tensor, Device device) {
 
 Tensor cuda::to_host(const Tensor& tensor) {
   if (!gpu::is_gpu(tensor.device())) return tensor;
+  gpu::Gpu::wait_for_users(tensor);
   gpu::Work work(gpu::Gpu::of(tensor.device()));
   return work.download(tensor);
 }

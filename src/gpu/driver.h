@@ -12,7 +12,7 @@
 namespace feedline::gpu {
 
 /// Raise it, and rename the module's entry, with every change to this file or to the tasks.
-inline constexpr int kInterfaceVersion = 2;
+inline constexpr int kInterfaceVersion = 3;
 
 class Object {
  public:
@@ -22,11 +22,15 @@ class Object {
   virtual ~Object() = default;
 };
 
-/// A point in a stream's work.
+/// A point in a stream's work. For one thread at a time.
 class Fence : public Object {
  public:
-  virtual bool is_passed() const = 0;
-  virtual void wait() const = 0;
+  /// No point can be recorded while the stream captures a graph. `poll` then tries again.
+  enum class State : std::uint8_t { unrecorded, pending, passed };
+
+  virtual State poll() noexcept = 0;
+  /// Throws if it still cannot be recorded.
+  virtual void wait() = 0;
 };
 
 /// A table of tasks in the GPU's memory.
@@ -55,19 +59,30 @@ class Stream : public Object {
   virtual void launch(Launch<CopyTask> launch) = 0;
   virtual void launch(Launch<ArrangeTask> launch) = 0;
   virtual void launch(Launch<RenderTask> launch) = 0;
-  /// False if it turns any of them down. Call `wait` before the next.
+  /// False if it refuses any of them. Call `wait` before the next. It may write at once, ahead of
+  /// earlier work, and it does not notice damage in the compressed data.
   virtual bool decode(std::span<const JpegTask> images) = 0;
   virtual void wait() = 0;
 };
 
 enum class Place : std::uint8_t { device, pinned };
 
+/// The hybrid one decodes on the calling thread and the GPU's cores, and is seldom worth it.
+enum class JpegBackend : std::uint8_t { none, hardware, hybrid };
+
+struct JpegSupport {
+  JpegBackend backend = JpegBackend::none;
+  /// Why it is not the hardware.
+  std::string reason;
+};
+
+/// One GPU. It must outlive its streams, while its fences and memory may pass to another.
 /// Thread-safe.
 class Backend : public Object {
  public:
   /// Null if there is not enough.
   virtual std::byte* allocate(Place place, std::size_t bytes) = 0;
-  /// Waits for all work on the GPU.
+  /// Nothing may still use the memory.
   virtual void free(Place place, std::byte* memory) noexcept = 0;
   /// The GPU's free and total bytes.
   virtual std::array<std::size_t, 2> memory() = 0;
@@ -79,10 +94,13 @@ class Backend : public Object {
   /// After all that a stream has been given. 0 is the default stream.
   virtual std::unique_ptr<Fence> fence(std::uintptr_t stream) = 0;
 
-  /// Whether a stream can decode this JPEG.
-  virtual bool can_decode(std::span<const std::byte> jpeg) = 0;
-  /// Whether storage can write straight into the GPU.
-  virtual bool has_direct_storage() = 0;
+  /// Starts nvJPEG, unless that has been done.
+  virtual JpegSupport start_jpeg_decoder(bool accepts_hybrid) = 0;
+  /// Once it has a backend: whether a stream takes this baseline YCbCr JPEG, at this size.
+  virtual bool can_decode(std::span<const std::byte> jpeg, int height, int width) = 0;
+
+  /// Empty if storage can write straight into the GPU.
+  virtual std::string why_no_direct_storage() = 0;
   /// False if it cannot for this file.
   virtual bool read_directly(const std::string& path, std::int64_t offset,
                              std::span<std::byte> out) = 0;
@@ -94,14 +112,10 @@ class Driver : public Object {
   /// At least one, or an Error that says what to do.
   virtual int device_count() = 0;
   virtual int current_device() = 0;
-  /// It lives as long as the process.
-  virtual Backend& backend(int number) = 0;
+  virtual std::unique_ptr<Backend> open(int number) = 0;
 };
 
 /// Throws an Error, for the module, which does not link the library.
 using Fail = void (*)(const std::string& message);
-
-/// Loads the module on first use.
-Driver& driver();
 
 }  // namespace feedline::gpu

@@ -2,19 +2,20 @@
 
 #include <feedline/tensor.h>
 
-#include <list>
 #include <memory>
 #include <mutex>
 #include <vector>
 
+#include "gpu/block_pool.h"
 #include "gpu/driver.h"
 
 namespace feedline::gpu {
 
 inline bool is_gpu(Device device) { return device.kind == Device::Kind::cuda; }
 
-/// A GPU's pools of memory and streams. They go back to the driver when the last loader, op and
-/// tensor that uses the GPU has died. Thread-safe.
+/// A GPU's memory, streams and decoders. They go back to the driver when the last loader, dataset,
+/// op and tensor that uses the GPU has died. In a forked child, each use is an Error, and nothing
+/// goes back. Thread-safe.
 class Gpu : public std::enable_shared_from_this<Gpu> {
  public:
   enum class Use : std::uint8_t {
@@ -25,47 +26,37 @@ class Gpu : public std::enable_shared_from_this<Gpu> {
     output,
   };
 
-  /// An Error if there is no such GPU.
+  /// An Error if there is no such GPU, or it cannot be started.
   static std::shared_ptr<Gpu> of(Device device);
 
-  explicit Gpu(Device device) : device_(device), backend_(driver().backend(device.id)) {}
   Gpu(const Gpu&) = delete;
   Gpu& operator=(const Gpu&) = delete;
-  ~Gpu();
+  ~Gpu() = default;
 
   Device device() const { return device_; }
-  Backend& backend() const { return backend_; }
+  Backend& backend() const;
+  /// If not, each buffer should be a block of its own, so that a checker sees an overrun.
+  bool pools_memory() const { return blocks_.reuses(); }
 
   /// Uninitialised. If there is not enough, the Error gives the sizes.
   Tensor allocate(Use use, DType dtype, const Shape& shape);
   static bool is_pinned(const Tensor& tensor);
   static void note_user(const Tensor& tensor, std::uintptr_t stream);
+  /// Waits for what has been given to the streams that were noted.
+  static void wait_for_users(const Tensor& tensor);
 
   /// It must be idle when the last handle dies.
   std::shared_ptr<Stream> borrow_stream();
 
  private:
-  struct Block {
-    Place place;
-    std::byte* memory;
-    std::size_t capacity;
-    /// Until all are passed, the memory may be in use.
-    std::vector<std::unique_ptr<Fence>> fences{};
-    std::size_t idle_since = 0;
-  };
   struct Lease;
 
-  Block reuse(Place place, std::size_t bytes);
-  Block allocate_block(Place place, std::size_t bytes);
-  void release(Block block, const std::vector<std::uintptr_t>& users) noexcept;
-  void free(const std::list<Block>& blocks) noexcept;
+  Gpu(Device device, bool pools_memory);
 
   Device device_;
-  Backend& backend_;
+  std::unique_ptr<Backend> backend_;
+  BlockPool blocks_;
   std::mutex mutex_;
-  std::list<Block> idle_;  // Oldest first.
-  std::size_t idle_bytes_ = 0;
-  std::size_t releases_ = 0;
   std::vector<std::unique_ptr<Stream>> streams_;
 };
 

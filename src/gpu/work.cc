@@ -29,6 +29,10 @@ void launch_any(Stream& stream, Launch<Task> launch) {
 
 Tensor Work::Arena::take(Gpu& gpu, Use use, std::size_t bytes, std::size_t first_chunk) {
   const std::size_t padded = (bytes + kAlignment - 1) / kAlignment * kAlignment;
+  if (!gpu.pools_memory()) {
+    chunks.push_back({gpu.allocate(use, DType::uint8, {static_cast<std::int64_t>(bytes)}), bytes});
+    return chunks.back().block;
+  }
   if (chunks.empty() || chunks.back().used + padded > chunks.back().block.bytes().size()) {
     const std::size_t usual = chunks.empty() ? first_chunk : 2 * chunks.back().block.bytes().size();
     const std::size_t size = std::max(padded, std::min(usual, kLargestChunk));
@@ -100,8 +104,41 @@ Tensor Work::upload(const Tensor& value) {
   return result;
 }
 
+void Work::decode(Jpeg jpeg) {
+  if (!gpu_->backend().can_decode(jpeg.task.encoded, jpeg.height, jpeg.width))
+    return leave_to_host(jpeg);
+  const std::scoped_lock lock(mutex_);
+  jpegs_.push_back(std::move(jpeg));
+}
+
+void Work::leave_to_host(const Jpeg& refused) {
+  const Tensor pixels = refused.decode_on_host();
+  const Tensor pinned = gpu_->allocate(Use::pinned, pixels.dtype(), pixels.shape());
+  std::ranges::copy(pixels.bytes(), pinned.data());
+  transfer(pinned, refused.task.out);
+  const std::scoped_lock lock(mutex_);
+  ++stats_.nvjpeg_refusals;
+}
+
+/// nvJPEG does not say which image it refused, so a batch that fails is halved.
+void Work::enqueue_jpegs(Stream& stream, std::span<const Jpeg> jpegs) {
+  std::vector<JpegTask> tasks(jpegs.size());
+  std::ranges::transform(jpegs, tasks.begin(), &Jpeg::task);
+  if (stream.decode(tasks)) {
+    (jpegs[0].backend == JpegBackend::hardware ? stats_.nvjpeg_hardware_images
+                                               : stats_.nvjpeg_hybrid_images) += std::ssize(jpegs);
+    return;
+  }
+  stream.wait();
+  if (jpegs.size() == 1) return leave_to_host(jpegs[0]);
+  enqueue_jpegs(stream, jpegs.first(jpegs.size() / 2));
+  stream.wait();
+  enqueue_jpegs(stream, jpegs.subspan(jpegs.size() / 2));
+}
+
 void Work::enqueue(Stream& stream) {
-  const auto& [jpegs, renders, copies, arrangements] = tasks_;
+  if (!jpegs_.empty()) enqueue_jpegs(stream, jpegs_);
+  const auto& [renders, copies, arrangements] = tasks_;
   const auto launches = std::tuple(send_tasks(*this, renders), send_tasks(*this, copies),
                                    send_tasks(*this, arrangements));
   for (std::size_t i = 0; i < pinned_.chunks.size(); ++i)
@@ -109,14 +146,13 @@ void Work::enqueue(Stream& stream) {
                 pinned_.chunks[i].used);
   for (const CopyTask& transfer : transfers_)
     stream.copy(transfer.from, transfer.to, transfer.bytes);
-  if (!jpegs.empty() && !stream.decode(jpegs)) throw JpegRefused();
   std::apply([&](auto... launch) { (launch_any(stream, launch), ...); }, launches);
 }
 
 void Work::run() {
   const bool has_tasks =
       std::apply([](const auto&... tasks) { return (!tasks.empty() || ...); }, tasks_);
-  if (has_tasks || !transfers_.empty()) run_on(*gpu_->borrow_stream());
+  if (has_tasks || !transfers_.empty() || !jpegs_.empty()) run_on(*gpu_->borrow_stream());
 }
 
 void Work::run_on(Stream& stream) {
@@ -130,6 +166,7 @@ void Work::run_on(Stream& stream) {
   pinned_ = received_ = scratch_ = {};
   kept_.clear();
   transfers_.clear();
+  jpegs_.clear();
   tasks_ = {};
 }
 

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <feedline/error.h>
+#include <feedline/cuda.h>
 
 #include <algorithm>
+#include <functional>
 #include <mutex>
 #include <tuple>
 #include <utility>
@@ -12,10 +13,14 @@
 
 namespace feedline::gpu {
 
-/// The GPU turned down one of a batch's JPEGs, so the CPU must decode them and say what is wrong.
-class JpegRefused : public Error {
- public:
-  JpegRefused() : Error("nvJPEG cannot decode the batch") {}
+/// A JPEG for the GPU to decode.
+struct Jpeg {
+  JpegTask task;
+  JpegBackend backend;
+  int height;
+  int width;
+  /// Gives the same image from the host, in case the GPU refuses it.
+  std::function<Tensor()> decode_on_host;
 };
 
 /// What a GPU is to do for one batch. Many threads add to it, and then one runs it, with a few
@@ -31,6 +36,8 @@ class Work {
   explicit Work(std::shared_ptr<Gpu> gpu) : gpu_(std::move(gpu)) {}
 
   Gpu& gpu() const { return *gpu_; }
+  /// Not while threads add to it.
+  const GpuStats& stats() const { return stats_; }
 
   /// These last until the end of `run`.
   Staged stage(std::size_t bytes);
@@ -45,7 +52,9 @@ class Work {
   /// Where tasks find a tensor, which may lie anywhere.
   const std::byte* on_gpu(const Tensor& source);
 
-  /// JPEGs are decoded first. No other task may read what another writes.
+  /// JPEGs are decoded before all other tasks. Their bytes must be kept.
+  void decode(Jpeg jpeg);
+  /// No task may read what another writes.
   template <class Task>
   void add(const Task& task) {
     const std::scoped_lock lock(mutex_);
@@ -79,6 +88,8 @@ class Work {
   };
 
   void transfer(const Tensor& pinned, std::byte* out);
+  void leave_to_host(const Jpeg& refused);
+  void enqueue_jpegs(Stream& stream, std::span<const Jpeg> jpegs);
   void enqueue(Stream& stream);
 
   std::shared_ptr<Gpu> gpu_;
@@ -90,9 +101,9 @@ class Work {
   Arena outputs_;
   std::vector<Tensor> kept_;
   std::vector<CopyTask> transfers_;
-  std::tuple<std::vector<JpegTask>, std::vector<RenderTask>, std::vector<CopyTask>,
-             std::vector<ArrangeTask>>
-      tasks_;
+  std::vector<Jpeg> jpegs_;
+  std::tuple<std::vector<RenderTask>, std::vector<CopyTask>, std::vector<ArrangeTask>> tasks_;
+  GpuStats stats_;
 };
 
 /// A copy of `value` on `device`, which is complete on return. Text stays as it is.

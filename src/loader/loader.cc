@@ -1,5 +1,6 @@
 #include <feedline/loader.h>
 
+#include <mutex>
 #include <set>
 
 #include "core/error.h"
@@ -14,6 +15,7 @@ namespace {
 using Deadline = std::optional<Workers::Clock::time_point>;
 
 constexpr std::int64_t kMostPeeksOfRanks = 2;
+constexpr std::int64_t kRefusalsToWarnOf = 32;
 
 void check_epoch(std::int64_t epoch) {
   require(epoch >= 0 && epoch < INT64_MAX / 2, "the epoch is out of range: {}", epoch);
@@ -34,7 +36,9 @@ class Loader::Impl {
         options(complete_options(std::move(given), dataset.size())),
         workers(options.num_threads.value_or(1)),
         scheduler(dataset, options, workers),
-        start{options.seed} {}
+        start{options.seed} {
+    if (scheduler.spec().delivery.gpu()) gpu_stats_.emplace();
+  }
 
   const EpochPlan& plan() { return *scheduler.plan(start); }
 
@@ -87,6 +91,7 @@ class Loader::Impl {
     }
     Batch batch = job->take();
     note_skipped(job->skipped());
+    note_gpu_work(job->gpu_stats());
     ++taken;
     ++batches;
     samples += batch.size();
@@ -105,6 +110,12 @@ class Loader::Impl {
 
   std::string drawn_hash(const Place& place) {
     return fmt::format("{:016x}", scheduler.plan(place)->drawn_hash());
+  }
+
+  std::optional<GpuStats> gpu_stats() {
+    if (workers.are_in_parent()) return std::nullopt;
+    const std::scoped_lock lock(gpu_stats_mutex_);
+    return gpu_stats_;
   }
 
   Dataset dataset;
@@ -152,6 +163,24 @@ class Loader::Impl {
     }
   }
 
+  void note_gpu_work(const GpuStats& of_batch) {
+    if (!gpu_stats_) return;
+    const bool has_warned = gpu_stats_->nvjpeg_refusals >= kRefusalsToWarnOf;
+    {
+      const std::scoped_lock lock(gpu_stats_mutex_);
+      *gpu_stats_ += of_batch;
+    }
+    const auto& all = *gpu_stats_;
+    if (!has_warned && all.nvjpeg_refusals >= kRefusalsToWarnOf &&
+        all.nvjpeg_refusals > all.nvjpeg_hardware_images + all.nvjpeg_hybrid_images) {
+      options.warn(
+          "nvJPEG refuses most images, so the CPU decodes them after all: the setting "
+          "gpu_jpeg_share=0 is faster");
+    }
+  }
+
+  std::mutex gpu_stats_mutex_;  // Only the consumer writes, so it reads without it.
+  std::optional<GpuStats> gpu_stats_;
   std::int64_t bad_in_epoch = 0;
   std::set<std::pair<std::int64_t, std::string>> reported;
   std::optional<std::uint64_t> fingerprint;
@@ -234,6 +263,7 @@ LoaderStats Loader::stats() const {
   stats.wait_seconds += impl_->scheduler.waited_seconds();
   stats.batches = impl_->batches;
   stats.samples = impl_->samples;
+  stats.gpu = impl_->gpu_stats();
   return stats;
 }
 

@@ -17,7 +17,7 @@
 namespace feedline::media::ffmpeg {
 
 /// Raise it, and rename the module's entry, with every change to this file.
-inline constexpr int kInterfaceVersion = 3;
+inline constexpr int kInterfaceVersion = 4;
 
 /// All that FFmpeg gets to see: it opens no file and no address.
 struct Input {
@@ -137,9 +137,10 @@ struct Hardware {
 class Decoder : public Object {
  public:
   /// Forgets all packets. The next is a key frame's, and no frame follows more than `delay` frames
-  /// that are shown after it.
-  virtual void restart(int delay) = 0;
-  /// The packet's frame will bear `tag`. One that is not `wanted` may never come.
+  /// that are shown after it. `is_same_video` says that it comes from where the last did.
+  virtual void restart(int delay, bool is_same_video) = 0;
+  /// The packet's frame will bear `tag`, which fits in 31 bits. One that is not `wanted` may never
+  /// come.
   virtual void send(const Packet& packet, std::int64_t tag, bool wanted) = 0;
   /// Lets the frames out that are held back. Only `receive` and `restart` may follow.
   virtual void finish() = 0;
@@ -147,6 +148,8 @@ class Decoder : public Object {
   virtual std::optional<std::int64_t> receive() = 0;
   /// Of that frame, until the next call of any other function.
   virtual Planes planes() = 0;
+  /// How many NVDEC decoders it has created so far.
+  virtual int hardware_decoders() const = 0;
 };
 
 /// Thread-safe.

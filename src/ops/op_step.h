@@ -22,6 +22,7 @@ class OpStep : public Step {
   OpStep(const Op& op, const OpSite& site, const std::vector<std::string>& temporaries);
 
   std::string describe() const override { return op_.describe(); }
+  std::string explain() const override { return op_.explain(); }
   bool is_random() const override { return op_.is_random(); }
   /// By default, a temporary is read only to be written again.
   bool needs(std::size_t input, Row outputs, const Call& /*call*/) const override {

@@ -96,7 +96,7 @@ std::string Map::line_for(const Step& step, Row inputs, Row outputs) const {
     }
     return list_of_fields(shown);
   };
-  const std::string text = step.describe();
+  const std::string text = step.explain();
   const std::string from = names(step.inputs(), inputs);
   const std::string to = names(step.outputs(), outputs);
   if (text.empty()) return {};

@@ -10,6 +10,8 @@ bool Step::needs(std::size_t /*input*/, Row /*outputs*/, const Call& /*call*/) c
   return true;
 }
 
+std::string Step::explain() const { return describe(); }
+
 Step::Fusion Step::fusion() const { return {}; }
 
 bool Step::shares_work() const { return false; }

@@ -1,4 +1,4 @@
-"""Batches on a GPU. Without one, test_no_gpu.py runs these on the stand-in."""
+"""Batches on a GPU. Without one, test_no_gpu.py runs these on fakes of NVIDIA's libraries."""
 
 import ctypes
 import io
@@ -18,15 +18,6 @@ try:
     image.decode(device="cuda")
 except fl.Error as absence:
     pytest.skip(str(absence), allow_module_level=True)
-
-
-@pytest.fixture
-def torch():
-    import torch
-
-    if not torch.cuda.is_available():
-        pytest.skip("torch has no GPU")
-    return torch
 
 
 def on_host(value):
@@ -160,7 +151,13 @@ def test_jpegs_are_shared_with_the_gpu(share):
     expected = files.map("image", image.decode(exact=True), *ops).column("image")
 
     def decoded(**options):
-        return np.concatenate([on_host(b["image"]) for b in fl.Loader(dataset, **options)])
+        loader = fl.Loader(dataset, **options)
+        images = np.concatenate([on_host(batch["image"]) for batch in loader])
+        stats = loader.stats()
+        on_gpu = stats["nvjpeg_hardware_images"] + stats["nvjpeg_hybrid_images"]
+        assert on_gpu == pytest.approx(39 * share, abs=12 if share == 0.5 else 0), loader.explain()
+        assert stats["nvjpeg_refusals"] == 0
+        return images
 
     errors = error(decoded(batch_size=16), expected).mean((1, 2, 3))
     assert errors.mean() < 1 and errors.max() < 2.5
@@ -183,23 +180,6 @@ def test_a_bad_jpeg_is_named_or_skipped(tmp_path):
     (batch,) = fl.Loader(dataset, 4, on_error="skip")
     assert batch.valid.tolist() == [True, False, False, True]
     assert error(on_host(batch["image"][3]), np.asarray(Image.open(io.BytesIO(valid)))).mean() < 1
-
-
-def test_torch_takes_batches_without_a_copy(torch):
-    dataset = photos().map("image", image.decode(), image.resize((8, 8)))
-    (batch,) = fl.Loader(dataset, 13, device=torch.device("cuda"), output="torch")
-    assert batch["image"].is_cuda and not batch.index.is_cuda
-    assert np.array_equal(batch["image"].cpu(), dataset.column("image"))
-
-
-@pytest.mark.parametrize("own_stream", [False, True])
-def test_memory_outlasts_a_slow_stream(torch, own_stream):
-    sums = []
-    with torch.cuda.stream(torch.cuda.Stream() if own_stream else None):
-        for batch in fl.Loader(counting(6400), 64, device="cuda", output="torch"):
-            torch.cuda._sleep(5_000_000)
-            sums.append(batch["value"].sum())
-        assert torch.stack(sums).tolist() == np.arange(6400).reshape(-1, 64).sum(1).tolist()
 
 
 def test_too_little_memory():
@@ -250,6 +230,14 @@ def test_nvdec_on_real_videos(data):
     assert compared >= 3
 
 
+def test_nvdec_creates_one_decoder_for_each_thread(data):
+    path = data / "video/torchcodec/nasa_13013.mp4"
+    options = {"sequence_length": 2, "clips": "random", "clips_per_video": 100, "size": [24, 32]}
+    loader = fl.Loader(fl.readers.video_resize(path, device="cuda", **options), 4, num_threads=2)
+    assert sum(len(batch["frames"]) for batch in loader) == 100
+    assert loader.stats()["nvdec_frames"] == 200 and 1 <= loader.stats()["nvdec_decoders"] <= 2
+
+
 def test_holofile_source(tmp_path):
     frames = np.random.default_rng(0).integers(0, 9999, (7, 4, 5), dtype=np.uint16)
     header = struct.pack("<4sHHIIIQ36x", b"HOLO", 7, 16, 5, 4, 7, frames.nbytes)
@@ -293,7 +281,7 @@ def test_dalis_outputs_lie_where_the_program_says(tmp_path, size):
 def test_numpy_files(tmp_path, dtype, order):
     rng = np.random.default_rng(0)
     arrays = rng.uniform(0, 2 if dtype == "?" else 200, (2, 6, 5, 7)).round().astype(dtype)
-    for name, array in zip(("a.npy", "direct.npy"), arrays, strict=True):
+    for name, array in zip(("a.npy", "b.npy"), arrays, strict=True):
         np.save(tmp_path / name, np.asarray(array, order=order))
     assert np.array_equal(on_host(fl.open(tmp_path, device="cuda").column("array")), arrays)
     for _ in range(12):

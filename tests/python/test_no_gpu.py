@@ -1,5 +1,6 @@
-"""What can be shown of the GPU paths without a GPU."""
+"""What can be shown of the GPU paths without a GPU, on the fakes of NVIDIA's libraries."""
 
+import ctypes.util
 import os
 import shutil
 import subprocess
@@ -11,8 +12,7 @@ import pytest
 import feedline as fl
 from support import run_python
 
-STAND_IN = Path(__file__).parents[2] / "build/test/tests/cpp/libfeedline_cuda.so"
-NEEDS_NO_GPU = "not torch and not slow_stream and not nvdec"
+BUILD = Path(__file__).parents[2] / "build/test"
 
 ASK_FOR_A_GPU = """
     data = fl.readers.python([1])
@@ -27,6 +27,28 @@ ASK_FOR_A_GPU = """
             print(error)
 """
 
+EXPLAIN_DECODING = """
+    print(fl.readers.python([b""]).map("data", fl.image.decode(device="cuda")).explain())
+"""
+
+# Two CPU devices stand for the host and a GPU. The import is JAX's own but for the memory.
+JAX_ON_A_SECOND_DEVICE = """
+    import weakref
+    import jax
+    jax.config.update("jax_num_cpu_devices", 2)
+    from_dlpack, sources = jax.dlpack.from_dlpack, []
+
+    def import_to_second_device(array):
+        if not isinstance(array, fl.DeviceArray):
+            return from_dlpack(array)
+        imported = jax.device_put(array.numpy(), jax.devices()[1])
+        sources.append((weakref.ref(array), imported))
+        return imported
+
+    jax.dlpack.from_dlpack = import_to_second_device
+    loader = fl.Loader(fl.readers.python(list(range(40))), 2, device="cuda", output="jax")
+"""
+
 
 @pytest.fixture
 def module(tmp_path, monkeypatch):
@@ -36,28 +58,55 @@ def module(tmp_path, monkeypatch):
     return tmp_path / "feedline/lib/libfeedline_cuda.so"
 
 
-def test_the_gpu_tests_pass_on_the_stand_in(module):
-    shutil.copy(STAND_IN, module)
+@pytest.fixture
+def fakes(module, tmp_path, monkeypatch):
+    """Gives that copy a driver, and NVIDIA's wheels beside it, whose folder it returns."""
+    shutil.copy(BUILD / "tests/cpp/libfeedline_cuda.so", module)
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(BUILD / "tests/cpp/fake_cuda"), prepend=os.pathsep)
+    return shutil.copytree(BUILD / "nvidia", tmp_path / "nvidia", symlinks=True)
+
+
+def test_the_gpu_tests_pass_on_the_fakes(fakes, data, monkeypatch):
+    monkeypatch.setenv("FAKE_NVDEC_VIDEO", str(data / "video/torchcodec/nasa_13013.mp4"))
     tests = Path(__file__).with_name("test_gpu.py")
-    command = [sys.executable, "-m", "pytest", "-q", tests, "-k", NEEDS_NO_GPU]
+    command = [sys.executable, "-m", "pytest", "-q", tests, "-k", "not real_videos"]
     result = subprocess.run(command, capture_output=True, text=True)
-    assert result.returncode == 0 and " passed" in result.stdout, result.stdout + result.stderr
+    assert result.returncode == 0 and "skipped" not in result.stdout, result.stdout + result.stderr
 
 
-def test_without_nvdec_frames_are_neither_skipped_nor_decoded_on_the_host(module, data):
-    shutil.copy(STAND_IN, module)
-    if Path("/dev/nvidiactl").exists():
-        pytest.skip("FFmpeg would hand the stand-in's context to a real driver")
+@pytest.mark.skipif(ctypes.util.find_library("nvjpeg") is not None, reason="the system has nvJPEG")
+def test_nvjpeg_is_used_once_its_wheel_is_installed(fakes):
+    assert "nvJPEG's hardware engine decodes 50%" in run_python(EXPLAIN_DECODING)
+    shutil.rmtree(fakes)
+    assert "install the package nvidia-nvjpeg" in run_python(EXPLAIN_DECODING)
+
+
+def test_a_jax_step_can_take_a_field_and_valid_together(fakes):
     code = """
-        try:
-            next(iter(fl.Loader(fl.open(sys.argv[1], device="cuda"), 1, on_error="skip")))
-        except fl.Error as error:
-            print(type(error).__name__, error)
+    step = jax.jit(lambda values, valid: values.sum(where=valid), donate_argnums=0)
+    print(sum(int(step(batch["data"], batch.valid)) for batch in loader))
     """
-    output = run_python(code, data / "video/torchcodec/nasa_13013.mp4")
-    assert (
-        output.startswith("Error") and "nasa_13013.mp4" in output and "use device='cpu'" in output
-    )
+    assert run_python(JAX_ON_A_SECOND_DEVICE + code).strip() == str(sum(range(40)))
+
+
+def test_jax_gets_a_copy_whose_source_lives_until_it_is_made(fakes):
+    code = """
+    import threading
+    from feedline import _jax
+
+    class Signal(threading.Event):
+        block_until_ready = threading.Event.wait
+
+    made, copy = Signal(), _jax._copy_with_signal
+    _jax._copy_with_signal = lambda array: (copy(array)[0], made)
+    values = next(iter(loader))["data"]
+    source, imported = sources[0]
+    print(values.unsafe_buffer_pointer() != imported.unsafe_buffer_pointer(), source() is not None)
+    made.set()
+    _jax._waiter().submit(int).result()
+    print(source() is None)
+    """
+    assert run_python(JAX_ON_A_SECOND_DEVICE + code).split() == ["True"] * 3
 
 
 def test_without_a_gpu_the_error_says_what_to_do(monkeypatch):

@@ -1,7 +1,7 @@
 """Batches, and the array types that they hold."""
 
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -40,42 +40,28 @@ def _summary(value: Any) -> str:
 
 
 def importer(output: str) -> Callable[[Any], Any] | None:
-    """The function that adopts a DLPack array's memory for `output`, if one is needed."""
+    """The function that turns a DLPack array into one of `output`, if one is needed."""
     check_choice("output", output, ["numpy", "torch", "jax", "dlpack"])
-    adopt: Callable[[Any], Any] | None = None
     if output == "torch":
         import torch
 
-        adopt = torch.from_dlpack
-    elif output == "jax":
-        import jax.dlpack
+        return cast(Callable[[Any], Any], torch.from_dlpack)
+    if output == "jax":
+        from feedline import _jax
 
-        def adopt(array: Any) -> Any:
-            adopted = jax.dlpack.from_dlpack(array)
-            if adopted.dtype in (np.int32, np.uint32, np.float32):
-                _check_narrowing(array, adopted.dtype)
-            return adopted
-
-    return adopt
+        return _jax.adopt
+    return None
 
 
-def _check_narrowing(array: Any, dtype: np.dtype[Any]) -> None:
-    """JAX makes 64-bit types 32-bit. Floats may round, but no value may leave its type's range."""
-    if not isinstance(array, DeviceArray):
-        array = np.from_dlpack(array)
-    if array.dtype == dtype:
-        return
-    values = array.numpy() if isinstance(array, DeviceArray) else array
-    limits = np.finfo(dtype) if dtype.kind == "f" else np.iinfo(dtype)
-    outside = values[np.isfinite(values) & ((values < limits.min) | (values > limits.max))]
-    if outside.size > 0:
-        raise OptionError(
-            f"JAX would narrow {values.dtype} to {dtype}, which cannot hold {outside[0]}: "
-            "call jax.config.update('jax_enable_x64', True), or leave the field out"
-        )
+def _is_on_gpu(value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        return any(map(_is_on_gpu, value[:1]))
+    return isinstance(value, DeviceArray)
 
 
-def make_batch(parts: tuple[dict[str, Any], Any, Any], adopt: Callable[[Any], Any] | None) -> Batch:
+def make_batch(parts: tuple[dict[str, Any], Any, Any], output: str = "numpy") -> Batch:
+    adopt = importer(output)
+
     def convert(name: str, value: Any) -> Any:
         if adopt is None or isinstance(value, str):
             return value
@@ -88,8 +74,12 @@ def make_batch(parts: tuple[dict[str, Any], Any, Any], adopt: Callable[[Any], An
 
     fields, index, valid = parts
     if adopt is not None:
+        # JAX would tie these to the CPU, and a step could not take them beside the fields.
+        if output == "jax" and any(map(_is_on_gpu, fields.values())):
+            index, valid = np.from_dlpack(index), np.from_dlpack(valid)
+        else:
+            index, valid = convert("index", index), convert("valid", valid)
         fields = {name: convert(name, value) for name, value in fields.items()}
-        index, valid = convert("index", index), convert("valid", valid)
     batch = Batch(fields)
     batch.index, batch.valid = index, valid
     return batch

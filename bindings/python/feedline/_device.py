@@ -35,7 +35,7 @@ class DeviceArray:
         return f"cuda:{self._native.device_id()}"
 
     def numpy(self) -> NDArray[Any]:
-        """A copy on the host."""
+        """A copy on the host, once the streams that imported it have caught up."""
         return self._native.to_host()
 
     def __len__(self) -> int:
@@ -48,8 +48,9 @@ class DeviceArray:
         return DeviceArray(self._native.row(range(len(self))[integer("the index", index)]))
 
     def __dlpack__(self, *, stream: int | None = None, **options: Any) -> Any:
-        if stream is not None and stream > 0:
-            self._native.use_on(stream)
+        # None is the default stream, and -1 asks for no synchronisation.
+        if stream != -1:
+            self._native.use_on(stream or 0)
         return self._native.share().__dlpack__(**options)
 
     def __dlpack_device__(self) -> tuple[int, int]:

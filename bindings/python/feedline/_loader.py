@@ -120,7 +120,8 @@ class Loader:
         self.batch_size = batch_size
         self.batch_sampler = batch_sampler
         self._is_sequential = not shuffle and sampler is None and batch_sampler is None
-        self._adopt = importer(output)
+        importer(output)
+        self._output = output
         self._as_numpy = output == "numpy"
         self._functions: list[Callable[[int], Any]] = []
         self._native = _native.Loader(
@@ -225,7 +226,7 @@ class Loader:
                 self._require_open()
                 current.has_ended = True
                 return None
-        return make_batch(parts, self._adopt)
+        return make_batch(parts, self._output)
 
     def _require_open(self) -> None:
         if self._closed:
@@ -284,6 +285,7 @@ class Loader:
 
         `read_seconds`, `decode_seconds` (ops and functions) and `idle_seconds` (waiting for the
         consumer) are summed over `threads`. `wait_seconds` is how long the consumer waited.
+        A loader that uses a GPU also counts what nvJPEG, NVDEC and cuFile did and refused.
         """
         return self._native.stats()
 

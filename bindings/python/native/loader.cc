@@ -124,13 +124,23 @@ nb::object describe_errors(const PythonLoader& loader) {
 
 nb::object describe_stats(const PythonLoader& loader) {
   const LoaderStats stats = loader.stats();
-  return to_python(Value(Value::Map{{"batches", stats.batches},
-                                    {"samples", stats.samples},
-                                    {"threads", stats.threads},
-                                    {"read_seconds", stats.read_seconds},
-                                    {"decode_seconds", stats.decode_seconds},
-                                    {"idle_seconds", stats.idle_seconds},
-                                    {"wait_seconds", stats.wait_seconds}}));
+  Value::Map all{{"batches", stats.batches},
+                 {"samples", stats.samples},
+                 {"threads", stats.threads},
+                 {"read_seconds", stats.read_seconds},
+                 {"decode_seconds", stats.decode_seconds},
+                 {"idle_seconds", stats.idle_seconds},
+                 {"wait_seconds", stats.wait_seconds}};
+  if (const auto& gpu = stats.gpu) {
+    all.set("nvjpeg_hardware_images", gpu->nvjpeg_hardware_images);
+    all.set("nvjpeg_hybrid_images", gpu->nvjpeg_hybrid_images);
+    all.set("nvjpeg_refusals", gpu->nvjpeg_refusals);
+    all.set("nvdec_frames", gpu->nvdec_frames);
+    all.set("nvdec_decoders", gpu->nvdec_decoders);
+    all.set("cufile_reads", gpu->cufile_reads);
+    all.set("cufile_refusals", gpu->cufile_refusals);
+  }
+  return to_python(Value(std::move(all)));
 }
 
 }  // namespace

@@ -1,11 +1,16 @@
 #include "containers/array/device.h"
 
+#include <fmt/core.h>
+
 #include "core/settings.h"
 #include "core/strided.h"
 #include "gpu/pending.h"
 
 namespace feedline::media {
 namespace {
+
+// A direct read opens and registers its file, and bypasses the page cache. So small ones lose.
+constexpr std::int64_t kLeastDirectBytes = 4 << 20;
 
 gpu::ArrangeTask arrangement(const StoredArray& array, const Region& region, const Tensor& fill) {
   const auto item = static_cast<int>(item_size(array.dtype));
@@ -28,8 +33,15 @@ gpu::ArrangeTask arrangement(const StoredArray& array, const Region& region, con
 
 }  // namespace
 
+std::string explain_reads_on_gpu(Device device) {
+  const std::string absence = gpu::Gpu::of(device)->backend().why_no_direct_storage();
+  if (!absence.empty()) return "without GPUDirect Storage: " + absence;
+  return fmt::format("with GPUDirect Storage from {} MiB on", kLeastDirectBytes >> 20);
+}
+
 void read_region_on_gpu(const StoredArray& array, const Region& region, const Tensor& fill,
-                        const std::string& path, const ReadBytes& read, Slot& slot) {
+                        const std::string& path, const ReadBytes& read, GpuStats* stats,
+                        Slot& slot) {
   gpu::ArrangeTask task = arrangement(array, region, fill);
   std::int64_t offset = array.offset;
   std::int64_t bytes = array.bytes();
@@ -46,9 +58,13 @@ void read_region_on_gpu(const StoredArray& array, const Region& region, const Te
 
   const std::shared_ptr<gpu::Gpu> gpu = gpu::Gpu::of(slot.feature().device);
   Tensor slab;
-  if (!path.empty() && gpu->backend().has_direct_storage())
+  if (!path.empty() && bytes >= kLeastDirectBytes &&
+      gpu->backend().why_no_direct_storage().empty()) {
     slab = gpu->allocate(gpu::Gpu::Use::scratch, DType::uint8, {bytes});
-  if (!slab || !gpu->backend().read_directly(path, offset, slab.bytes())) {
+    if (!gpu->backend().read_directly(path, offset, slab.bytes())) slab = {};
+    if (stats != nullptr) ++(slab ? stats->cufile_reads : stats->cufile_refusals);
+  }
+  if (!slab) {
     slab = gpu->allocate(gpu::Gpu::Use::pinned, DType::uint8, {bytes});
     read(offset, slab.bytes());
   }

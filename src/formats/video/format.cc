@@ -102,7 +102,7 @@ VideoSettings settings_of(const Options& options) {
                    .keep_ycbcr = choose<int>("image_type", options["image_type"].string(),
                                              {"RGB", "YCbCr"}) == 1,
                    .runs_on = sampler.mode == video::Clips::all,
-                   .gpu = gpu::is_gpu(device) ? gpu::Gpu::of(device) : nullptr},
+                   .nvdec = gpu::is_gpu(device) ? media::NvdecPool::of(device) : nullptr},
           .size = declared_size(options),
           .hash = Hash().add(to_json(options)).value()};
 }

@@ -44,20 +44,23 @@ class VideoReader final : public Reader {
     media::ffmpeg::module();
     const media::Size size = index_videos();
     const std::int64_t length = sampler().grid.length;
-    schema_ = {{"frames",
-                {.shape = {length, size.height, size.width, 3},
-                 .layout = Layout::thwc,
-                 .device = settings_.clip.gpu ? settings_.clip.gpu->device() : Device()}},
-               {"label", files_->schema()["label"]},
-               {"frame_numbers", {DType::int64, {length}}},
-               {"timestamps", {DType::float64, {length}}}};
+    schema_ = {
+        {"frames",
+         {.shape = {length, size.height, size.width, 3},
+          .layout = Layout::thwc,
+          .device = settings_.clip.nvdec ? settings_.clip.nvdec->gpu()->device() : Device()}},
+        {"label", files_->schema()["label"]},
+        {"frame_numbers", {DType::int64, {length}}},
+        {"timestamps", {DType::float64, {length}}}};
   }
 
   std::int64_t size() const override {
     return counts_clips() ? ends_.back() : files_->size() * sampler().clips_per_video;
   }
   const Schema& schema() const override { return schema_; }
-  std::string describe() const override { return "video"; }
+  std::string describe() const override {
+    return settings_.clip.nvdec ? "video, decoded by NVDEC" : "video";
+  }
   Metadata metadata() const override { return metadata_; }
   bool is_random() const override { return sampler().mode == video::Clips::random; }
   std::string name(std::int64_t index) const override { return files_->name(place(index).file); }
@@ -233,7 +236,8 @@ class VideoReader final : public Reader {
     }
     if (row[kFrames] == nullptr) return;
 
-    auto clip = std::make_shared<media::Clip>(std::move(video), std::move(frames), settings_.clip);
+    auto clip = std::make_shared<media::Clip>(std::move(video), std::move(frames), settings_.clip,
+                                              context.gpu_stats);
     if (row[kFrames]->accepted_pending() == &typeid(ImagePlan) && settings_.clip.can_be_fused())
       return row[kFrames]->defer(std::make_shared<ImagePlan>(media::Clip::images(clip)));
     clip->write(*row[kFrames]);

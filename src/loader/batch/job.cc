@@ -47,6 +47,7 @@ Job::Job(std::shared_ptr<const BatchSpec> spec, std::shared_ptr<const EpochPlan>
 void Job::fill(std::int64_t begin, std::int64_t end, storage::Gatherer& gatherer,
                std::chrono::steady_clock::duration& transform_time) noexcept {
   std::int64_t row = begin;
+  GpuStats gpu_stats;
   try {
     Table::Writer writer(table_);
     std::array<Draw, storage::Gatherer::kMostReads> draws;
@@ -61,7 +62,7 @@ void Job::fill(std::int64_t begin, std::int64_t end, storage::Gatherer& gatherer
         if (row >= first_failure_.load(std::memory_order_relaxed)) return;
         draw.context.gatherer = &gatherer;
         draw.context.transform_time = &transform_time;
-        draw.context.allows_gpu_jpeg = allows_gpu_jpeg_;
+        draw.context.gpu_stats = &gpu_stats;
         fill_row(writer, draw, row);
         ++row;
       }
@@ -69,6 +70,9 @@ void Job::fill(std::int64_t begin, std::int64_t end, storage::Gatherer& gatherer
   } catch (...) {
     fail_at(row);
   }
+  if (!on_gpu_) return;
+  const std::scoped_lock lock(mutex_);
+  gpu_stats_ += gpu_stats;
 }
 
 void Job::fill_row(Table::Writer& writer, Draw draw, std::int64_t row) {
@@ -119,24 +123,11 @@ void Job::fail_at(std::int64_t row) {
 void Job::finish() noexcept {
   if (first_failure_ < rows_) return;
   try {
-    if (!on_gpu_ || finish_on_gpu()) batch_ = assemble();
+    if (on_gpu_) on_gpu_->finish();
+    batch_ = assemble();
   } catch (...) {
     fail_at(0);
   }
-}
-
-bool Job::finish_on_gpu() try {
-  on_gpu_->finish();
-  return true;
-} catch (const gpu::JpegRefused&) {
-  on_gpu_ = std::make_unique<gpu::Columns>(spec_->delivery.gpu(), spec_->schema, table_);
-  storage::Gatherer gatherer;
-  std::chrono::steady_clock::duration transform_time{};
-  allows_gpu_jpeg_ = false;
-  fill(0, rows_, gatherer, transform_time);
-  if (first_failure_ < rows_) return false;
-  on_gpu_->finish();
-  return true;
 }
 
 Batch Job::assemble() {
@@ -152,6 +143,7 @@ Batch Job::assemble() {
   }
   for (const auto& [name, column] : batch.columns) bytes_ += bytes_in(column);
   Batch delivered = spec_->delivery.deliver(std::move(batch), index_, valid_);
+  if (on_gpu_) gpu_stats_ += on_gpu_->work().stats();
   on_gpu_.reset();
   return delivered;
 }

@@ -37,6 +37,7 @@ class Job {
   /// After `finish`: the batch, or the error of the first row that failed.
   Batch take();
   std::vector<SkippedSample> skipped() const;
+  const GpuStats& gpu_stats() const { return gpu_stats_; }
   std::size_t bytes() const { return bytes_; }
 
  private:
@@ -44,8 +45,6 @@ class Job {
   /// Returns the sample that it read in place of the bad one.
   std::int64_t read_replacement(Table::Writer& writer, const Draw& bad, std::int64_t row);
   void fail_at(std::int64_t row);
-  /// False if a row fails on the way.
-  bool finish_on_gpu();
   /// Collates the fields, and then delivers them.
   Batch assemble();
 
@@ -55,7 +54,6 @@ class Job {
   std::int64_t rows_;
   Table table_;
   std::unique_ptr<gpu::Columns> on_gpu_;
-  bool allows_gpu_jpeg_ = true;
   Tensor index_;
   Tensor valid_;
   std::optional<Batch> batch_;
@@ -65,6 +63,7 @@ class Job {
   std::atomic<std::int64_t> first_failure_;
   std::mutex mutex_;
   std::exception_ptr error_;
+  GpuStats gpu_stats_;
   std::map<std::int64_t, SkippedSample> skipped_;  // By row.
 };
 

@@ -1,9 +1,11 @@
 #include "media/image/device.h"
 
 #include <feedline/cuda.h>
+#include <fmt/core.h>
 
 #include "core/hash.h"
 #include "gpu/pending.h"
+#include "media/image/jpeg/image.h"
 #include "media/image/kernels/resample.h"
 
 namespace feedline::media {
@@ -14,13 +16,15 @@ static_assert(gpu::RenderTask::kFineBits == kernels::kFineBits);
 
 // The GPU decodes whole images, while the CPU shrinks a large one as it decodes.
 constexpr std::int64_t kMostPixelsOnGpu = 4'000'000;
+constexpr double kUsualShare = 0.5;
 
 using Send = std::function<Pixels(gpu::Work&)>;
 
 /// An image whose pixels need not pass through the host.
 class GpuImage : public Image {
  public:
-  virtual bool is_encoded() const = 0;
+  /// Whether `on_gpu` may be called.
+  virtual bool can_bypass_host(bool decodes_jpeg) const = 0;
   virtual Send on_gpu(const Rect& rect) = 0;
 };
 
@@ -35,7 +39,7 @@ class ResidentImage final : public GpuImage {
   Region region(const Rect& rect, int reduction) override {
     return wrap_pixels(cuda::to_host(tensor_))->region(rect, reduction);
   }
-  bool is_encoded() const override { return false; }
+  bool can_bypass_host(bool /*decodes_jpeg*/) const override { return true; }
   Send on_gpu(const Rect& rect) override {
     return [tensor = tensor_, rect](gpu::Work& work) {
       work.keep(tensor);
@@ -49,31 +53,44 @@ class ResidentImage final : public GpuImage {
 
 class GpuJpeg final : public GpuImage {
  public:
-  GpuJpeg(std::unique_ptr<Image> on_host, Bytes encoded)
-      : on_host_(std::move(on_host)), encoded_(encoded) {}
+  GpuJpeg(std::unique_ptr<Image> on_host, Tensor file, const jpeg::SeekIndex& index,
+          gpu::JpegBackend backend)
+      : on_host_(std::move(on_host)), file_(std::move(file)), index_(index), backend_(backend) {}
 
   Header header() const override { return on_host_->header(); }
   Region region(const Rect& rect, int reduction) override {
     return on_host_->region(rect, reduction);
   }
 
-  bool is_encoded() const override { return true; }
+  /// The engine reports no damage, and would leave an earlier image's pixels in its place.
+  bool can_bypass_host(bool decodes_jpeg) const override {
+    return decodes_jpeg && is_intact_baseline_jpeg(file_.span<std::uint8_t>(), index_);
+  }
+
   Send on_gpu(const Rect& rect) override {
-    const Tensor file = Tensor::copy_of(DType::uint8, {std::ssize(encoded_)}, encoded_.data());
-    return [file, size = header().size, rect](gpu::Work& work) {
+    // A file without an owner lies in a buffer that the next sample overwrites.
+    const Tensor file = file_.owner() ? file_ : file_.clone();
+    return [file, backend = backend_, size = header().size, rect](gpu::Work& work) {
       Pixels whole{nullptr, size.height, size.width, 3};
       whole.stride = whole.row_bytes();
       std::byte* out = work.scratch(whole.stride * whole.height);
       whole.data = reinterpret_cast<std::uint8_t*>(out);
+      const auto decode_on_host = [file, size] {
+        const auto image = open_image(file.span<std::uint8_t>(), {});
+        return image->region({0, 0, size.height, size.width}, 1).storage;
+      };
       work.keep(file);
-      work.add(gpu::JpegTask{file.bytes(), out, whole.stride});
+      work.decode(
+          {{file.bytes(), out, whole.stride}, backend, size.height, size.width, decode_on_host});
       return whole.cropped(rect);
     };
   }
 
  private:
   std::unique_ptr<Image> on_host_;
-  Bytes encoded_;
+  Tensor file_;
+  const jpeg::SeekIndex& index_;
+  gpu::JpegBackend backend_;
 };
 
 Send from_host(Image::Region region) {
@@ -112,14 +129,31 @@ std::unique_ptr<Image> wrap_anywhere(Tensor pixels) {
   return std::make_unique<ResidentImage>(std::move(pixels));
 }
 
-std::unique_ptr<Image> share_with_gpu(std::unique_ptr<Image> image, Bytes encoded, gpu::Gpu& gpu,
-                                      double share) {
+GpuJpegShare::GpuJpegShare(gpu::Gpu& gpu, std::optional<double> fraction)
+    : fraction_(fraction.value_or(kUsualShare)),
+      support_(fraction_ > 0 ? gpu.backend().start_jpeg_decoder(fraction.has_value())
+                             : gpu::JpegSupport{.reason = "gpu_jpeg_share is 0"}) {}
+
+std::string GpuJpegShare::explain() const {
+  if (support_.backend == gpu::JpegBackend::none)
+    return "the CPU decodes every JPEG: " + support_.reason;
+  const bool is_hardware = support_.backend == gpu::JpegBackend::hardware;
+  return fmt::format("nvJPEG's {} decodes {:g}% of the JPEGs{}",
+                     is_hardware ? "hardware engine" : "hybrid backend", 100 * fraction_,
+                     is_hardware ? "" : ": " + support_.reason);
+}
+
+std::unique_ptr<Image> GpuJpegShare::wrap(std::unique_ptr<Image> image, Bytes file,
+                                          const Tensor& owner, const jpeg::SeekIndex& index) const {
   const Size size = image->header().size;
-  const bool is_taken = encoded.size() > 2 && encoded[0] == 0xFF && encoded[1] == 0xD8 &&
+  const bool is_taken = support_.backend != gpu::JpegBackend::none && file.size() > 2 &&
+                        file[0] == 0xFF && file[1] == 0xD8 &&
                         std::int64_t{size.height} * size.width <= kMostPixelsOnGpu &&
-                        Random(Hash().add(encoded.size()).value()).chance(share) &&
-                        gpu.backend().can_decode(std::as_bytes(encoded));
-  return is_taken ? std::make_unique<GpuJpeg>(std::move(image), encoded) : std::move(image);
+                        Random(Hash().add(file.size()).value()).chance(fraction_);
+  if (!is_taken) return image;
+  const std::span bytes(const_cast<std::uint8_t*>(file.data()), file.size());
+  Tensor owned(DType::uint8, {std::ssize(file)}, std::as_writable_bytes(bytes), owner.owner());
+  return std::make_unique<GpuJpeg>(std::move(image), std::move(owned), index, support_.backend);
 }
 
 gpu::RenderTask::Taps send_taps(gpu::Work& work, const Taps& taps) {
@@ -134,7 +168,7 @@ bool GpuRender::can_render(const Image::Header& header) {
 void GpuRender::add(Image& image, const Axis& rows, const Axis& columns, const Filter& filter,
                     int reduction, const Destination& out, std::ptrdiff_t offset) {
   auto* direct = dynamic_cast<GpuImage*>(&image);
-  if (direct != nullptr && direct->is_encoded() && !decodes_jpeg_) direct = nullptr;
+  if (direct != nullptr && !direct->can_bypass_host(decodes_jpeg_)) direct = nullptr;
   if (direct != nullptr) reduction = 1;
   Frame frame{{},
               resize_taps(rows, filter, reduction),

@@ -4,9 +4,11 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
+#include <string>
 #include <vector>
 
-#include "gpu/tasks.h"
+#include "gpu/driver.h"
 #include "media/image/image.h"
 #include "media/image/resample.h"
 
@@ -22,10 +24,23 @@ namespace feedline::media {
 /// An image of an HWC tensor, which may lie on a GPU.
 std::unique_ptr<Image> wrap_anywhere(Tensor pixels);
 
-/// `image`, which the GPU decodes if it is a JPEG that falls to its `share` and nothing asks for
-/// pixels on the host. Which ones do depends on their bytes alone.
-std::unique_ptr<Image> share_with_gpu(std::unique_ptr<Image> image, Bytes encoded, gpu::Gpu& gpu,
-                                      double share);
+/// The JPEGs that a GPU decodes. Which ones those are depends on their bytes alone. Thread-safe.
+class GpuJpegShare {
+ public:
+  /// Starts nvJPEG. Without a `fraction`, it is half for a hardware engine, and otherwise none.
+  GpuJpegShare(gpu::Gpu& gpu, std::optional<double> fraction);
+
+  /// Which decoder runs, and why.
+  std::string explain() const;
+  /// `image` of `file`, which the GPU decodes if it falls to its share and nothing asks for pixels
+  /// on the host. The file lies within `owner`, and `index` must outlive the result.
+  std::unique_ptr<Image> wrap(std::unique_ptr<Image> image, Bytes file, const Tensor& owner,
+                              const jpeg::SeekIndex& index) const;
+
+ private:
+  double fraction_;
+  gpu::JpegSupport support_;
+};
 
 /// Sends taps along with `work`.
 gpu::RenderTask::Taps send_taps(gpu::Work& work, const Taps& taps);

@@ -311,8 +311,8 @@ void ImagePlan::write(Slot& slot) {
 
 media::GpuRender ImagePlan::render_on_gpu(const Slot& slot, const media::Destination& out,
                                           std::ptrdiff_t frame_bytes) const {
-  // Only the work of a whole batch is done again if the GPU refuses a file.
-  media::GpuRender all(allows_gpu_jpeg_ && slot.accepted_pending() == &typeid(gpu::PendingTensor));
+  // nvJPEG is worth its start only for a whole batch.
+  media::GpuRender all(slot.accepted_pending() == &typeid(gpu::PendingTensor));
   for (std::ptrdiff_t i = 0; i < std::ssize(frames_); ++i) {
     if (Tensor framed = media::frame_from_planes(*frames_[i], {rows_, columns_, filter_})) {
       all.add(*media::wrap_anywhere(std::move(framed)), Axis::whole(rows_.count),

@@ -31,8 +31,6 @@ class ImagePlan final : public Pending {
   /// A clip, whose frames have one size.
   explicit ImagePlan(Frames frames) { load_clip(std::move(frames)); }
 
-  /// As in the read's context.
-  void allow_gpu_jpeg(bool allows) { allows_gpu_jpeg_ = allows; }
   /// What `decode` shares with the sample's other views. Null if there are none.
   std::shared_ptr<media::SharedDecodes>& shared_decodes() { return shared_decodes_; }
   void set_white(double white) { white_ = white; }
@@ -96,7 +94,6 @@ class ImagePlan final : public Pending {
 
   Tensor input_;
   double white_ = 0;
-  bool allows_gpu_jpeg_ = false;
   std::shared_ptr<media::SharedDecodes> shared_decodes_;
   Frames frames_;
   media::Image::Header header_;

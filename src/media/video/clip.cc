@@ -65,12 +65,12 @@ class Clip::Frame final : public Image {
   std::size_t position_;
 };
 
-Clip::Clip(Video video, std::vector<std::int64_t> frames, const Options& options)
+Clip::Clip(Video video, std::vector<std::int64_t> frames, const Options& options, GpuStats* stats)
     : video_(std::move(video)),
       frames_(std::move(frames)),
-      gpu_(options.gpu),
+      gpu_(options.nvdec ? options.nvdec->gpu() : nullptr),
       playback_(video_, {frames_.begin(), std::ranges::find(frames_, kNoFrame)}, options.runs_on,
-                gpu_),
+                options.nvdec.get(), stats),
       layout_(playback_.show(frames_.front())),
       orientation_(options.rotate ? video_.facts().orientation : 1),
       keep_ycbcr_(options.keep_ycbcr),

@@ -25,15 +25,16 @@ class Clip {
     bool runs_on = false;
     /// Makes the clip a part of the frames, or gives it another size. May be empty.
     std::function<Framing(Size)> framing{};
-    /// Decodes and converts on this GPU. May be null.
-    std::shared_ptr<gpu::Gpu> gpu{};
+    /// Decodes and converts on its GPU. May be null.
+    std::shared_ptr<NvdecPool> nvdec{};
 
     /// Whether image ops that follow can do their work on the planes.
-    bool can_be_fused() const { return !gpu || !framing; }
+    bool can_be_fused() const { return !nvdec || !framing; }
   };
 
   /// `frames` never falls, but may end in kNoFrame, which is black. The first is decoded at once.
-  Clip(Video video, std::vector<std::int64_t> frames, const Options& options);
+  /// `stats` may be null. It and `options` must outlive the clip.
+  Clip(Video video, std::vector<std::int64_t> frames, const Options& options, GpuStats* stats);
 
   /// THWC.
   Shape shape() const;

@@ -137,7 +137,7 @@ class Indexer {
     const auto decoder = ffmpeg::module().open_decoder(stream_.parameters);
     // A recording may begin between two key frames.
     const auto first = std::ranges::find_if(packets_, &PacketEntry::is_key) - packets_.begin();
-    decoder->restart(0);
+    decoder->restart(0, false);
     std::int32_t sent = 0;
     try {
       while (sent < packet_count()) {

@@ -10,56 +10,48 @@ namespace {
 /// How many frames before its key frame the decoding of a frame may have to begin.
 constexpr std::int64_t kFurthestSearch = 1024;
 
-}  // namespace
+/// On the host, each thread keeps its latest decoder.
+thread_local std::unique_ptr<Cursor> idle_cursor;
 
-/// A decoder, and where it stands.
-struct Playback::Cursor {
-  std::string parameters;
-  const gpu::Gpu* gpu = nullptr;
-  std::shared_ptr<gpu::Stream> stream{};
-  std::unique_ptr<ffmpeg::Decoder> decoder{};
-
-  std::optional<std::uint64_t> video{};
-  /// Whether what follows can be trusted.
-  bool is_running = false;
-  bool is_finished = false;
-  std::int64_t first_packet = 0;
-  std::int64_t next_packet = 0;
-  std::int64_t last_shown = kNoFrame;
-  std::int64_t last_skipped = kNoFrame;
-};
-
-std::unique_ptr<Playback::Cursor>& Playback::idle_cursor() {
-  thread_local std::unique_ptr<Cursor> cursor;
-  return cursor;
+std::unique_ptr<Cursor> take_host_cursor(const std::string& parameters) {
+  if (auto idle = std::move(idle_cursor); idle && idle->parameters == parameters) return idle;
+  return std::make_unique<Cursor>(
+      Cursor{parameters, nullptr, ffmpeg::module().open_decoder(parameters)});
 }
 
+}  // namespace
+
 Playback::Playback(const Video& video, std::vector<std::int64_t> wanted, bool runs_on,
-                   const std::shared_ptr<gpu::Gpu>& gpu)
-    : video_(video), wanted_(std::move(wanted)), runs_on_(runs_on) {
+                   NvdecPool* nvdec, GpuStats* stats)
+    : video_(video), wanted_(std::move(wanted)), runs_on_(runs_on), nvdec_(nvdec), stats_(stats) {
   for (const std::int64_t frame : wanted_)
     last_packet_ = std::max(last_packet_, last_packet_of(frame));
-  cursor_ = std::move(idle_cursor());
-  if (!cursor_ || cursor_->parameters != video.parameters() || cursor_->gpu != gpu.get()) {
-    cursor_ = std::make_unique<Cursor>(Cursor{video.parameters(), gpu.get()});
-    std::optional<ffmpeg::Hardware> hardware;
-    if (gpu) {
-      cursor_->stream = gpu->borrow_stream();
-      hardware = {gpu->backend().context(), cursor_->stream->handle()};
-    }
-    cursor_->decoder = ffmpeg::module().open_decoder(video.parameters(), hardware);
-  }
-  cursor_->is_running &= video.identity() && cursor_->video == video.identity() &&
-                         !cursor_->is_finished && cursor_->last_skipped < wanted_.front();
+  cursor_ =
+      nvdec != nullptr ? nvdec->take(video.parameters()) : take_host_cursor(video.parameters());
+  cursor_->is_in_video &= video.identity() && cursor_->video == video.identity();
+  cursor_->is_running &=
+      cursor_->is_in_video && !cursor_->is_finished && cursor_->last_skipped < wanted_.front();
   cursor_->video = video.identity();
 }
 
-Playback::~Playback() { idle_cursor() = std::move(cursor_); }
+Playback::~Playback() {
+  if (nvdec_ != nullptr) {
+    nvdec_->give_back(std::move(cursor_));
+  } else {
+    idle_cursor = std::move(cursor_);
+  }
+}
 
 ffmpeg::Planes Playback::show(std::int64_t frame) {
+  const bool is_new = !cursor_->is_running || cursor_->last_shown != frame;
+  const int decoders_before = cursor_->decoder->hardware_decoders();
   if (!try_quickly(frame))
     with_context([&] { return fmt::format("frame {}", frame); }, [&] { search_back(frame); });
   cursor_->is_running = true;
+  if (nvdec_ != nullptr && stats_ != nullptr) {
+    stats_->nvdec_frames += is_new ? 1 : 0;
+    stats_->nvdec_decoders += cursor_->decoder->hardware_decoders() - decoders_before;
+  }
   return cursor_->decoder->planes();
 }
 
@@ -107,7 +99,7 @@ void Playback::restart(std::int64_t packet) {
   cursor_->is_finished = false;
   cursor_->first_packet = cursor_->next_packet = packet;
   cursor_->last_shown = cursor_->last_skipped = kNoFrame;
-  cursor_->decoder->restart(video_.facts().delay);
+  cursor_->decoder->restart(video_.facts().delay, std::exchange(cursor_->is_in_video, true));
 }
 
 bool Playback::advance_to(std::int64_t frame) {

@@ -1,23 +1,25 @@
 #pragma once
 
+#include <feedline/cuda.h>
+
 #include <cstdint>
 #include <memory>
 #include <vector>
 
-#include "gpu/gpu.h"
+#include "media/video/nvdec_pool.h"
 #include "media/video/video.h"
 
 namespace feedline::media {
 
 /// Decodes some frames of a video: from the nearest key frame, and without the frames that nothing
-/// needs. It borrows its thread's decoder, and leaves it for the next playback.
+/// needs. It borrows a decoder, and leaves it for the next playback.
 class Playback {
  public:
   /// `wanted` never falls. With `runs_on`, the decoder is left ready for the frames that follow, at
-  /// the cost of a few more packets. `video` must outlive the playback. With a `gpu`, NVDEC
-  /// decodes, and the planes lie on that GPU.
-  Playback(const Video& video, std::vector<std::int64_t> wanted, bool runs_on,
-           const std::shared_ptr<gpu::Gpu>& gpu);
+  /// the cost of a few more packets. With `nvdec`, the planes lie on its GPU, and
+  /// `stats` counts them. Those two may be null. They and `video` must outlive the playback.
+  Playback(const Video& video, std::vector<std::int64_t> wanted, bool runs_on, NvdecPool* nvdec,
+           GpuStats* stats);
   Playback(const Playback&) = delete;
   Playback& operator=(const Playback&) = delete;
   ~Playback();
@@ -28,9 +30,6 @@ class Playback {
   gpu::Stream& stream() const;
 
  private:
-  struct Cursor;
-
-  static std::unique_ptr<Cursor>& idle_cursor();
   std::int64_t last_packet_of(std::int64_t frame) const;
   bool try_quickly(std::int64_t frame);
   /// Some key frames are none, or give whole images only later, as with intra refresh.
@@ -43,6 +42,8 @@ class Playback {
   const Video& video_;
   std::vector<std::int64_t> wanted_;
   bool runs_on_;
+  NvdecPool* nvdec_;
+  GpuStats* stats_;
   std::int64_t last_packet_ = 0;
   std::unique_ptr<Cursor> cursor_;
 };

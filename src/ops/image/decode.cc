@@ -26,8 +26,16 @@ class Decode final : public ImageOp {
             white);
     require(options.page.value_or(0) >= 0, "page must not be negative");
     if (gpu::is_gpu(options.device)) gpu_ = gpu::Gpu::of(options.device);
-    if (gpu_ && options.mode == Mode::rgb && !options.exact && !options.allow_truncated)
-      gpu_share_ = configure()["gpu_jpeg_share"].number();
+    if (gpu_ && options.mode == Mode::rgb && !options.exact && !options.allow_truncated) {
+      const Value share = configure()["gpu_jpeg_share"];
+      gpu_share_.emplace(*gpu_, share.is_null() ? std::nullopt : std::optional(share.number()));
+    }
+  }
+
+  std::string explain() const override {
+    if (!gpu_) return describe();
+    return describe() + "; " +
+           (gpu_share_ ? gpu_share_->explain() : "with these options, the CPU decodes every JPEG");
   }
 
   bool decodes() const override { return true; }
@@ -68,8 +76,8 @@ class Decode final : public ImageOp {
           auto image = media::open_image(file, options_, &index_);
           if (const auto& shared = plan.shared_decodes())
             image = media::share_with_views(std::move(image), file, shared);
-          return gpu_share_ > 0 ? media::share_with_gpu(std::move(image), file, *gpu_, gpu_share_)
-                                : std::move(image);
+          if (gpu_share_) image = gpu_share_->wrap(std::move(image), file, plan.input(), index_);
+          return image;
         },
         options_.orient);
     if (options_.mode == Mode::unchanged && options_.max_value) plan.set_white(*options_.max_value);
@@ -83,7 +91,7 @@ class Decode final : public ImageOp {
   DecodeOptions options_;
   media::jpeg::SeekIndex index_{storage::cache_folder(), configure()};
   std::shared_ptr<gpu::Gpu> gpu_;
-  double gpu_share_ = 0;
+  std::optional<media::GpuJpegShare> gpu_share_;
 };
 
 }  // namespace

@@ -25,7 +25,6 @@ void ImageStep::run(Row in, Row out, Random random, const Call& call) const {
     write_moves(moves, *temporary(out));
   }
   if (out[0] == nullptr) return;
-  plan->allow_gpu_jpeg(call.context.allows_gpu_jpeg);
   if (is_final_) return out[0]->defer(std::make_shared<FinishedImage>(std::move(plan)));
   out[0]->defer(std::move(plan));
 }

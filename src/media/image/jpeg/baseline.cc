@@ -75,6 +75,15 @@ void BaselineReader::read(int row, int left, int count) {
   advance(first + count, true);
 }
 
+bool BaselineReader::check() {
+  while (regular_ && next_ < image_.mcu_count()) {
+    const std::int64_t end = std::min(image_.mcu_count(), ((next_ / interval_) + 1) * interval_);
+    approach(end - 1);
+    advance(end, false);
+  }
+  return regular_;
+}
+
 void BaselineReader::approach(std::int64_t mcu) {
   if (mcu / interval_ > segment_) enter_segment(mcu / interval_);
   const auto point = points_.last_known(next_, mcu);

@@ -35,6 +35,9 @@ class BaselineReader final : public McuSource {
             std::ptrdiff_t row_stride) override;
   bool start(const Rect& /*window*/) override { return regular_; }
   void read(int row, int left, int count) override;
+  /// In place of all the above: passes over the whole scan, but for what the points vouch for.
+  /// False if it is irregular, and a DataError if it is damaged.
+  bool check();
 
  private:
   /// The most MCUs that lead up to a read, and are decoded with it.

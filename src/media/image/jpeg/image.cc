@@ -66,6 +66,15 @@ class JpegImage final : public Image {
     });
   }
 
+  bool is_intact_baseline() const {
+    const std::optional<jpeg::Baseline> image = jpeg_.as_baseline();
+    if (!image || image->components.size() != 3) return false;
+    jpeg::SeekIndex::Entry entry = index_->find(encoded_, *image);
+    if (!jpeg::BaselineReader(*image, entry.points).check()) return false;
+    if (entry.points.has_grown()) index_->store(entry);
+    return true;
+  }
+
  private:
   bool decode(const jpeg::Frame& frame, const Rect& rect, int reduction, const Pixels& out) const {
     if (jpeg_.progressive_mode == TRUE) {
@@ -157,6 +166,12 @@ class JpegImage final : public Image {
 std::unique_ptr<Image> open_jpeg(Bytes encoded, const image::DecodeOptions& options,
                                  const jpeg::SeekIndex* index) {
   return std::make_unique<JpegImage>(encoded, options, index);
+}
+
+bool is_intact_baseline_jpeg(Bytes encoded, const jpeg::SeekIndex& index) try {
+  return JpegImage(encoded, {}, &index).is_intact_baseline();
+} catch (const DataError&) {
+  return false;
 }
 
 }  // namespace feedline::media

@@ -55,7 +55,7 @@ class Batches:
     def take(self) -> Columns:
         self.begin()
         early, self._early = self._early, None
-        batch = make_batch(early, None) if early else next(self._pass)
+        batch = make_batch(early) if early else next(self._pass)
         columns = {}
         for value, field in self._fields.items():
             column, layout = batch[field], self._layouts[field]

@@ -1,7 +1,7 @@
 // The kernel that converts NVDEC's frames, against the CPU's converter.
 
-#include "gpu/work.h"
 #include "media/video/frame_converter.h"
+#include "gpu/work.h"
 #include "support.h"
 
 namespace feedline::testing {
