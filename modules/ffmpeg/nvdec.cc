@@ -95,6 +95,7 @@ Planes Nvdec::view(const AVFrame& frame) {
                 .width = frame.width - left,
                 .row_shift = format.log2_chroma_h,
                 .column_shift = format.log2_chroma_w,
+                .has_fields = format.log2_chroma_h == 1 && is_interlaced(frame),
                 .to_rgb = from_ycbcr(frame)};
   for (int plane = 0; plane < 3; ++plane) {
     const AVComponentDescriptor& levels = format.comp[plane];

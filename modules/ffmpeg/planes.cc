@@ -44,6 +44,8 @@ const AVPixFmtDescriptor& format_of(const AVFrame& frame) {
   return *av_pix_fmt_desc_get(static_cast<AVPixelFormat>(frame.format));
 }
 
+}  // namespace
+
 bool is_interlaced(const AVFrame& frame) {
 #ifdef AV_FRAME_FLAG_INTERLACED
   return (frame.flags & AV_FRAME_FLAG_INTERLACED) != 0;
@@ -51,8 +53,6 @@ bool is_interlaced(const AVFrame& frame) {
   return frame.interlaced_frame != 0;
 #endif
 }
-
-}  // namespace
 
 Matrix from_ycbcr(const AVFrame& frame) {
   const bool full_range = frame.color_range == AVCOL_RANGE_JPEG;

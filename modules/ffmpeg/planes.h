@@ -6,6 +6,8 @@ struct SwsContext;
 
 namespace feedline::media::ffmpeg {
 
+bool is_interlaced(const AVFrame& frame);
+
 /// `Planes::to_rgb` for a frame's matrix and range.
 decltype(Planes::to_rgb) from_ycbcr(const AVFrame& frame);
 

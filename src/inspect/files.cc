@@ -67,7 +67,8 @@ Content decode_video(std::string_view file, bool fully) {
   const auto corner = [](image::Size /*size*/) { return media::Framing::whole(1); };
   const image::Size size = video.size(true);
   media::Clip clip(std::move(video), fully ? spread(length, length) : first_to_last(length),
-                   fully ? media::Clip::Options{.framing = corner} : media::Clip::Options{});
+                   fully ? media::Clip::Options{.framing = corner} : media::Clip::Options{},
+                   nullptr);
   const Schema::Entry field{"frames", {DType::uint8, clip.shape()}};
   Slot frames(field);
   clip.write(frames);

@@ -121,6 +121,8 @@ struct Planes {
   /// The subsampling, as powers of two.
   int row_shift = 0;
   int column_shift = 0;
+  /// Whether rows of halved chroma belong to the two fields in turn. On the host they never do.
+  bool has_fields = false;
   /// Otherwise they are green, blue and red.
   bool is_ycbcr = true;
   /// Each of red, green and blue is a weighted sum of the three levels and 1.

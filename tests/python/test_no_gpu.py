@@ -83,8 +83,8 @@ def test_nvjpeg_is_used_once_its_wheel_is_installed(fakes):
 
 def test_a_jax_step_can_take_a_field_and_valid_together(fakes):
     code = """
-    step = jax.jit(lambda values, valid: values.sum(where=valid), donate_argnums=0)
-    print(sum(int(step(batch["data"], batch.valid)) for batch in loader))
+    step = jax.jit(lambda values, valid: values * valid, donate_argnums=0)
+    print(sum(int(step(batch["data"], batch.valid).sum()) for batch in loader))
     """
     assert run_python(JAX_ON_A_SECOND_DEVICE + code).strip() == str(sum(range(40)))
 

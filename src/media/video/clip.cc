@@ -15,7 +15,7 @@ namespace {
 constexpr int kChannels = 3;
 
 auto fields_of(const ffmpeg::Planes& planes) {
-  return std::tuple(planes.row_shift, planes.column_shift);
+  return std::tuple(planes.row_shift, planes.column_shift, planes.has_fields);
 }
 
 Axis part_of(Axis axis, int begin, int count) {

@@ -33,7 +33,7 @@ class Clip {
   };
 
   /// `frames` never falls, but may end in kNoFrame, which is black. The first is decoded at once.
-  /// `stats` may be null. It and `options` must outlive the clip.
+  /// `stats` may be null. It and the pool in `options` must outlive the clip.
   Clip(Video video, std::vector<std::int64_t> frames, const Options& options, GpuStats* stats);
 
   /// THWC.

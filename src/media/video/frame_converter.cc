@@ -36,6 +36,25 @@ Taps subsampled_taps(const Axis& axis, const Filter& filter, int shift) {
   return taps;
 }
 
+/// `rows` for an interlaced frame's chroma, of which each row serves two rows of its own field.
+Taps field_taps(const Taps& rows, int height) {
+  const int last = (height - 1) / 2;
+  Taps taps = rows;
+  taps.source_begin = 0;
+  taps.source_length = last + 1;
+  taps.count = std::min((rows.count / 2) + 4, last + 1);
+  taps.weights.assign(std::size_t{1} * taps.count * rows.outputs(), 0);
+  for (int output = 0; output < rows.outputs(); ++output) {
+    const int top = rows.source_begin + rows.first[output];
+    taps.first[output] = std::min(top / 4 * 2, last + 1 - taps.count);
+    for (int y = top; y < top + rows.count; ++y) {
+      const int tap = std::min((y / 4 * 2) + (y % 2), last) - taps.first[output];
+      taps.weights[(output * taps.count) + tap] += rows.weights[(output * rows.count) + y - top];
+    }
+  }
+  return taps;
+}
+
 kernels::PlaneMix to_fixed_point(const Matrix& matrix) {
   constexpr double kOne = 1 << kernels::kMixBits;
   kernels::PlaneMix mix{};
@@ -64,7 +83,8 @@ FrameConverter::FrameConverter(const ffmpeg::Planes& like, int orientation, Fram
   if (mirrors == 2 || mirrors == 3) mirror(rows, is_transposed_ ? like.width : like.height);
   if (is_transposed_) std::swap(rows, columns);
   full_ = {resize_taps(rows, filter), resize_taps(columns, filter)};
-  subsampled_ = {subsampled_taps(rows, filter, like.row_shift),
+  subsampled_ = {like.has_fields ? field_taps(full_.rows, like.height)
+                                 : subsampled_taps(rows, filter, like.row_shift),
                  subsampled_taps(columns, filter, like.column_shift)};
 }
 

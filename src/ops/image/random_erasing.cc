@@ -98,7 +98,9 @@ class RandomErasing final : public Op {
 
     Fusion fusion() const override { return {&typeid(FinishedImage), nullptr}; }
     void run(Row in, Row out, Random random, const Call& /*call*/) const override {
-      const std::shared_ptr<Pending> image = in[0]->take_pending();
+      // A loader's slot may be meant for a GPU, to which the image would be rendered.
+      const std::shared_ptr<Pending> image =
+          gpu::is_gpu(out[0]->feature().device) ? nullptr : in[0]->take_pending();
       if (!image) return op_.apply(in[0]->view(), random, *out[0]);
       image->write(*out[0]);
       op_.erase(*out[0], random);

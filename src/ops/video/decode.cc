@@ -47,8 +47,9 @@ class Decode final : public ImageOp {
       sampler.grid = {length, options_.stride};
     }
     std::vector<std::int64_t> frames = sampler.frames(video, whole, 0, random);
-    plan.load_clip(media::Clip::images(std::make_shared<media::Clip>(
-        std::move(video), std::move(frames), media::Clip::Options{.rotate = options_.rotate})));
+    plan.load_clip(media::Clip::images(
+        std::make_shared<media::Clip>(std::move(video), std::move(frames),
+                                      media::Clip::Options{.rotate = options_.rotate}, nullptr)));
   }
 
  private:

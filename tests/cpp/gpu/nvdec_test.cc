@@ -90,14 +90,27 @@ TEST_F(Nvdec, AFrameIsCroppedOnEverySide) {
   expect_the_cpus_frames(video({.options = "g=10:x264-params='crop-rect=6,4,2,8'"}), 4);
 }
 
-TEST_F(Nvdec, DeepFramesDifferByRoundingAlone) {
-  const std::string path = video({.encoder = "libx265",
-                                  .options = "g=10:x265-params='log-level=none:pools=none'",
-                                  .is_deep = true});
-  const Tensor frames = cuda::to_host(random_clips(path, 1, "cuda")[0]["frames"]);
-  const Tensor expected = random_clips(path, 1, "cpu")[0]["frames"];
+TEST_F(Nvdec, DeepFramesGiveTheirUpperBits) {
+  VideoKind kind{.encoder = "libx265",
+                 .options = "g=10:x265-params='log-level=none:pools=none:lossless=1'"};
+  const Tensor expected = random_clips(video(kind), 1, "cpu")[0]["frames"];
+  fake_cuda::forget_videos();
+  kind.is_deep = true;
+  EXPECT_EQ(cuda::to_host(random_clips(video(kind, "b.mp4"), 1, "cuda")[0]["frames"]), expected);
+}
+
+TEST_F(Nvdec, ResizedFieldsKeepTheirOwnColours) {
+  const std::string path = video({.options = "g=10:flags=+ildct+ilme+global_header"});
+  const auto frames_on = [&](const char* device) {
+    const Dataset clips = random_clips(path, 1, device);
+    return cuda::to_host(
+        clips.map("frames", {image::resize({.size = image::Size(19, 40)})})[0]["frames"]);
+  };
+  const Tensor frames = frames_on("cuda");
+  const Tensor expected = frames_on("cpu");
+  // Merged weights may round a level of chroma the other way, which is two of blue.
   for (std::size_t i = 0; i < expected.bytes().size(); ++i)
-    ASSERT_NEAR(frames.span<std::uint8_t>()[i], expected.span<std::uint8_t>()[i], 4);
+    ASSERT_NEAR(frames.span<std::uint8_t>()[i], expected.span<std::uint8_t>()[i], 3);
 }
 
 TEST_F(Nvdec, WhatTheGpuCannotDecodeIsNotSkipped) {
