@@ -19,6 +19,7 @@ from settings import (
     BATCH_SIZE,
     CLIP_FRAMES,
     CROP,
+    DETECT_SIDE,
     MEL_BANDS,
     PHOTO_WORKLOADS,
     SPEECH_RATE,
@@ -113,6 +114,10 @@ def serve(module_name: str, settings: Settings) -> None:
             if settings.workload in PHOTO_WORKLOADS:
                 assert sorted(images.shape[1:]) == [3, CROP, CROP] and len(labels) == len(images)
                 assert images.dtype == ("float32" if settings.normalize else "uint8")
+            if settings.workload == "detect":
+                assert sorted(images.shape[1:]) == [3, DETECT_SIDE, DETECT_SIDE] and len(labels)
+            if settings.workload == "mel":
+                assert images.dtype == "float32" and images.shape[1:] == (MEL_BANDS, 3000)
             if settings.workload == "clips":
                 assert images.shape[1:] == (CLIP_FRAMES, CROP, CROP, 3) and images.dtype == "uint8"
             if settings.workload == "speech":

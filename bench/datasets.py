@@ -14,7 +14,7 @@ import crc32c
 import numpy as np
 from PIL import Image
 
-from recordings import write_speech
+from recordings import SPEECH, write_speech
 from settings import (
     BATCH_SIZE,
     FASHION,
@@ -23,7 +23,6 @@ from settings import (
     OTHER_CODECS,
     PHOTO_WORKLOADS,
     SMALL_SIDE,
-    SPEECH_RATE,
     Run,
     Settings,
     find_photos,
@@ -61,6 +60,19 @@ def copy_photos(source: Path, target: Path, at_least: int, codec: str = "") -> i
             # With its number after its end, each copy is another image to the seek index.
             mark = b"%d" % copy if ending == "jpg" else b""
             (target / str(copy) / f"{index:07}.{ending}").write_bytes(contents + mark)
+    return count
+
+
+def write_yolo(folder: Path, photos: Path, at_least: int, classes: int = 80) -> int:
+    """With as many boxes as an image of COCO has on average."""
+    (folder / "images").mkdir()
+    count, rng = copy_photos(photos, folder / "images", at_least), np.random.default_rng(0)
+    for image in sorted(folder.glob("images/*/*")):
+        labels = folder / "labels" / image.parent.name / f"{image.stem}.txt"
+        labels.parent.mkdir(parents=True, exist_ok=True)
+        boxes = np.c_[rng.uniform(0.2, 0.8, (7, 2)), rng.uniform(0.05, 0.4, (7, 2))]
+        np.savetxt(labels, np.c_[rng.integers(classes, size=7), boxes], "%.6g")
+    (folder / "data.yaml").write_text(f"train: images\nnc: {classes}\n")
     return count
 
 
@@ -173,10 +185,10 @@ def make_dataset(workload: str, folder: Path, photos: Path, at_least: int) -> in
         count = write_holo(folder)
     elif workload == "clips":
         count = write_videos(folder, find_photos(photos), at_least)
-    elif workload.endswith("speech"):
-        count = write_speech(
-            folder, photos, at_least, 44100 if workload == "speech" else SPEECH_RATE
-        )
+    elif workload in SPEECH:
+        count = write_speech(folder, photos, at_least, workload)
+    elif workload == "detect":
+        count = write_yolo(folder, photos, at_least)
     else:
         count = copy_photos(photos, folder, at_least, workload)
     os.sync()
@@ -186,7 +198,7 @@ def make_dataset(workload: str, folder: Path, photos: Path, at_least: int) -> in
 def prepare(run: Run, workload: str) -> Settings:
     """Makes a workload's dataset unless an earlier run left it, and warms the page cache."""
     kind = "photos" if workload in PHOTO_WORKLOADS and workload not in OTHER_CODECS else workload
-    source = run.recordings if workload.endswith("speech") else run.photos
+    source = run.recordings if workload in SPEECH else run.photos
     name = f"{kind}-{run.samples}-{zlib.crc32(bytes(source.absolute())):08x}"
     folder, count = run.datasets.absolute() / name, run.datasets / f"{name}.count"
     if not count.exists():

@@ -87,7 +87,9 @@ def copies(_folder: Path) -> bool:
         "pinned memcpy": lambda: plain_copies(ones((BATCH_SIZE, MEBIBYTE)).pin_memory(), 128),
     }
     gathers: dict[str, Callable[[], Epoch]] = {
-        "Feedline, cached": lambda: Ours(fl.concat([fl.concat([rows] * 8).cache("cuda")] * 32), 512),
+        "Feedline, cached": lambda: Ours(
+            fl.concat([fl.concat([rows] * 8).cache("cuda")] * 32), 512
+        ),
         "device memcpy": lambda: plain_copies(ones((512, MEBIBYTE), device="cuda"), 512),
     }
     return compare("MiB/s", uploads) & compare("MiB/s", gathers)

@@ -18,16 +18,9 @@ class Peer(NamedTuple):
     conda_forge: tuple[str, ...] = ()
 
 
-_TORCH = (
-    "torch",
-    (*PLAIN_WORKLOADS, *RECIPES),
-    ("torch", "torchvision"),
-    ("python=3.11", "pytorch=*=cpu*", "torchvision=*=cpu*"),
-)
-_TORCHCODEC = (
-    ("torch", "torchvision", "torchcodec"),
-    ("python=3.11", "pytorch=*=cpu*", "torchvision=*=cpu*", "torchcodec=*=cpu*"),
-)
+_CPU_TORCH = ("python=3.11", "pytorch=*=cpu*", "torchvision=*=cpu*")
+_TORCH = ("torch", (*PLAIN_WORKLOADS, *RECIPES), ("torch", "torchvision"), _CPU_TORCH)
+_TORCHCODEC = (("torch", "torchvision", "torchcodec"), (*_CPU_TORCH, "torchcodec=*=cpu*"))
 
 PEERS = {
     "dali": Peer(
@@ -59,11 +52,32 @@ PEERS = {
         ("torch", "soundfile", "soxr"),
         ("python=3.11", "pytorch=*=cpu*", "pysoundfile", "soxr-python"),
     ),
+    "timm": Peer("with_timm", "timm", ("timm",), ("timm",), (*_CPU_TORCH, "timm")),
+    "ultralytics": Peer(
+        "with_ultralytics",
+        "ultralytics",
+        ("detect",),
+        ("ultralytics",),
+        (*_CPU_TORCH, "ultralytics"),
+    ),
+    "torch+transformers": Peer(
+        "with_transformers",
+        "transformers",
+        ("mel",),
+        ("torch", "soundfile", "transformers"),
+        (*_CPU_TORCH, "pysoundfile", "transformers"),
+    ),
     "torch+AudioDecoder": Peer("speech_with_torchcodec", "torchcodec", ("speech",), *_TORCHCODEC),
 }
 
 # How the results spell a peer, where that differs from the command line.
-TITLES = {"dali": "DALI", "numpy": "NumPy", "mxnet": "MXNet", "spdl": "SPDL"}
+TITLES = {
+    "dali": "DALI",
+    "numpy": "NumPy",
+    "mxnet": "MXNet",
+    "spdl": "SPDL",
+    "ultralytics": "Ultralytics",
+}
 
 
 def install(peer: Peer, environments: Path) -> Path | None:

@@ -11,10 +11,13 @@ import soxr
 from settings import BATCH_SIZE
 
 DISTINCT_CLIPS = 25
+# For each workload: the stored rate, and the least and the most seconds.
+SPEECH = {"speech": (44100, 9, 11), "dali-speech": (16000, 9, 11), "mel": (16000, 5, 25)}
 
 
-def write_speech(folder: Path, recordings: Path, at_least: int, stored_rate: int) -> int:
-    """16-bit FLAC clips of 9 to 11 s, cut from the longer recordings, and their manifest."""
+def write_speech(folder: Path, recordings: Path, at_least: int, workload: str) -> int:
+    """16-bit FLAC clips, cut from the longer recordings, and their manifest."""
+    stored_rate, shortest, longest = SPEECH[workload]
     paths = sorted(path for path in recordings.rglob("*") if path.suffix in (".flac", ".wav"))
     stored = [soundfile.read(path, always_2d=True) for path in paths]
     long = [soxr.resample(s[:, 0], rate, stored_rate) for s, rate in stored if len(s) > 10 * rate]
@@ -23,7 +26,7 @@ def write_speech(folder: Path, recordings: Path, at_least: int, stored_rate: int
     speech, rng = np.concatenate(long * 2), np.random.default_rng(0)
 
     count = math.ceil(at_least / BATCH_SIZE) * BATCH_SIZE
-    lengths = rng.integers(9 * stored_rate, 11 * stored_rate, DISTINCT_CLIPS)
+    lengths = rng.integers(shortest * stored_rate, longest * stored_rate, DISTINCT_CLIPS)
     with (folder / "manifest.json").open("w") as manifest:
         for number in range(count):
             path, length = folder / f"{number}.flac", lengths[number % DISTINCT_CLIPS]

@@ -12,12 +12,15 @@ STD = (0.229, 0.224, 0.225)
 OTHER_CODECS = ("png", "progressive", "webp")
 RECIPES = ("augment", "views")
 PLAIN_WORKLOADS = ("train", "train-float", "val", *OTHER_CODECS)
-PHOTO_WORKLOADS = (*PLAIN_WORKLOADS, *RECIPES, "split", "split-first", "dali")
+PHOTO_WORKLOADS = (*PLAIN_WORKLOADS, *RECIPES, "timm", "split", "split-first", "dali")
 SMALL_SIDE = 32
+CLASSES = 1000
+DETECT_SIDE = 640
 MXNET_WORKLOADS = ("mxnet-train", "mxnet-val")
 FASHION = Path("/usr/share/datasets/fashion-mnist")
 SPEECH_RATE = 16000
 MEL_BANDS = 80
+WHISPER_SAMPLES = 30 * SPEECH_RATE
 HOLO_FRAME = (320, 512)
 CLIP_FRAMES = 16
 CLIP_STRIDE = 2
@@ -61,12 +64,14 @@ class Settings(NamedTuple):
 
     @property
     def normalize(self) -> bool:
-        return self.workload in ("train-float", "dali", *RECIPES)
+        return self.workload in ("train-float", "dali", "timm", *RECIPES)
 
     @property
     def batch_size(self) -> int:
         if self.workload == "clips":
             return CLIP_BATCH_SIZE
+        if self.workload in ("detect", "mel"):
+            return 16
         is_tiny = self.workload.startswith(("tfrecord", "fixed", "holo", "small"))
         return 256 if is_tiny else BATCH_SIZE
 

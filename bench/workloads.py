@@ -60,6 +60,23 @@ WORKLOADS = {
         samples=500,
         in_chart=True,
     ),
+    "timm": Workload(
+        "timm's recipe",
+        "This is `train-float` with timm's RandAugment (`rand-m9-mstd0.5-inc1`), a random "
+        "interpolation, erasing with noise, and mixup or cutmix with smoothed labels. The peer is "
+        "timm's `create_loader`, with its prefetcher on the CPU.",
+        samples=500,
+        in_chart=True,
+    ),
+    "detect": Workload(
+        "Detection with mosaics",
+        "Four JPEGs with seven boxes each make a mosaic. It is scaled and shifted to 640x640, "
+        "changed in colour and flipped, in uint8 batches of 16. Ultralytics does less work: it "
+        "takes three of the tiles from the last images that it has decoded, while Feedline draws "
+        "them from the whole dataset, and decodes them.",
+        samples=400,
+        in_chart=True,
+    ),
     "views": Workload(
         "Two SimCLR views",
         "Each sample is two views of a JPEG. Each is cropped, flipped, jittered in colour (80%), "
@@ -174,6 +191,14 @@ WORKLOADS = {
         "faint hiss. Feedline and the soundfile peer use the same filter, soxr's high quality. "
         "DALI and torchcodec use their default filters.",
         samples=300,
+        in_chart=True,
+    ),
+    "mel": Workload(
+        "Whisper's features",
+        "FLAC clips of 5 to 25 s at 16 kHz are shuffled, padded to 30 s and turned into 80 "
+        "log-mel bands, in batches of 16. The peer's workers decode with soundfile, and call "
+        "`WhisperFeatureExtractor`, which computes with torch.",
+        samples=400,
         in_chart=True,
     ),
     "clips": Workload(

@@ -73,6 +73,14 @@ void print_check(const Value::Map& report) {
   }
   for (const auto& [field, classes] : report["classes"].map())
     print_classes(printable(field), classes.list());
+  const Value::List& outside = report["outside"].list();
+  if (!outside.empty()) fmt::print("boxes outside their image\n");
+  for (const Value& sample : outside) {
+    const Value::Map& found = sample.map();
+    fmt::print("  {:>9}  {}: rows {} of '{}'\n", found["index"].integer(),
+               printable(found["source"].string()), to_json(found["rows"]),
+               printable(found["field"].string()));
+  }
   const Value::List& bad = report["bad"].list();
   if (!bad.empty()) fmt::print("bad samples\n");
   for (const Value& sample : bad) {

@@ -91,6 +91,10 @@ FEEDLINE_API fl_status fl_dataset_select(const fl_dataset* dataset, const char* 
 FEEDLINE_API fl_status fl_dataset_map(const fl_dataset* dataset, const char* field,
                                       fl_op* const* ops, size_t op_count, fl_options options,
                                       fl_dataset** mapped);
+/* Gives a dataset with four samples in each image. The options are those of Python's
+ * Dataset.mosaic, of which "size" is required. */
+FEEDLINE_API fl_status fl_dataset_mosaic(const fl_dataset* dataset, fl_options options,
+                                         fl_dataset** mosaics);
 FEEDLINE_API void fl_dataset_free(fl_dataset* dataset);
 
 /* Makes an op. `name` is Python's without "fl.", as in "image.decode". An option that takes ops is
@@ -104,7 +108,7 @@ FEEDLINE_API void fl_op_free(fl_op* op);
 /* Loaders */
 
 /* Makes a loader, whose threads start when the first batch is asked for. The options are those of
- * Python's Loader, without "output" and the samplers. */
+ * Python's Loader, without "output" and the samplers. "batch_ops" is a list as for fl_op_create. */
 FEEDLINE_API fl_status fl_loader_create(const fl_dataset* dataset, fl_options options,
                                         fl_loader** loader);
 /* Gives the number of batches in a whole epoch, which is the same on every rank. */

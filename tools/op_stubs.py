@@ -17,7 +17,9 @@ IMPORTS = [
 
 def parameter(option: Option) -> str:
     default = "" if option.required else f" = {option.default!r}".replace("'", '"')
-    return f"{option.name}: {option.annotation}{default}"
+    line = f"{option.name}: {option.annotation}{default}"
+    # As ruff would break it.
+    return line if len(line) <= 95 else line.replace(" | ", "\n    | ")
 
 
 def function(op: Definition, module: str) -> str:

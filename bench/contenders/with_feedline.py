@@ -2,15 +2,18 @@ import feedline as fl
 from contenders import RunEpoch
 from settings import (
     BATCH_SIZE,
+    CLASSES,
     CLIP_FRAMES,
     CLIP_STRIDE,
     CROP,
+    DETECT_SIDE,
     MEAN,
     PHOTO_WORKLOADS,
     SHORTER_SIDE,
     SMALL_SIDE,
     SPEECH_RATE,
     STD,
+    WHISPER_SAMPLES,
     Settings,
 )
 
@@ -27,6 +30,9 @@ def open_records(settings: Settings) -> fl.Dataset:
         return clips.map("frames", fl.image.resize((CROP, CROP)))
     if settings.workload == "speech":
         return fl.open(settings.files("*.json"), sample_rate=SPEECH_RATE)
+    if settings.workload == "mel":
+        speech = fl.open(settings.files("*.json"), sample_rate=SPEECH_RATE)
+        return speech.map("audio", fl.audio.pad_or_trim(WHISPER_SAMPLES), fl.audio.log_mel())
     if settings.workload == "small":
         return fl.open(settings.files(), rows=True).map(
             "array",
@@ -40,7 +46,23 @@ def open_records(settings: Settings) -> fl.Dataset:
     return fl.open(settings.folder)
 
 
+def open_mosaics(settings: Settings) -> fl.Dataset:
+    objects = fl.open(settings.folder, box_format="cxcywh_ratio")
+    return objects.mosaic(2 * DETECT_SIDE, tile_size=DETECT_SIDE).map(
+        "image",
+        fl.image.random_affine(0, (0.05, 0.05), (0.5, 1.5), interpolation="bilinear", fill=114),
+        fl.image.center_crop(DETECT_SIDE),
+        fl.image.random_flip(),
+        fl.image.color_jitter(brightness=0.4, saturation=0.7, hue=0.015),
+    )
+
+
 def make_epoch(settings: Settings) -> RunEpoch:
+    if settings.workload == "detect":
+        mosaics = fl.Loader(
+            open_mosaics(settings), settings.batch_size, shuffle=True, num_threads=settings.threads
+        )
+        return lambda: ((batch["image"], batch["boxes"]) for batch in mosaics)
     if settings.workload not in PHOTO_WORKLOADS:
         shuffle = settings.workload != "holo"
         records = fl.Loader(
@@ -57,6 +79,14 @@ def make_epoch(settings: Settings) -> RunEpoch:
 
 
 def photo_ops(settings: Settings) -> list[fl.Op]:
+    if settings.workload == "timm":
+        return [
+            fl.image.random_resized_crop(CROP, interpolation=["bilinear", "bicubic"]),
+            fl.image.random_flip(),
+            fl.image.rand_augment(policy="timm", magnitude_std=0.5, fill=(124, 116, 104)),
+            fl.image.normalize(MEAN, STD),
+            fl.image.random_erasing(p=0.25, value="random"),
+        ]
     if settings.train:
         ops = [fl.image.random_resized_crop(CROP), fl.image.random_flip()]
     else:
@@ -91,9 +121,11 @@ def photo_loader(settings: Settings) -> fl.Loader:
         dataset = decoded.map("image", *ops)
     else:
         dataset = photos.map("image", fl.image.decode(), *ops)
+    mixup = fl.batch.mixup(0.8, 1.0, num_classes=CLASSES, smoothing=0.1)
     return fl.Loader(
         dataset,
         BATCH_SIZE,
+        batch_ops=[mixup] if settings.workload == "timm" else [],
         shuffle="blocks" if in_tars else settings.train,
         num_threads=settings.threads,
     )

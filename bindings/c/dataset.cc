@@ -121,4 +121,19 @@ fl_status fl_dataset_map(const fl_dataset* dataset, const char* field, fl_op* co
   });
 }
 
+fl_status fl_dataset_mosaic(const fl_dataset* dataset, fl_options options, fl_dataset** mosaics) {
+  return result(mosaics, [&] {
+    MosaicOptions mosaic;
+    OptionReader(options)
+        .read("size", mosaic.size)
+        .read("p", mosaic.p)
+        .read("tile_size", mosaic.tile_size)
+        .read("fill", mosaic.fill)
+        .read("mask_fill", mosaic.mask_fill)
+        .read("image", mosaic.image)
+        .finish();
+    return new fl_dataset{of(dataset).mosaic(mosaic)};
+  });
+}
+
 void fl_dataset_free(fl_dataset* dataset) { delete dataset; }

@@ -26,6 +26,7 @@ LoaderOptions loader_options(fl_options given) {
       .choose("on_error", options.on_error, {"raise", "skip"})
       .read("max_errors", options.max_errors)
       .read("pad", options.pad)
+      .read("batch_ops", options.batch_ops)
       .read("with_index", options.with_index)
       .read("device", options.device)
       .read("num_threads", options.num_threads)

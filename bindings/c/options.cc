@@ -1,5 +1,6 @@
 #include "options.h"
 
+#include <feedline/argument.h>
 #include <feedline/cuda.h>
 
 #include <algorithm>
@@ -58,6 +59,18 @@ void convert(const Value& value, Shuffle& out) {
 }
 
 void convert(const Value& value, Device& out) { out = parse_device(value.string()); }
+
+void convert(const Value& value, Ops& out) {
+  out = conversion(Of<Ops>()).read("it", parsed(value));
+}
+
+void convert(const Value& value, image::Size& out) {
+  std::vector<int> sides;
+  convert(value, sides);
+  if (sides.empty() || sides.size() > 2)
+    throw OptionError("expected one side, or a height and a width");
+  out = {sides.front(), sides.back()};
+}
 
 void convert(const Value& value, Named<double>& out) {
   const Value numbers = parsed(value);

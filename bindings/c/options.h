@@ -24,6 +24,8 @@ void convert(const Value& value, std::string& out);
 void convert(const Value& value, std::vector<std::string>& out);
 void convert(const Value& value, Shuffle& out);
 void convert(const Value& value, Device& out);
+void convert(const Value& value, Ops& out);
+void convert(const Value& value, image::Size& out);
 void convert(const Value& value, Named<double>& out);
 void convert(const Value& value, std::pair<int, int>& out);
 

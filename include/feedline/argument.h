@@ -31,12 +31,13 @@ struct LookupTable {
 /// it:
 ///
 ///     an op       {"op": "image.solarize", "p": 1}, which is its name and its arguments
+///     branches    a list, of which each item is an op or a list of ops
 ///     a Tensor    a number or a string, a list of strings, or nested lists of numbers
 ///     a table     {"keys": [...], "values": [...]}, or only the list of values
 ///     a Feature   {"dtype": "uint8", "shape": [null, 3]}
 class Argument {
  public:
-  using Variant = std::variant<Value, Ops, Tensor, LookupTable, Feature>;
+  using Variant = std::variant<Value, Ops, std::vector<Ops>, Tensor, LookupTable, Feature>;
 
   /// Null, which is Python's None.
   Argument() = default;
@@ -44,6 +45,8 @@ class Argument {
   template <std::convertible_to<Value> T>
   Argument(T value) : held_(std::in_place_type<Value>, std::move(value)) {}
   Argument(Ops ops) : held_(std::in_place_type<Ops>, std::move(ops)) {}
+  Argument(std::vector<Ops> branches)
+      : held_(std::in_place_type<std::vector<Ops>>, std::move(branches)) {}
   Argument(Tensor array) : held_(std::move(array)) {}
   Argument(LookupTable table) : held_(std::move(table)) {}
   Argument(Feature feature) : held_(std::move(feature)) {}
@@ -83,6 +86,7 @@ struct ArgumentType {
     device,
     shape,
     ops,
+    branches,
     array,
     table,
     feature,
@@ -122,6 +126,7 @@ FEEDLINE_API Conversion<DType> conversion(Of<DType>);
 FEEDLINE_API Conversion<Device> conversion(Of<Device>);
 FEEDLINE_API Conversion<Shape> conversion(Of<Shape>);
 FEEDLINE_API Conversion<Ops> conversion(Of<Ops>);
+FEEDLINE_API Conversion<std::vector<Ops>> conversion(Of<std::vector<Ops>>);
 FEEDLINE_API Conversion<Tensor> conversion(Of<Tensor>);
 FEEDLINE_API Conversion<LookupTable> conversion(Of<LookupTable>);
 FEEDLINE_API Conversion<Feature> conversion(Of<Feature>);

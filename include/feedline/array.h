@@ -38,9 +38,39 @@ FEEDLINE_API OpPtr cast(DType dtype);
 /// empty, which reverses them.
 FEEDLINE_API OpPtr transpose(const std::vector<int>& axes = {});
 
+/// Removes `axis`, whose extent must be 1, or without it every axis that is known to be 1.
+FEEDLINE_API OpPtr squeeze(std::optional<int> axis = std::nullopt);
+
+/// Gives the elements another shape. One extent may be kVariable, and takes what is left.
+FEEDLINE_API OpPtr reshape(const Shape& shape);
+
 /// Adds `value` to each element and keeps the type, so for integers it must be whole. A sum that an
 /// integer type cannot hold is a DataError.
 FEEDLINE_API OpPtr add(double value);
+
+/// As `add`, with a factor.
+FEEDLINE_API OpPtr multiply(double value);
+
+/// At least one of the two must be given.
+struct ClipOptions {
+  std::optional<double> min{};
+  std::optional<double> max{};
+};
+/// Brings each element within the bounds, and keeps the type.
+FEEDLINE_API OpPtr clip(const ClipOptions& options);
+
+struct StandardizeOptions {
+  /// The axes over which the mean and the deviation are taken. By default, all.
+  std::vector<int> axes{};
+  /// Added to the variance.
+  double eps = 0;
+};
+/// Takes the sample's own mean off its floats, and divides them by their deviation.
+FEEDLINE_API OpPtr standardize(const StandardizeOptions& options = {});
+
+/// Adds a last axis of `num_classes`, with a 1 at each integer. One that is not from 0 to
+/// `num_classes` - 1 is a DataError.
+FEEDLINE_API OpPtr one_hot(std::int64_t num_classes, DType dtype = DType::float32);
 
 struct LookupOptions {
   /// Distinct integers, or a list of distinct text. If this is null, the keys are 0, 1, 2 and so
@@ -57,5 +87,8 @@ FEEDLINE_API OpPtr lookup(const LookupOptions& options);
 /// Decodes the bytes of a .npy file, and converts the array to the type of `feature`. Without
 /// `feature`, `map` reads the first 100 samples to find the type and the shape.
 FEEDLINE_API OpPtr decode_npy(const std::optional<Feature>& feature = std::nullopt);
+
+/// The same for the bytes that `tf.io.serialize_tensor` writes.
+FEEDLINE_API OpPtr decode_tensor_proto(const std::optional<Feature>& feature = std::nullopt);
 
 }  // namespace feedline::array

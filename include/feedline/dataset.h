@@ -1,6 +1,7 @@
 #pragma once
 
 #include <feedline/export.h>
+#include <feedline/image.h>
 #include <feedline/op.h>
 #include <feedline/reader.h>
 #include <feedline/step.h>
@@ -52,6 +53,26 @@ struct SplitOptions {
   std::string stratify{};
   /// The samples of a group stay in one part.
   Group group = true;
+};
+
+struct MosaicOptions {
+  image::Size size;
+  /// The probability of four tiles. Otherwise the sample alone lies in the middle.
+  double p = 1;
+  /// Each image is scaled to fit in this. By default, `size`.
+  std::optional<image::Size> tile_size{};
+  /// What the image and its masks hold where there is no tile.
+  image::Fill fill = {114};
+  double mask_fill = 0;
+  std::string image = "image";
+};
+
+/// How `zip` pairs samples by their files' names.
+struct StemOptions {
+  /// The first of these that a stem ends with is taken off.
+  std::vector<std::string> strip{};
+  /// Leaves out the samples that lack a partner. Otherwise one is a DataError.
+  bool drops_missing = false;
 };
 
 enum class Cache : std::uint8_t { memory, disk, cuda };
@@ -112,6 +133,11 @@ class FEEDLINE_API Dataset {
   /// error when it is read. After a random op it is an OptionError.
   Dataset cache(Cache where = Cache::memory) const;
 
+  /// Returns a view in which each sample's image meets three others at a random point, and has
+  /// their annotations too. The partners are drawn anew for each read. Other fields are the
+  /// sample's own. Images that are still files are decoded.
+  Dataset mosaic(const MosaicOptions& options) const;
+
   /// Applies `ops` to `field`, one after another, and moves its annotations with it. It may read a
   /// few samples now, to learn what the schema does not say.
   Dataset map(std::string_view field, const Ops& ops, const MapOptions& options = {}) const;
@@ -138,8 +164,9 @@ class FEEDLINE_API Dataset {
 FEEDLINE_API Dataset concat(const std::vector<Dataset>& datasets);
 
 /// Returns samples that have the fields of all `datasets`, in the order of the first. Lengths must
-/// be equal, and field names distinct.
-FEEDLINE_API Dataset zip(const std::vector<Dataset>& datasets, Match match = Match::automatic);
+/// be equal, and field names distinct. Any of `stems` makes `automatic` pair by stem.
+FEEDLINE_API Dataset zip(const std::vector<Dataset>& datasets, Match match = Match::automatic,
+                         const StemOptions& stems = {});
 
 /// Returns samples from each dataset in the given ratio; the fields are as for `concat`. Each epoch
 /// goes on where the last one stopped, so all of a dataset is seen before any of it repeats.

@@ -2,6 +2,7 @@
 
 #include <feedline/array.h>
 #include <feedline/audio.h>
+#include <feedline/batch_ops.h>
 #include <feedline/cache.h>
 #include <feedline/config.h>
 #include <feedline/credentials.h>

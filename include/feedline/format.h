@@ -25,6 +25,8 @@ struct Probe {
   std::string head;
   /// For a format that must see more than `head`. Detection never leaves it null.
   const FileSystem* file_system = nullptr;
+  /// What a folder holds, without hidden names. For a folder, detection never leaves it null.
+  const Listing* listing = nullptr;
 };
 
 /// The scores of a format's claims, by the kind of evidence. The highest score wins. A format adds
@@ -81,7 +83,7 @@ struct Format {
   std::string name;
   /// One sentence for help and the reference.
   std::string summary{};
-  /// Any other option is an OptionError.
+  /// Any other option is an OptionError. A format that has the option `split` finds its own splits.
   OptionTable options{};
   /// A short way to claim: true is `claims::certain`, and false leaves the answer to `claim`.
   std::function<bool(const Probe&)> detect{};

@@ -17,6 +17,8 @@
   X(fixed_length) \
   X(nemo_asr) \
   X(coco) \
+  X(yolo) \
+  X(voc) \
   X(file) \
   X(sequence) \
   X(video) \

@@ -47,7 +47,16 @@ struct Padding {
 
 /// The channels of a decoded image: three, one, or those that the file has.
 enum class Mode : std::uint8_t { rgb, gray, unchanged };
-enum class Interpolation : std::uint8_t { nearest, bilinear, bicubic };
+/// Only resizes take `lanczos`.
+enum class Interpolation : std::uint8_t { nearest, bilinear, bicubic, lanczos };
+
+/// An interpolation, or several of which one is drawn for each sample.
+struct Interpolations : std::vector<Interpolation> {
+  using vector::vector;
+  // NOLINTNEXTLINE(google-explicit-constructor): one is a list of one.
+  Interpolations(Interpolation only) : vector{only} {}
+};
+
 /// What a border holds: a fill value, the outermost pixels repeated, or the image mirrored without
 /// (`reflect`) or with (`symmetric`) its outermost pixels.
 enum class PaddingMode : std::uint8_t { constant, edge, reflect, symmetric };
@@ -85,7 +94,7 @@ struct ResizeOptions {
   std::optional<int> shorter{};
   /// A limit on the longer side. It needs `shorter`, and must be greater than it.
   std::optional<int> max_size{};
-  Interpolation interpolation = Interpolation::bilinear;
+  Interpolations interpolation = Interpolation::bilinear;
   /// Averages all the pixels that a smaller image's pixel covers, as Pillow does.
   bool antialias = true;
 };
@@ -97,7 +106,7 @@ struct RandomResizeOptions {
   /// The shorter side is drawn from [min_size, max_size).
   int min_size = 0;
   int max_size = 0;
-  Interpolation interpolation = Interpolation::bilinear;
+  Interpolations interpolation = Interpolation::bilinear;
   bool antialias = true;
 };
 /// Resizes as `resize` does with `shorter`, which is drawn anew for each sample.
@@ -127,7 +136,7 @@ struct RandomResizedCropOptions {
   Range scale = {0.08, 1.0};
   /// Its width over its height. The logarithm is drawn uniformly.
   Range ratio = {3.0 / 4.0, 4.0 / 3.0};
-  Interpolation interpolation = Interpolation::bilinear;
+  Interpolations interpolation = Interpolation::bilinear;
   bool antialias = true;
 };
 /// Cuts out a random rectangle and resizes it to `size`. If ten draws give none that fits, it takes
@@ -148,6 +157,79 @@ struct PadOptions {
 };
 /// Adds a border. `fill` is used only by `PaddingMode::constant`.
 FEEDLINE_API OpPtr pad(const PadOptions& options);
+
+struct LetterboxOptions {
+  Size size;
+  Fill fill = {114};
+  Interpolations interpolation = Interpolation::bilinear;
+  bool antialias = true;
+};
+/// Scales the image to the largest size that fits in `size`, and pads it evenly, as YOLO does.
+FEEDLINE_API OpPtr letterbox(const LetterboxOptions& options);
+
+struct RandomZoomOutOptions {
+  Fill fill = {0};
+  /// The factor by which the sides grow, from 1 up.
+  Range side_range = {1, 4};
+  double p = 0.5;
+};
+/// With probability `p`, puts the image at a random place on a larger one.
+FEEDLINE_API OpPtr random_zoom_out(const RandomZoomOutOptions& options = {});
+
+struct RandomIouCropOptions {
+  /// Each side's share of the image's.
+  double min_scale = 0.3;
+  double max_scale = 1;
+  /// The crop's width over its height.
+  double min_aspect_ratio = 0.5;
+  double max_aspect_ratio = 2;
+  /// One of these is drawn. It is the overlap that a box must have with the crop, and from 1 on it
+  /// leaves the image whole.
+  std::vector<double> sampler_options = {0, 0.1, 0.3, 0.5, 0.7, 0.9, 1};
+  /// The crops that are tried before another overlap is drawn.
+  int trials = 40;
+};
+/// SSD's crop. The image must have boxes, and the objects whose centres lie outside the crop leave.
+FEEDLINE_API OpPtr random_iou_crop(const RandomIouCropOptions& options = {});
+
+struct RandomAffineOptions {
+  /// Clockwise.
+  Range degrees{};
+  /// The greatest shifts across and down, as fractions of the width and the height; or none.
+  std::vector<double> translate{};
+  Range scale = {1, 1};
+  /// In degrees: a bound for x, a range for x, or ranges for x and for y; or none.
+  std::vector<double> shear{};
+  Interpolations interpolation = Interpolation::nearest;
+  Fill fill = {0};
+  /// x and y of the point that stays. By default, the image's centre.
+  std::vector<double> center{};
+};
+/// Turns, shifts, scales and shears by amounts that are drawn uniformly. The size stays.
+FEEDLINE_API OpPtr random_affine(const RandomAffineOptions& options);
+
+struct RandomRotationOptions {
+  /// Counter-clockwise.
+  Range degrees{};
+  Interpolations interpolation = Interpolation::nearest;
+  /// Makes the result large enough for the whole image.
+  bool expand = false;
+  /// As in `RandomAffineOptions`.
+  std::vector<double> center{};
+  Fill fill = {0};
+};
+/// Turns by an angle that is drawn uniformly.
+FEEDLINE_API OpPtr random_rotation(const RandomRotationOptions& options);
+
+struct RandomPerspectiveOptions {
+  /// How far each corner may move inward, from 0 to 1, which reaches the centre.
+  double distortion_scale = 0.5;
+  double p = 0.5;
+  Interpolations interpolation = Interpolation::bilinear;
+  Fill fill = {0};
+};
+/// With probability `p`, moves the four corners and the image with them. The size stays.
+FEEDLINE_API OpPtr random_perspective(const RandomPerspectiveOptions& options = {});
 
 /// The first three are factors, and must not be negative. `hue` is a shift in turns of the colour
 /// circle, from -0.5 to 0.5.
@@ -185,16 +267,44 @@ struct SolarizeOptions {
 FEEDLINE_API OpPtr solarize(const SolarizeOptions& options = {});
 
 struct RandAugmentOptions {
+  /// `timm` is its fifteen changes, in the forms that grow with the magnitude ("inc1").
+  enum class Policy : std::uint8_t { torchvision, timm };
+
   int num_ops = 2;
-  /// From 0 to `num_magnitude_bins` - 1, which is the full strength.
+  /// From 0 to `num_magnitude_bins` - 1, or for timm to 10, which is the full strength.
   int magnitude = 9;
   int num_magnitude_bins = 31;
-  Interpolation interpolation = Interpolation::nearest;
+  /// By default nearest; for timm, bilinear or bicubic.
+  Interpolations interpolation{};
+  /// By default 0; for timm, 128.
+  Fill fill{};
+  Policy policy = Policy::torchvision;
+  /// For timm: the deviation of normal noise on each change's magnitude. With infinity, that is
+  /// uniform from 0 to `magnitude`.
+  double magnitude_std = 0;
+  /// The probability that a change is made once it is drawn. By default 1; for timm, 0.5.
+  std::optional<double> p{};
+};
+/// Draws `num_ops` changes. Those that move pixels use `interpolation` and `fill`.
+FEEDLINE_API OpPtr rand_augment(const RandAugmentOptions& options = {});
+
+struct TrivialAugmentWideOptions {
+  int num_magnitude_bins = 31;
+  Interpolations interpolation = Interpolation::nearest;
   Fill fill = {0};
 };
-/// Applies `num_ops` changes, each drawn from RandAugment's fourteen. Those that move pixels use
-/// `interpolation` and `fill`.
-FEEDLINE_API OpPtr rand_augment(const RandAugmentOptions& options = {});
+/// Applies one of RandAugment's fourteen changes, at a strength that is drawn from a wide range.
+FEEDLINE_API OpPtr trivial_augment_wide(const TrivialAugmentWideOptions& options = {});
+
+struct AutoAugmentOptions {
+  enum class Policy : std::uint8_t { imagenet, cifar10, svhn };
+
+  Policy policy = Policy::imagenet;
+  Interpolations interpolation = Interpolation::nearest;
+  Fill fill = {0};
+};
+/// Draws one of the 25 pairs of changes that AutoAugment found for a dataset, and applies it.
+FEEDLINE_API OpPtr auto_augment(const AutoAugmentOptions& options = {});
 
 struct RandomErasingOptions {
   double p = 0.5;

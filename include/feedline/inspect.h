@@ -19,9 +19,10 @@ struct CheckOptions {
 };
 
 /// Reads and fully decodes every sample, and returns a report, which docs/inspect.md describes:
-/// `samples` is their number, `bad` has the index and the error of each that failed, and `fields`
-/// and `classes` have the size ranges and the class counts of the others. A bad sample does not
-/// throw. An option out of range is an OptionError. Thread-safe.
+/// `samples` is their number, `bad` has the index and the error of each that failed, `outside` has
+/// the boxes that reach beyond their image, and `fields` and `classes` have the size ranges and the
+/// class counts of the others. A bad sample does not throw. An option out of range is an
+/// OptionError. Thread-safe.
 FEEDLINE_API Value::Map check(const Dataset& dataset, const CheckOptions& options = {});
 
 /// An image of some samples.

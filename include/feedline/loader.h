@@ -74,6 +74,8 @@ struct LoaderOptions {
   std::function<void(const std::string&)> warn{};
   /// Where the batches' fields lie. Strings stay on the host.
   Device device{};
+  /// Ops of `feedline::batch`, which change each batch in turn, on the host.
+  Ops batch_ops{};
 };
 
 /// Totals since the loader was made. The workers' times are summed over threads.

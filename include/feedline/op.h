@@ -80,6 +80,8 @@ class FEEDLINE_API Op {
 
   /// Returns the text of its step's `explain`. By default, `describe`.
   virtual std::string explain() const;
+  /// Returns whether the op looks at its image's boxes. By default, false.
+  virtual bool reads_boxes() const;
   /// Returns whether the op's step reads or changes each sample's audio rate. By default, false.
   virtual bool uses_sample_rate() const;
   /// Returns the step that runs the op, which must outlive it. By default that calls `apply`.
@@ -94,5 +96,10 @@ class FEEDLINE_API Op {
 /// Returns an op that applies all of `ops` with probability `p`, and otherwise none. Throws an
 /// OptionError if `ops` is empty or `p` is not between 0 and 1.
 FEEDLINE_API OpPtr random_apply(Ops ops, double p = 0.5);
+
+/// Returns an op that applies the ops of one of `branches`, which may be empty. `p` has a weight
+/// for each branch, and by default they are equal. Throws an OptionError if there is no branch, or
+/// the weights do not fit.
+FEEDLINE_API OpPtr random_choice(std::vector<Ops> branches, std::vector<double> p = {});
 
 }  // namespace feedline

@@ -95,7 +95,7 @@ struct FEEDLINE_API OpDefinition {
   std::string name;
   /// One sentence. Further paragraphs may follow.
   std::string summary;
-  /// In the order of Python's parameters, so those that are required come first.
+  /// In the order of Python's parameters, so of the positional ones the required come first.
   std::vector<OpOption> options{};
   /// How many of the options Python takes by position. It takes the others only by keyword.
   std::size_t positional = SIZE_MAX;
@@ -112,9 +112,9 @@ struct FEEDLINE_API OpDefinition {
 };
 
 /// Adds an op for `make_op`, C and Java, until the process ends. If its name starts with "image.",
-/// "array.", "audio." or "video.", it also appears in that Python module. Throws an OptionError if
-/// the name is taken, two options have the same name, or a required option follows one with a
-/// default. Thread-safe.
+/// "array.", "audio.", "video." or "batch.", it also appears in that Python module. Throws an
+/// OptionError if the name is taken, two options have the same name, or a required positional
+/// option follows one with a default. Thread-safe.
 FEEDLINE_API void register_op(OpDefinition definition);
 
 /// Returns the names of the built-in ops, and then of those registered since. Thread-safe.

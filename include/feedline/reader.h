@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace feedline {
 namespace storage {
@@ -70,6 +71,13 @@ class FEEDLINE_API Reader {
     bool is_cached = false;
   };
 
+  /// One read of another reader, which has the same fields and lives as long as this one.
+  struct Part {
+    const Reader* reader;
+    std::int64_t index;
+    Context context;
+  };
+
   Reader() = default;
   Reader(const Reader&) = delete;
   Reader& operator=(const Reader&) = delete;
@@ -117,6 +125,9 @@ class FEEDLINE_API Reader {
   /// Adds to `plan` the bytes that a field of a sample needs, so that a loader can ask for them
   /// early. It is only a hint, and by default adds nothing.
   virtual void plan_reads(std::int64_t index, std::size_t field, ReadPlan& plan) const;
+  /// Returns the reads of which a sample is put together, as a mosaic is of its tiles, so that a
+  /// loader can ask for their bytes early. By default, none.
+  virtual std::vector<Part> parts(std::int64_t index, const Context& context) const;
   /// Returns the class of pending value that `read` writes to a field's slot if the slot accepts
   /// it, for `Dataset::explain`. By default, null.
   virtual PendingType pending_type(std::size_t field) const;

@@ -22,6 +22,8 @@ struct Sampler {
   std::function<Indices(std::int64_t epoch, Random random)> draw;
   /// If this is set, a loader refuses a dataset of another length.
   std::optional<std::int64_t> dataset_size{};
+  /// If this is set, a loader uses what it returns for the dataset's length in place of this one.
+  std::function<Sampler(std::int64_t dataset_size)> for_size{};
 };
 
 /// Chooses an epoch's batches, which go to the ranks in turn. `draw` and `dataset_size` are as in
@@ -38,6 +40,11 @@ struct BatchSampler {
 /// weights are finite, not negative and have a positive sum, and `num_samples` is positive.
 FEEDLINE_API Sampler weighted(const std::vector<double>& weights,
                               std::optional<std::int64_t> num_samples = std::nullopt);
+
+/// Returns a sampler that shuffles, and takes each sample `repeats` times in a row, so that the
+/// copies go to different ranks. An epoch keeps the dataset's length. Throws an OptionError unless
+/// `repeats` is positive.
+FEEDLINE_API Sampler repeated_augmentation(std::int64_t repeats);
 
 /// At least one of the two must be given.
 struct BucketOptions {

@@ -17,9 +17,17 @@ namespace feedline {
 /// The order of an image's or a clip's axes. Decoded pixels are HWC or THWC.
 enum class Layout : std::uint8_t { none, hwc, chw, thwc, tchw, cthw };
 
-/// What a box's four numbers are: a corner and the size, or two corners. They count pixels, or with
-/// `_ratio` fractions of the image's size.
-enum class BoxFormat : std::uint8_t { none, xywh, xyxy, xywh_ratio, xyxy_ratio };
+/// What a box's four numbers are: a corner and the size, two corners, or the centre and the size.
+/// They count pixels, or with `_ratio` fractions of the image's size.
+enum class BoxFormat : std::uint8_t {
+  none,
+  xywh,
+  xyxy,
+  xywh_ratio,
+  xyxy_ratio,
+  cxcywh,
+  cxcywh_ratio
+};
 
 /// What a field marks on an image.
 enum class Annotation : std::uint8_t { none, boxes, vertices, mask, keypoints };
@@ -72,6 +80,8 @@ struct FEEDLINE_API Feature {
   std::shared_ptr<const Classes> classes{};
   /// The step, if any, after which the values no longer are what the members above say.
   std::string changed_by{};
+  /// Of a spectrogram: the axis of its frames.
+  std::optional<std::size_t> time_axis{};
 
   /// The feature of a file's contents.
   static Feature bytes() { return {DType::uint8, {kVariable}}; }

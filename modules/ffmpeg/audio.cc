@@ -62,12 +62,14 @@ class DecodedAudio final : public AudioStream {
     // Headers understate HE-AAC's rate and channels, so the first frame decides.
     rate_ = codec_->sample_rate;
     channels_ = codec_->ch_layout.nb_channels;
-    decode_frame();
+    if (decode_frame() && frame_->pts != AV_NOPTS_VALUE)
+      start_seconds_ = static_cast<double>(frame_->pts) * av_q2d(codec_->pkt_timebase);
     if (rate_ <= 0 || channels_ <= 0) fail("its audio has no rate or no channels");
   }
 
   int rate() const override { return rate_; }
   int channels() const override { return channels_; }
+  double start_seconds() const override { return start_seconds_; }
 
   std::int64_t skip(std::int64_t frames) override {
     std::int64_t done = 0;
@@ -242,6 +244,7 @@ class DecodedAudio final : public AudioStream {
   std::unique_ptr<SwrContext, Free<swr_free>> converter_;
   int rate_ = 0;
   int channels_ = 0;
+  double start_seconds_ = 0;
   int format_ = AV_SAMPLE_FMT_NONE;
 
   FramePtr frame_{allocated(av_frame_alloc())};

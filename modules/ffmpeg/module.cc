@@ -26,8 +26,8 @@ class Libraries final : public Module {
 
 const Host& host() { return *the_host; }
 
-static_assert(kInterfaceVersion == 4, "the entry's name ends in the version");
-extern "C" [[gnu::visibility("default")]] const Module* feedline_ffmpeg_4(const Host* host) {
+static_assert(kInterfaceVersion == 5, "the entry's name ends in the version");
+extern "C" [[gnu::visibility("default")]] const Module* feedline_ffmpeg_5(const Host* host) {
   // Never destroyed, since threads may still decode while the process exits.
   static const auto* const libraries = new Libraries;
   the_host = host;

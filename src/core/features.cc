@@ -95,6 +95,10 @@ Feature reshaped(const Feature& input, const Shape& shape, std::span<const AxisO
   result.shape = shape;
   result.layout = permuted_layout(input.layout, origins);
   if (!is_intact(rank - 1)) forget_box_format(result);
+  result.time_axis.reset();
+  for (std::size_t axis = 0; axis < origins.size(); ++axis) {
+    if (origins[axis].axis == input.time_axis) result.time_axis = axis;
+  }
   if (!is_intact(rank - 2)) result.flip_pairs.reset();
 
   bool is_kept = !(input.per_object || input.refers_to_objects) || stays(0);
@@ -136,6 +140,7 @@ std::optional<Feature> unite(const Feature& a, const Feature& b) {
   if (!adopt(united.flip_pairs, b.flip_pairs)) united.flip_pairs.reset();
   if (!adopt(united.classes, b.classes) && *a.classes != *b.classes)
     united.classes = a.classes->outdated();
+  if (!adopt(united.time_axis, b.time_axis)) united.time_axis.reset();
   adopt(united.white, b.white);
   adopt(united.changed_by, b.changed_by);
   return united;

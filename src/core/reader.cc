@@ -26,6 +26,10 @@ std::optional<std::uint64_t> Reader::content_hash() const { return std::nullopt;
 
 bool Reader::is_random() const { return false; }
 
+std::vector<Reader::Part> Reader::parts(std::int64_t /*index*/, const Context& /*context*/) const {
+  return {};
+}
+
 Reader::Location Reader::locate(std::int64_t index, std::size_t field,
                                 std::int64_t /*epoch*/) const {
   return {this, index, field};

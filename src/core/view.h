@@ -26,7 +26,8 @@ class Derived : public Reader {
   /// and its line is `describe()`, unless that is empty.
   virtual void explain(Explanation& explanation, const Explanation::Demand& demand) const;
 
-  /// Whether a mix lies behind `reader`, so that an index does not stand for one sample.
+  /// Whether a mix or a mosaic lies behind `reader`, so that an index does not stand for one
+  /// sample.
   static bool reuses_samples(const Reader& reader);
 
  protected:
@@ -50,7 +51,8 @@ class Derived : public Reader {
 /// A reader on top of one other. Unless overridden, it has the same samples in the same places.
 class View : public Derived {
  public:
-  explicit View(const Dataset& base) : Derived({base}), base_(*base.reader()) {}
+  explicit View(const Dataset& base, bool reuses_samples = false)
+      : Derived({base}, reuses_samples), base_(*base.reader()) {}
 
   std::int64_t size() const override { return base_.size(); }
   const Schema& schema() const override { return base_.schema(); }

@@ -35,15 +35,15 @@ class Annotator {
   bool draw_boxes(const Tensor& boxes, BoxFormat format, const Value::List& class_names) {
     const std::vector<double> numbers = numbers_in(boxes);
     if (boxes.shape().rank() == 0 || boxes.shape()[boxes.shape().rank() - 1] != 4) return false;
-    const bool has_sizes = !has_corners(format);
     const double width = is_ratio(format) ? 1 : static_cast<double>(width_);
     const double height = is_ratio(format) ? 1 : static_cast<double>(height_);
     for (std::int64_t object = 0; 4 * object < std::ssize(numbers); ++object) {
-      const double* box = &numbers[4 * object];
+      const double* given = &numbers[4 * object];
+      const Box box = to_corners({given[0], given[1], given[2], given[3]}, format);
       const int left = column(box[0] / width);
       const int top = row(box[1] / height);
-      const int right = column((box[2] + (has_sizes ? box[0] : 0)) / width);
-      const int bottom = row((box[3] + (has_sizes ? box[1] : 0)) / height);
+      const int right = column(box[2] / width);
+      const int bottom = row(box[3] / height);
       const media::Rect rect = {top, left, std::max(bottom - top, 1), std::max(right - left, 1)};
       outline(rect, color(object));
       if (object < std::ssize(labels_)) tag(rect, object, class_names);

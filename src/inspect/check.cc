@@ -6,8 +6,11 @@
 #include <map>
 #include <mutex>
 
+#include "core/boxes.h"
 #include "core/error.h"
+#include "core/features.h"
 #include "core/parallel.h"
+#include "core/row.h"
 #include "inspect/contents.h"
 
 namespace feedline {
@@ -112,18 +115,46 @@ class Classes {
   std::map<std::int64_t, std::int64_t> counts_;
 };
 
+/// The image on which a field's boxes lie; null if it is not known.
+const Content* image_under(const Feature& boxes, const Schema& schema,
+                           const inspect::Contents& contents) {
+  if (boxes.image)
+    return schema.contains(*boxes.image) ? &contents[schema.position(*boxes.image)] : nullptr;
+  if (std::ranges::count(contents, Kind::image, &Content::kind) != 1) return nullptr;
+  return &*std::ranges::find(contents, Kind::image, &Content::kind);
+}
+
+/// The rows of the boxes that reach more than a pixel beyond their image, which rounding does not.
+Value::List boxes_outside(const Tensor& boxes, BoxFormat format, const Shape& image) {
+  const std::array extent = {static_cast<double>(image[1]), static_cast<double>(image[0])};
+  const std::vector<double> numbers = inspect::numbers_in(boxes);
+  Value::List rows;
+  for (std::int64_t at = 0; at + 4 <= std::ssize(numbers); at += 4) {
+    const Box box =
+        to_corners({numbers[at], numbers[at + 1], numbers[at + 2], numbers[at + 3]}, format);
+    bool is_inside = true;
+    for (std::size_t i = 0; i < box.size(); ++i) {
+      const double place = box[i] * (is_ratio(format) ? extent[i % 2] : 1);
+      is_inside &= place >= -1 && place <= extent[i % 2] + 1;
+    }
+    if (!is_inside) rows.emplace_back(at / 4);
+  }
+  return rows;
+}
+
 /// Thread-safe. Its report does not depend on the order of the samples.
 class Tally {
  public:
   explicit Tally(const Dataset& dataset) : dataset_(dataset), fields_(dataset.schema().size()) {}
 
-  void add(const inspect::Contents& contents) {
+  void add(std::int64_t index, const inspect::Contents& contents) {
     const std::scoped_lock lock(mutex_);
     for (std::size_t field = 0; field < contents.size(); ++field) {
       const Content& content = contents[field];
       fields_[field].sizes[{content.kind, content.shape.rank()}].add(content);
       if (inspect::is_label(dataset_.schema().at(field).name) && content.kind == Kind::array)
         fields_[field].classes.add(content.value);
+      note_boxes_outside(index, field, contents);
     }
   }
 
@@ -147,7 +178,13 @@ class Tally {
       Value::List counts = std::move(fields_[field].classes).report(inspect::class_names(dataset_));
       if (!counts.empty()) classes.append(name, std::move(counts));
     }
-    return {{"samples", dataset_.size()}, {"bad", bad}, {"fields", fields}, {"classes", classes}};
+    Value::List outside;
+    for (const auto& [place, entry] : outside_) outside.emplace_back(entry);
+    return {{"samples", dataset_.size()},
+            {"bad", bad},
+            {"outside", outside},
+            {"fields", fields},
+            {"classes", classes}};
   }
 
  private:
@@ -156,10 +193,26 @@ class Tally {
     Classes classes;
   };
 
+  void note_boxes_outside(std::int64_t index, std::size_t field,
+                          const inspect::Contents& contents) {
+    const auto& [name, feature] = dataset_.schema().at(field);
+    if (annotation_of(feature) != Annotation::boxes) return;
+    const Content* image = image_under(feature, dataset_.schema(), contents);
+    if (image == nullptr || image->kind != Kind::image || feature.box_format == BoxFormat::none)
+      return;
+    const Value::List rows = boxes_outside(contents[field].value, feature.box_format, image->shape);
+    if (rows.empty()) return;
+    outside_[{index, field}] = {{"index", index},
+                                {"source", source_of(*dataset_.reader(), index, field)},
+                                {"field", name},
+                                {"rows", rows}};
+  }
+
   const Dataset& dataset_;
   std::mutex mutex_;
   std::vector<Field> fields_;
   std::map<std::int64_t, std::string> bad_;
+  std::map<std::pair<std::int64_t, std::size_t>, Value::Map> outside_;
 };
 
 }  // namespace
@@ -177,7 +230,7 @@ Value::Map check(const Dataset& dataset, const CheckOptions& options) {
       if (std::optional<std::string> cause = decoder.read(index, contents)) {
         tally.add_bad(index, std::move(*cause));
       } else {
-        tally.add(contents);
+        tally.add(index, contents);
       }
     }
     progress.advance(end - begin);

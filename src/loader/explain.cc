@@ -49,7 +49,8 @@ std::string collation_lines(const BatchSpec& spec) {
 }  // namespace
 
 std::string explain_loader(const LoaderOptions& options, const BatchSpec& spec) {
-  return settings_line(options) + collation_lines(spec) + spec.dataset.explain();
+  return settings_line(options) + collation_lines(spec) + spec.batch_ops.explain() +
+         spec.dataset.explain();
 }
 
 }  // namespace feedline

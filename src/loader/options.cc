@@ -59,6 +59,8 @@ LoaderOptions complete_options(LoaderOptions options, std::int64_t dataset_size)
           INT32_MAX, batch_size);
   require(!options.batch_sampler || !(options.batch_size || options.sampler),
           "batch_sampler takes the place of batch_size and sampler");
+  if (options.sampler && options.sampler->for_size)
+    options.sampler = options.sampler->for_size(dataset_size);
   check_sampler(options.sampler, options.shuffle, dataset_size);
   check_sampler(options.batch_sampler, options.shuffle, dataset_size);
   require(options.max_errors >= 0, "max_errors must not be negative");

@@ -17,7 +17,7 @@
 namespace feedline::media::ffmpeg {
 
 /// Raise it, and rename the module's entry, with every change to this file.
-inline constexpr int kInterfaceVersion = 4;
+inline constexpr int kInterfaceVersion = 5;
 
 /// All that FFmpeg gets to see: it opens no file and no address.
 struct Input {
@@ -50,6 +50,8 @@ class AudioStream : public Object {
  public:
   virtual int rate() const = 0;
   virtual int channels() const = 0;
+  /// The time stamp of the first frame, or 0 if it has none.
+  virtual double start_seconds() const = 0;
   /// Passes over frames, and returns how many there were; so skip(INT64_MAX) is the exact length.
   /// Most of AAC, MP3, AC-3 and Opus is passed over without decoding it.
   virtual std::int64_t skip(std::int64_t frames) = 0;

@@ -49,6 +49,13 @@ std::string as_python(const Ops& ops) {
   return fmt::format("[{}]", fmt::join(items, ", "));
 }
 
+std::string as_python(const std::vector<Ops>& branches) {
+  std::vector<std::string> items;
+  items.reserve(branches.size());
+  for (const Ops& ops : branches) items.push_back(as_python(ops));
+  return fmt::format("[{}]", fmt::join(items, ", "));
+}
+
 std::string as_python(const Tensor& array) {
   if (!array) return "None";
   return fmt::format("<{} {}, {:016x}>", to_string(array.dtype()), to_string(array.shape()),

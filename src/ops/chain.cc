@@ -29,6 +29,8 @@ Chain::Chain(Feature input, const Ops& ops) {
 
 bool any_random(const Ops& ops) { return std::ranges::any_of(ops, &Op::is_random); }
 
+bool any_reads_boxes(const Ops& ops) { return std::ranges::any_of(ops, &Op::reads_boxes); }
+
 bool any_uses_sample_rate(const Ops& ops) {
   return std::ranges::any_of(ops, &Op::uses_sample_rate);
 }

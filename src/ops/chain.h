@@ -33,6 +33,7 @@ class Chain {
 };
 
 bool any_random(const Ops& ops);
+bool any_reads_boxes(const Ops& ops);
 bool any_uses_sample_rate(const Ops& ops);
 std::string describe(const Ops& ops);
 

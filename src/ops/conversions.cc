@@ -79,6 +79,14 @@ Ops read_ops(Name name, const Argument& argument) {
   return ops;
 }
 
+std::vector<Ops> read_branches(Name name, const Argument& argument) {
+  if (const auto* branches = argument.get_if<std::vector<Ops>>()) return *branches;
+  std::vector<Ops> branches;
+  for (const Value& item : value_holding<Value::List>(name, "a list of branches", argument).list())
+    branches.push_back(read_ops(name, item));
+  return branches;
+}
+
 /// Integers become int64, unless there is a float among them.
 Tensor read_array(Name name, const Argument& argument) {
   if (const auto* array = argument.get_if<Tensor>()) return *array;
@@ -151,6 +159,10 @@ Conversion<std::string> conversion(Of<std::string> /*type*/) {
 }
 
 Conversion<Ops> conversion(Of<Ops> /*type*/) { return held_as_is(Kind::ops, read_ops); }
+
+Conversion<std::vector<Ops>> conversion(Of<std::vector<Ops>> /*type*/) {
+  return held_as_is(Kind::branches, read_branches);
+}
 
 Conversion<LookupTable> conversion(Of<LookupTable> /*type*/) {
   return held_as_is(Kind::table, read_table);

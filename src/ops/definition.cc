@@ -20,17 +20,17 @@ void require_known(const std::vector<OpOption>& options, const Arguments& argume
 /// Other defaults are written out, so that a cache does not outlive a change of one.
 bool is_left_off(const OpOption& option, const Argument& argument) {
   const auto* value = argument.get_if<Value>();
-  return value != nullptr && option.default_value && *value == *option.default_value &&
-         (value->is_null() || *value == Value(false));
+  if (value == nullptr || !option.default_value) return false;
+  if (option.default_value->is_null() && *value == Value(Value::List())) return true;
+  return *value == *option.default_value && (value->is_null() || *value == Value(false));
 }
 
 /// It is made from the struct, so that `8` and `(8, 8)` read alike where they mean the same.
 std::string python_call(const OpDefinition& definition, const std::any& values) {
   std::vector<std::string> parts;
-  std::size_t by_position = 0;
-  for (const OpOption& option : definition.options) {
+  for (std::size_t position = 0; const OpOption& option : definition.options) {
     const Argument argument = option.get(values);
-    if (!option.default_value && by_position++ < definition.positional) {
+    if (position++ < definition.positional && !option.default_value) {
       parts.push_back(to_string(argument));
     } else if (!is_left_off(option, argument)) {
       parts.push_back(option.name + "=" + to_string(argument));

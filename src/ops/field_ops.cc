@@ -34,6 +34,7 @@ void FieldOps::append(const Dataset& dataset, const Ops& more, const MapOptions&
     following_[0].annotations.forget_names();
   }
   Annotations annotations(dataset, field, options, motion, describe(more));
+  if (any_reads_boxes(more)) annotations.show_boxes_to_ops();
   Feature result = chain_->output();
   annotations.declare(result, schema_);
   if (!annotations.empty()) following_.push_back({std::move(annotations), first, ops_.size()});
@@ -60,7 +61,7 @@ std::vector<PlannedStep> FieldOps::steps() const {
       site.temporaries.append(audio::rate_field().name, audio::rate_field().value);
     }
     if (!is_followed && call != following_.end() && call->first < link.end) {
-      steps.push_back({start_moves()});
+      steps.push_back({start_moves(call->annotations)});
       is_followed = true;
     }
     if (is_followed) site.temporaries.append(moves_field().name, moves_field().value);

@@ -36,6 +36,10 @@ Ops specialized(const Dataset& dataset, const std::string& field, Ops ops) {
   return ops;
 }
 
+Ops::const_iterator first_to_read_boxes(const Ops& ops) {
+  return std::ranges::find_if(ops, [](const OpPtr& op) { return op && op->reads_boxes(); });
+}
+
 Feature narrowed_by_samples(const Reader& reader, std::size_t field) {
   std::vector<Feature> seen;
   SchemaInference::probe(reader.size(), [&](std::int64_t index) {
@@ -64,6 +68,12 @@ Schema narrowed_schema(const FieldOps& ops) {
 Dataset Dataset::map(std::string_view field, const Ops& ops, const MapOptions& options) const {
   MapOptions own = options;
   if (own.to == field) own.to.clear();
+  // Only at the end of a call is it known how a photo's boxes were turned with it.
+  if (const auto split = first_to_read_boxes(ops); split > ops.begin() && split < ops.end()) {
+    const Dataset before = map(field, Ops(ops.begin(), split), own);
+    const std::string result = own.to.empty() ? std::string(field) : std::exchange(own.to, {});
+    return before.map(result, Ops(split, ops.end()), own);
+  }
   const auto* last = dynamic_cast<const FieldMap*>(reader_.get());
   const bool continues =
       last != nullptr && own.to.empty() && !ops.empty() && last->ops().output() == field;

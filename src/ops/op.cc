@@ -51,6 +51,8 @@ OpPtr Op::fused_with(const Op& /*next*/) const { return nullptr; }
 
 std::string Op::explain() const { return describe(); }
 
+bool Op::reads_boxes() const { return false; }
+
 bool Op::uses_sample_rate() const { return false; }
 
 StepPtr Op::step(const OpSite& site) const { return std::make_shared<ApplyStep>(*this, site); }

@@ -21,7 +21,9 @@ void check_definition(const OpDefinition& definition) {
   require(!definition.name.empty() && definition.factory.make, "an op needs a name and a factory");
   const std::vector<OpOption>& options = definition.options;
   const auto is_required = [](const OpOption& option) { return !option.default_value; };
-  require(std::ranges::is_partitioned(options, is_required),
+  const auto by_position =
+      std::span(options).first(std::min(definition.positional, options.size()));
+  require(std::ranges::is_partitioned(by_position, is_required),
           "{}: the options that are required must come first", definition.name);
   for (const OpOption& option : options) {
     require(std::ranges::count(options, option.name, &OpOption::name) == 1,

@@ -17,7 +17,7 @@ Reader::Location file_of(const Dataset& dataset, std::int64_t index) {
   return dataset.reader()->locate(index, 0, 0);
 }
 
-Stems stems_of(const Dataset& dataset, bool with_folders) {
+Stems stems_of(const Dataset& dataset, bool with_folders, const Stems& suffixes = {}) {
   Stems stems;
   for (std::int64_t index = 0; index < dataset.size(); ++index) {
     const Reader::Location file = file_of(dataset, index);
@@ -25,6 +25,10 @@ Stems stems_of(const Dataset& dataset, bool with_folders) {
     require(!name.empty(), "match='stem' needs samples that have file names");
     stems.emplace_back(storage::without_extension(with_folders ? std::string_view(name)
                                                                : storage::base_name(name)));
+    std::string& stem = stems.back();
+    const auto suffix =
+        std::ranges::find_if(suffixes, [&](const auto& one) { return stem.ends_with(one); });
+    if (suffix != suffixes.end()) stem.resize(stem.size() - suffix->size());
   }
   return stems;
 }
@@ -66,7 +70,7 @@ bool share_any(const Stems& some, const Stems& others) {
 
 /// For each of `wanted`, its place in `offered`, which are the stems of `other`.
 std::vector<std::int64_t> partners(const Dataset& dataset, const Stems& wanted,
-                                   const Dataset& other, const Stems& offered) {
+                                   const Dataset& other, const Stems& offered, bool may_lack) {
   const Positions positions = positions_of(offered);
   if (positions.size() != offered.size()) {
     fail<DataError>("{}: another file has the same stem, so it cannot be paired",
@@ -75,13 +79,14 @@ std::vector<std::int64_t> partners(const Dataset& dataset, const Stems& wanted,
   std::vector<std::int64_t> order;
   for (const std::string& stem : wanted) {
     const auto found = positions.find(stem);
-    if (found == positions.end()) {
+    if (found == positions.end() && !may_lack) {
       fail<DataError>(
           "{}: the other dataset has no file with this stem; match=\"position\" pairs "
-          "files whatever their names",
+          "files whatever their names, strip= takes suffixes off, and missing=\"drop\" leaves such "
+          "files out",
           dataset.source(std::ssize(order)));
     }
-    order.push_back(found->second);
+    order.push_back(found != positions.end() ? found->second : -1);
   }
   return order;
 }
@@ -111,20 +116,23 @@ std::optional<Scan> scan_behind(const Dataset& dataset) {
 
 }  // namespace
 
-Dataset pair_by_stem(const Dataset& first, const Dataset& other) {
-  Stems left = stems_of(first, false);
-  Stems right = stems_of(other, false);
+std::vector<std::int64_t> match_stems(const Dataset& first, const Dataset& other,
+                                      const StemOptions& options) {
+  Stems left = stems_of(first, false, options.strip);
+  Stems right = stems_of(other, false, options.strip);
   if (!are_distinct(left) || !are_distinct(right)) {
-    left = stems_of(first, true);
-    right = stems_of(other, true);
+    left = stems_of(first, true, options.strip);
+    right = stems_of(other, true, options.strip);
   }
-  if (!share_any(left, right)) {
+  if (options.strip.empty() && !share_any(left, right)) {
     left = without_common_suffix(std::move(left));
     right = without_common_suffix(std::move(right));
   }
-  std::vector<std::int64_t> order = partners(first, left, other, right);
-  partners(other, right, first, left);
-  return other.take(std::move(order));
+  // If nothing pairs, the names are at fault, and not some missing files.
+  const bool may_lack = options.drops_missing && share_any(left, right);
+  std::vector<std::int64_t> order = partners(first, left, other, right, may_lack);
+  partners(other, right, first, left, may_lack);
+  return order;
 }
 
 Dataset pair_if_scanned(const Dataset& first, const Dataset& other) {
@@ -140,7 +148,7 @@ Dataset pair_if_scanned(const Dataset& first, const Dataset& other) {
   require(left->is_whole && right->is_whole,
           "the files' names do not pair in this order: zip the whole folders first, or give "
           "match=\"stem\" or match=\"position\"");
-  return pair_by_stem(first, other);
+  return other.take(match_stems(first, other, {}));
 }
 
 }  // namespace feedline

@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <numeric>
+
 #include "core/error.h"
 #include "core/row.h"
 #include "core/view.h"
@@ -29,9 +32,32 @@ class Zip final : public Combination {
   }
 };
 
+std::vector<Dataset> paired_by_stem(std::vector<Dataset> parts, const StemOptions& options) {
+  std::vector<std::vector<std::int64_t>> orders(1, std::vector<std::int64_t>(parts[0].size()));
+  std::iota(orders[0].begin(), orders[0].end(), 0);
+  for (std::size_t i = 1; i < parts.size(); ++i)
+    orders.push_back(match_stems(parts[0], parts[i], options));
+  std::vector<std::int64_t> complete = orders[0];
+  std::erase_if(complete, [&](std::int64_t index) {
+    return std::ranges::any_of(orders, [&](const auto& order) { return order[index] < 0; });
+  });
+  // If the first is whole it stays as it is, so that it keeps its fingerprint.
+  for (std::size_t i = complete == orders[0] ? 1 : 0; i < parts.size(); ++i) {
+    std::vector<std::int64_t> kept(complete.size());
+    std::ranges::transform(complete, kept.begin(),
+                           [&](std::int64_t index) { return orders[i][index]; });
+    parts[i] = parts[i].take(std::move(kept));
+  }
+  return parts;
+}
+
 }  // namespace
 
-Dataset zip(const std::vector<Dataset>& datasets, Match match) {
+Dataset zip(const std::vector<Dataset>& datasets, Match match, const StemOptions& stems) {
+  if (!stems.strip.empty() || stems.drops_missing) {
+    require(match != Match::position, "strip and missing are for match='stem'");
+    match = Match::stem;
+  }
   require(!datasets.empty(), "give at least one dataset");
   Schema schema;
   for (const Dataset& dataset : datasets) {
@@ -41,9 +67,8 @@ Dataset zip(const std::vector<Dataset>& datasets, Match match) {
       schema.append(name, feature);
     }
   }
-  std::vector<Dataset> parts = datasets;
+  std::vector<Dataset> parts = match == Match::stem ? paired_by_stem(datasets, stems) : datasets;
   for (std::size_t i = 1; i < parts.size(); ++i) {
-    if (match == Match::stem) parts[i] = pair_by_stem(parts[0], parts[i]);
     if (match == Match::automatic) parts[i] = pair_if_scanned(parts[0], parts[i]);
     require(parts[i].size() == parts[0].size(), "cannot zip datasets of {} and {} samples",
             parts[0].size(), parts[i].size());

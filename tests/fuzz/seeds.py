@@ -85,6 +85,7 @@ def messages(folder):
     integers, floats = w.field(1, w.field(2, 2) + w.field(4, b"\1\2")), w.field(1, w.field(3, 0.5))
     yield image + integers + w.field(1, w.field(3, 0.5) * 2) + integers
     yield w.field(1, w.field(2, 4) + w.field(6, b"jpeg")) + floats + floats
+    yield w.field(1, 1) + w.field(2, w.field(2, w.field(1, 3))) + w.field(5, 0.5)
 
 
 def archives(folder):
@@ -130,6 +131,16 @@ def coco(folder):
     yield json.dumps(document).replace("1", '"x"').encode()
 
 
+def detection(folder):
+    yield b"path: .\ntrain: [., a.txt]\nnames: {0: a}\nkpt_shape: [2, 3]\nflip_idx: [1, 0]\n"
+    yield b"classes = 1\nnames = a.txt\n"
+    yield from (b"0 0.5 0.5 0.2 0.2 0.1 0.1 2\n", b"1 0.1 0.1 0.9 0.2 0.5 0.8\r\n")
+    box = b"<bndbox><xmin>0</xmin><ymin>1</ymin><xmax>2</xmax><ymax>2</ymax></bndbox>"
+    yield (
+        b"<annotation><object><name>a</name><difficult>1</difficult>%s</object></annotation>" % box
+    )
+
+
 def settings(folder):
     yield from (bytes([kind]) + text for kind in range(8) for text in (b"1.5GiB", b'{"a":[1]}'))
     yield from (b"(3, 2L)", b"a{01..3}{b,c}", b"s3://a/b/../c d", b"http://a:b@c/d%20?e=f")
@@ -148,7 +159,7 @@ def video(folder):
 def main(output):
     shutil.copytree(Path(__file__).parent / "seeds", output, dirs_exist_ok=True)
     targets = archives, arrays, coco, lists, messages, images, records, settings, audio, tables
-    for target in (*targets, jpeg, video):
+    for target in (*targets, detection, jpeg, video):
         (output / target.__name__).mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory() as folder:
             for number, file in enumerate(target(Path(folder))):

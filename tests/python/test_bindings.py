@@ -55,6 +55,15 @@ def mapped(path, *ops):
     return dataset, fl.readers.file(path, field="image").map("image", *twins)
 
 
+def test_a_mosaic(photos):
+    ours, twin = mapped(photos, ("image.decode", {}))
+    given = {"size": [40, 50], "p": 0.9, "tile_size": 30, "fill": [1, 2, 3]}
+    mosaics = call("fl_dataset_mosaic", ours, options(**given))
+    loader = call("fl_loader_create", mosaics, options(batch_size=5))
+    images = call("fl_batch_tensor", call("fl_loader_next", loader, c.c_double(-1)), b"image")
+    assert np.array_equal(to_array(images), next(iter(fl.Loader(twin.mosaic(**given), 5)))["image"])
+
+
 OPS = [
     ("image.resize", {"size": 20, "max_size": 25, "interpolation": "bicubic"}),
     ("image.resize", {"size": [9, 14], "antialias": False}),

@@ -23,7 +23,7 @@ import writers as w
 from images import encode, make_image
 from programs import ROOT, java, output, run
 from support import write
-from videos import write_video
+from videos import write_film, write_video
 from waveforms import manifest, stored, waveform
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -80,6 +80,9 @@ def world(tmp_path_factory):
     clip = write_video(folder / "kinetics/train/run/a.mp4", 32).read_bytes()
     speech = stored(waveform(8000), 8000, "FLAC")
     class_folders = "imagenet/train", "imagenet/val", "train", "photos"
+    masks = ["masks/1.png", "VOC2012/SegmentationClass/1.png"]
+    masks += [f"cityscapes/gtFine/train/ulm/1_gtFine_{kind}.png" for kind in ("labelIds", "color")]
+    write_film(folder / "talks/a.mp4", waveform(32000), 16000)
     files = {
         **{f"{root}/{i % 2}/{i}.jpg": PHOTO for root in class_folders for i in range(16)},
         **{f"frames/a/{i}.jpg": PHOTO for i in range(32)},
@@ -94,7 +97,13 @@ def world(tmp_path_factory):
         "records/train-0": w.tfrecord([record]),
         "labels.csv": b"photos/0/0.jpg,3\n",
         "patients.csv": b"age,weight,label\n61,72.5,1\n",
-        "masks/1.png": encode(np.ones((260, 300), np.uint8)),
+        **dict.fromkeys(masks, encode(np.ones((260, 300), np.uint8))),
+        **{f"pets/images/{split}/1.jpg": PHOTO for split in ("train", "val")},
+        **{f"pets/labels/{split}/1.txt": b"0 0.5 0.5 0.5 0.3" for split in ("train", "val")},
+        "pets/data.yaml": b"train: images/train\nval: images/val\nnames: [cat]",
+        "VOC2012/JPEGImages/1.jpg": PHOTO,
+        "VOC2012/ImageSets/Segmentation/train.txt": b"1",
+        "cityscapes/leftImg8bit/train/ulm/1_leftImg8bit.png": encode(make_image(260, 300)),
         "a.flac": speech,
         "train_manifest.json": manifest(json.loads(all_code("json")[0])),
         "speech/0.tar": w.tar([("a.flac", speech)]),

@@ -107,6 +107,16 @@ def test_the_coming_files_are_asked_for_early_and_once(tmp_path, url, proxy):
     assert max(asked.values()) == 1
 
 
+def test_a_mosaics_tiles_are_asked_for_early(tmp_path, url, proxy):
+    names = [f"{i}.jpg" for i in range(300)]
+    write(tmp_path, dict.fromkeys(names, encode(make_image(8, 8), "JPEG")))
+    write(tmp_path, {"list.txt": "\n".join(names).encode()})
+    mosaics = fl.open(f"{url}/list.txt").mosaic(8)[:60]
+    with fl.Loader(mosaics, 1, num_threads=1, prefetch=1) as loader:
+        next(iter(loader))
+        wait_until(lambda: len({request.path for request in proxy.requests}) > 120)
+
+
 def wait_until(condition):
     deadline = time.monotonic() + 30
     while not condition():

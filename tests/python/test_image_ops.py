@@ -7,8 +7,6 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
-from scipy.stats import ks_2samp
 from torchvision.transforms import InterpolationMode, v2
 from torchvision.transforms.v2 import functional as F
 
@@ -16,27 +14,10 @@ import feedline as fl
 from feedline import image as ops
 from images import encode, make_image
 from support import apply, draws, error
+from vision import assert_same_distribution, coordinates, vision, with_pillow
 
 sides = st.integers(1, 70)
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
-
-
-def vision(function, pixels, *args, **kwargs):
-    """torchvision's result for HWC pixels."""
-    return function(torch.tensor(pixels).permute(2, 0, 1), *args, **kwargs).permute(1, 2, 0).numpy()
-
-
-def with_pillow(function, pixels, *args, **kwargs):
-    return np.asarray(function(Image.fromarray(pixels), *args, **kwargs))
-
-
-def coordinates(height, width):
-    return np.dstack(np.mgrid[:height, :width]).astype(np.float32)
-
-
-def assert_same_distribution(ours, theirs):
-    for a, b in zip(np.transpose(ours), np.transpose(theirs), strict=True):
-        assert ks_2samp(a, b).pvalue > 1e-3
 
 
 @pytest.fixture(autouse=True)

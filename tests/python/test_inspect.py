@@ -75,6 +75,18 @@ def test_check_lists_bad_images_classes_and_sizes(photos):
     assert "\x1b" not in text
 
 
+def test_check_and_show_know_yolos_boxes(tmp_path):
+    labels = {"a": b"0 0.5 0.5 1 1\n", "b": b"1 0.5 0.5 0.2 0.2\n1 0.9 0.5 0.4 0.2\n", "c": b"x"}
+    write(tmp_path, {f"labels/{name}.txt": lines for name, lines in labels.items()})
+    write(tmp_path, {f"images/{name}.png": encode(np.zeros((64, 64), np.uint8)) for name in labels})
+    report = check(tmp_path)
+    assert [(found["index"], found["rows"]) for found in report["outside"]] == [(1, [1])]
+    assert "c.txt: line 1" in causes(report)[2]
+    assert "b.png: rows [1] of 'boxes'" in feedline("check", tmp_path).stdout
+    sheet = fl.open(tmp_path, box_format="cxcywh_ratio").show([1], size=64).pixels
+    assert sheet[EDGE + 37, EDGE + 32].any() and not sheet[EDGE + 50, EDGE + 32].any()
+
+
 def test_check_lists_missing_files_and_a_set_that_is_all_bad(tmp_path):
     write(tmp_path, {"a.jpg": b"", "list.txt": b"a.jpg 0.5\nb.jpg 1.5\n"})
     assert list(causes(check(tmp_path / "list.txt"))) == [0, 1]

@@ -70,6 +70,19 @@ def test_scanned_folders_pair_by_name(tmp_path, left, right):
     assert sorted(names(fl.zip(images, masks))) == sorted(pairs)
 
 
+def test_suffixes_are_stripped_and_files_without_a_partner_dropped(tmp_path):
+    left = [f"ulm/{i}_leftImg8bit.png" for i in (1, 2, 3)]
+    right = [f"ulm/{i}_gtFine_{kind}.png" for i in (1, 3, 4) for kind in ("labelIds", "color")]
+    images, masks = twins(tmp_path, left, right)
+    strip = ["_leftImg8bit", "_gtFine_labelIds"]
+    with pytest.raises(fl.DataError, match=r'2_leftImg8bit\.png.*missing="drop"'):
+        fl.zip(images, masks, strip=strip)
+    pairs = pickle.loads(pickle.dumps(fl.zip(images, masks, strip=strip, missing="drop")))
+    assert names(pairs) == [(left[0], right[0]), (left[2], right[2])]
+    with pytest.raises(fl.DataError, match="no file with this stem"):
+        fl.zip(images, masks, strip="_other", missing="drop")
+
+
 def test_names_that_disagree(tmp_path):
     images, masks = twins(tmp_path, ["1.jpg", "2.jpg"], ["10.png", "20.png"])
     with pytest.raises(fl.DataError, match=r'1\.jpg.*match="position"'):

@@ -57,5 +57,7 @@ def test_the_faces_and_modules_keep_to_their_interfaces(folder, lent):
 def test_the_pipeline_knows_no_modality():
     for path in (ROOT / "src/pipeline").iterdir():
         text = path.read_text()
-        assert not re.search(r"image|pixel|audio|video|jpeg|box|mask|gpu|dynamic(_pointer)?_cast", text, re.I), path
+        assert not re.search(
+            r"image|pixel|audio|video|jpeg|box|mask|gpu|dynamic(_pointer)?_cast", text, re.I
+        ), path
         assert set(re.findall(r'#include "(\w+)/', text)) <= {"core", "pipeline"}, path

@@ -95,11 +95,13 @@ def test_coco(tmp_path):
         "val2017/000000000139.jpg": JPEG,
     }
     write(tmp_path, files)
-    for options in {}, {"split": "train"}:
-        with pytest.raises(fl.DataError, match=r"a COCO dataset: .*instances_train2017\.json"):
-            fl.open(tmp_path, **options)
-    train = fl.open(tmp_path / "annotations/instances_train2017.json")
-    assert [sample["boxes"].tolist() for sample in train] == [[[1, 2, 3, 4]], []]
+    with pytest.raises(fl.OptionError, match="splits train2017, val2017: choose one"):
+        fl.open(tmp_path)
+    for train in (
+        fl.open(tmp_path, split="train"),
+        fl.open(tmp_path / "annotations/instances_train2017.json"),
+    ):
+        assert [sample["boxes"].tolist() for sample in train] == [[[1, 2, 3, 4]], []]
     assert labels(fl.open(tmp_path / "train2017")) == [0, 0]
 
 
@@ -238,29 +240,34 @@ def test_img2dataset(tmp_path, output_format):
     ] * 4
 
 
+def test_a_folder_above_a_root_is_no_class_folder(data):
+    with pytest.raises(fl.DataError, match=r"no folder of classes.* VOC dataset: open .*datumaro"):
+        fl.open(data / "voc")
+    assert len(fl.readers.file(data / "voc")) > 0
+
+
 @pytest.mark.parametrize(
-    ("folder", "layout"),
+    "files",
     [
-        ("yolo/roboflow", "YOLO"),
-        ("yolo/roboflow/train", "YOLO"),
-        ("voc/datumaro", "VOC"),
-        ("voc", "VOC"),
-        ("coco/datumaro", "COCO"),
+        {"valid/a.jpg": b"", "valid/_annotations.coco.json": coco("a.jpg")},
+        {
+            "val2017/a.jpg": b"",
+            "annotations/captions_val2017.json": b"{}",
+            "annotations/instances_train2017.json": coco("b.jpg"),
+            "annotations/instances_val2017.json": coco("a.jpg"),
+        },
     ],
 )
-def test_real_roots_are_no_class_folders(data, folder, layout):
-    with pytest.raises(fl.DataError, match=f"no folder of classes.* {layout} dataset"):
-        fl.open(data / folder)
-    assert len(fl.readers.file(data / folder)) > 0
+def test_the_root_of_a_coco_dataset(tmp_path, files):
+    dataset = fl.open(write(tmp_path, files), split="val")
+    assert dataset.source(0).endswith("/a.jpg") and "boxes" in dataset[0]
 
 
 @pytest.mark.parametrize(
     ("files", "layout"),
     [
-        (dict.fromkeys(["images/train/a.jpg", "labels/train/a.txt"], b""), "YOLO"),
         (dict.fromkeys(["obj.data", "obj_train_data/a.jpg", "obj_train_data/a.txt"], b""), "YOLO"),
         ({"images/a.jpg": b"", "result.json": coco("a.jpg")}, "COCO"),
-        ({"train/a.jpg": b"", "train/_annotations.coco.json": coco("a.jpg")}, "COCO"),
         (
             {"images/a.jpg": b"", "metadata.csv": b"file_name,label\nimages/a.jpg,3\n"},
             "imagefolder",

@@ -354,6 +354,48 @@ def many_members_of_one_sample():
     assert len(fl.open(saved("a.tar", w.tar((f"a.{i}", b"") for i in range(MANY))))[0]) == MANY
 
 
+def described(text):
+    fl.readers.yolo(saved("data.yaml", b"train: images\nnames: " + text.encode()))
+
+
+def labelled(reader, name, head, zeros=0):
+    saved("a.png", encode(make_image()))
+    saved(name, head, zeros)
+    return reader(".")[0]
+
+
+@refused("nested more than")
+def depth_of_yaml():
+    described(nested(DEEP))
+
+
+@refused("limit of 2 MiB")
+def size_of_yaml():
+    described("a" * (2 << 20))
+
+
+@refused("it has no images")
+def many_names_in_yaml():
+    Path("images").mkdir()
+    described("".join(f"\n {i}: n{i}" for i in range(MANY)))
+
+
+@refused("limit of 16 MiB")
+def size_of_xml():
+    labelled(fl.readers.voc, "a.xml", b"<annotation>", HUGE)
+
+
+@refused("not valid XML")
+def depth_of_xml():
+    labelled(fl.readers.voc, "a.xml", b"<annotation>" + b"<a>" * 10 * DEEP)
+
+
+@taken
+def many_yolo_objects():
+    lines = b"".join(b"%d 0.5 0.5 1 1\n" % i for i in range(MANY))
+    assert len(labelled(fl.readers.yolo, "a.txt", lines)["labels"]) == MANY
+
+
 @taken
 def many_arrays():
     buffer, array = io.BytesIO(), w.npy(0)

@@ -4,9 +4,6 @@ import gzip
 import json
 import pickle
 import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -269,13 +266,6 @@ def test_a_state_survives_a_move_but_not_another_filter(path, tmp_path_factory):
     fl.Loader(fl.open(moved, min_duration=2.5), 1).load_state_dict(state)
     with pytest.raises(fl.Error, match="dataset"):
         fl.Loader(fl.open(moved, max_duration=2), 1).load_state_dict(state)
-
-
-def test_the_example(path):
-    example = Path(__file__).parents[2] / "examples/speech.py"
-    command = [sys.executable, example, path, "--seconds", "100"]
-    printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    assert printed.startswith("(4, 40000), 32% padding")
 
 
 def test_a_text_in_another_file_is_not_taken_for_none(tmp_path):

@@ -51,7 +51,16 @@ def test_the_registry_and_open_know_no_formats_options():
     files = [*(ROOT / "src/formats/registry").iterdir(), ROOT / "bindings/python/feedline/_open.py"]
     quoted = {word for path in files for word in re.findall(r'"(\w+)"', path.read_text())}
     options = {option for _, table in _native.formats().values() for option, *_ in table}
-    assert quoted & options == {"dtypes", "dtype"}  # An option's type, and a Feature's attribute.
+    # An option's type, a Feature's attribute, and an argument of `open` itself.
+    assert quoted & options == {"dtypes", "dtype", "split"}
+
+
+def test_options_of_one_name_can_share_a_flag():
+    kinds = {tuple(option[:2]) for _, table in _native.formats().values() for option in table}
+    lists = {name for name, kind in kinds if kind in ("strings", "paths", "dtypes")}
+    switches = {name for name, kind in kinds if kind == "bool"}
+    assert all(kind in ("strings", "paths", "dtypes") for name, kind in kinds if name in lists)
+    assert all(kind == "bool" for name, kind in kinds if name in switches)
 
 
 def test_it_exists_in_python_and_the_reference(points):

@@ -25,7 +25,7 @@ every_op = pytest.mark.parametrize("name", OPS)
 CANDIDATES = {
     "boolean": [True, False],
     "integer": [3, 5, 7, 21, 8000, 16000],
-    "number": [0.25, 0.125, 3],
+    "number": [0.25, 0.125, 3, 1],
     "text": ["a", "b"],
     "dtype": ["float16", "int16", "int32"],
     "device": [],
@@ -35,8 +35,22 @@ CANDIDATES = {
     "table": [[[1, 2], [3, 4]], [[1, 2], [3, 5]]],
     "feature": [{"dtype": "int16", "shape": [None, 2]}],
 }
+CANDIDATES["branches"] = [[ops, ops[:1]] for ops in CANDIDATES["ops"]]
+# What an op needs besides its required options, if it is to take each of the others.
+STARTS = {
+    "array.clip": {"min": 0},
+    "audio.log_mel": {"style": "kaldi"},
+    "image.rand_augment": {"policy": "timm"},
+}
+
+
+def make_all(calls):
+    return [make(call["op"], {key: call[key] for key in call if key != "op"}) for call in calls]
+
+
 FROM_JSON = {
-    "ops": lambda calls: [make(c["op"], {k: c[k] for k in c if k != "op"}) for c in calls],
+    "ops": make_all,
+    "branches": lambda branches: list(map(make_all, branches)),
     "feature": lambda parts: fl.Feature(**parts),
 }
 
@@ -61,7 +75,8 @@ def is_accepted(name, arguments):
 
 def candidates(option):
     is_choice = option.kind == "text" and option.words
-    return option.words + ([] if is_choice else CANDIDATES[option.kind])
+    values = option.words + ([] if is_choice else CANDIDATES[option.kind])
+    return values + [[value, value] for value in values if option.is_list]
 
 
 @functools.cache
@@ -70,11 +85,12 @@ def calls(name):
     required = [option for option in OPS[name].options if option.required]
     combinations = itertools.product(*map(candidates, required))
     starts = (dict(zip((o.name for o in required), values, strict=True)) for values in combinations)
+    starts = (start | STARTS.get(name, {}) for start in starts)
     found = [next(start for start in starts if is_accepted(name, start))]
     for option in reversed(required):
         found.append(changed(name, found[-1], option))
     for option in OPS[name].options:
-        if not option.required and candidates(option):
+        if option.name not in found[0] and candidates(option):
             found.append(changed(name, found[-1], option))
     return found
 

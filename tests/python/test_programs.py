@@ -10,8 +10,9 @@ import pytest
 from PIL import Image
 
 from images import encode, make_image
-from programs import BUILD, ROOT, run
+from programs import BUILD, ROOT, output, run
 from support import write
+from waveforms import manifest, stored
 
 
 @pytest.fixture(scope="module")
@@ -69,10 +70,20 @@ def test_exit_statuses(tmp_path):
         assert run("feedline", *wrong).returncode == 2
 
 
+def losses_of(example, *arguments):
+    printed = output(sys.executable, ROOT / f"examples/{example}.py", *arguments)
+    return [float(loss) for loss in re.findall(r"loss ([\d.]+)", printed)]
+
+
 def test_the_torch_example_learns(stripes):
-    output = run(sys.executable, ROOT / "examples/train_torch.py", stripes, "--size=32").stdout
-    losses = [float(loss) for loss in re.findall(r"loss ([\d.]+)", output)]
+    losses = losses_of("train_torch", stripes, "--size=32")
     assert len(losses) == 10 and losses[-1] < losses[0] / 3
+
+
+def test_timms_recipe_learns(stripes):
+    """Mixed and smoothed labels keep the loss from coming near 0."""
+    losses = losses_of("classification", stripes, "--size=32")
+    assert np.mean(losses[-5:]) < 0.85 * losses[0]
 
 
 def test_the_cpp_example(stripes):
@@ -98,11 +109,29 @@ def test_index_and_cache(tmp_path):
 def test_the_fashion_mnist_example_learns():
     if not Path("/usr/share/datasets/fashion-mnist").is_dir():
         pytest.skip("the package dataset-fashion-mnist is not installed")
-    output = run(sys.executable, ROOT / "examples/fashion_mnist.py").stdout
-    assert float(re.findall(r"accuracy ([\d.]+)%", output)[-1]) >= 85
+    printed = output(sys.executable, ROOT / "examples/fashion_mnist.py")
+    assert float(re.findall(r"accuracy ([\d.]+)%", printed)[-1]) >= 85
 
 
-def test_the_detection_example(data):
-    annotations = data / "coco/mmpose/test_coco.json"
-    output = run(sys.executable, ROOT / "examples/detection.py", annotations).stdout
-    assert output.startswith("(4, 3, 512, 512)") and "person" in output
+def test_the_detection_example_learns(tmp_path):
+    rng, files = np.random.default_rng(0), {"classes.txt": b"red\ngreen\n"}
+    for i in range(64):
+        pixels, (x, y) = make_image(48, 48, i) // 4, rng.integers(0, 24, 2)
+        pixels[y : y + 24, x : x + 24, i % 2] = 250
+        files[f"images/{i}.jpg"] = encode(pixels, "JPEG")
+        files[f"labels/{i}.txt"] = f"{i % 2} {(x + 12) / 48} {(y + 12) / 48} 0.5 0.5".encode()
+    losses = losses_of("detection", write(tmp_path, files), "--size=64")
+    assert losses[-1] < losses[0] / 3
+
+
+def test_the_speech_example_learns(tmp_path):
+    """Each letter is a tone."""
+    rng, files, lines = np.random.default_rng(0), {}, []
+    for i in range(32):
+        letters = rng.permutation(5)[: rng.integers(3, 6)]
+        tones = np.sin(np.outer(0.1 + 0.4 * letters, np.arange(2000))).ravel()
+        files[f"{i}.wav"] = stored(tones / 2 + rng.normal(0, 0.01, len(tones)), 16000)
+        lines.append({"audio_filepath": f"{i}.wav", "text": bytes(list(97 + letters)).decode()})
+    write(tmp_path, files | {"a.json": manifest(*lines)})
+    losses = losses_of("speech", tmp_path / "a.json", "--seconds=3")
+    assert losses[-1] < losses[0] / 10

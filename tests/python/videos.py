@@ -43,6 +43,22 @@ def write_video(
     return path
 
 
+def write_film(path, sound, rate, codec="aac", delay=0):
+    """Two seconds at 25 frames a second, with mono `sound` from sample `delay` on."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with av.open(str(path), "w") as file:
+        video = file.add_stream("libx264", rate=25, height=48, width=64)
+        track = file.add_stream(codec, rate, layout="mono")
+        for number, pixels in enumerate(moving(50)):
+            frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
+            frame.pts, frame.time_base = number, Fraction(1, 25)
+            file.mux(video.encode(frame))
+        samples = av.AudioFrame.from_ndarray((sound.T * 32767).astype(np.int16), "s16", "mono")
+        samples.sample_rate, samples.pts, samples.time_base = rate, delay, Fraction(1, rate)
+        file.mux(video.encode() + track.encode(samples) + track.encode())
+    return path
+
+
 def straight(path, stream=None):
     with av.open(str(path)) as file:
         chosen = file.streams.best("video") if stream is None else file.streams[stream]

@@ -12,7 +12,12 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-SOURCES = ("modules/cuda/", "src/gpu/arithmetic.h", "modules/ffmpeg/nvdec", "modules/ffmpeg/decoder")
+SOURCES = (
+    "modules/cuda/",
+    "src/gpu/arithmetic.h",
+    "modules/ffmpeg/nvdec",
+    "modules/ffmpeg/decoder",
+)
 
 
 def main(build: Path) -> int:

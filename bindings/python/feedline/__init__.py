@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from feedline import _runtime  # noqa: F401
 
 # isort: split
-from feedline import _general_ops, _native, array, audio, image, readers, video
+from feedline import _general_ops, _native, array, audio, batch, image, readers, video
 from feedline._batch import Batch
 from feedline._combine import concat, mix, zip
 from feedline._config import configure
@@ -33,7 +33,7 @@ from feedline._general_ops import *  # noqa: F403
 from feedline._loader import Loader, SkippedSample
 from feedline._op import Op
 from feedline._open import open
-from feedline._samplers import BatchSampler, Sampler, bucketed, weighted
+from feedline._samplers import BatchSampler, Sampler, bucketed, repeated_augmentation, weighted
 from feedline._sheet import Sheet
 
 if TYPE_CHECKING:
@@ -61,6 +61,7 @@ __all__ = [
     "StorageError",
     "array",
     "audio",
+    "batch",
     "bucketed",
     "compat",
     "concat",
@@ -69,6 +70,7 @@ __all__ = [
     "mix",
     "open",
     "readers",
+    "repeated_augmentation",
     "video",
     "weighted",
     "zip",

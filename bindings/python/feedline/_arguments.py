@@ -90,3 +90,10 @@ def describe_options(table: Iterable[tuple[str, str, object, str]]) -> str:
             line += f" Default: {default!r}."
         lines += textwrap.wrap(line, 96, initial_indent=" " * 8, subsequent_indent=" " * 12)
     return "\n    Options:\n" + "\n".join(lines)
+
+
+def height_and_width(name: str, value: Any) -> tuple[int, int]:
+    sides = [integer(name, side) for side in (value if isinstance(value, Iterable) else [value])]
+    if len(sides) not in (1, 2) or not all(0 < side < 2**31 for side in sides):
+        raise OptionError(f"{name} must be one positive side, or (height, width), got {value}")
+    return sides[0], sides[-1]

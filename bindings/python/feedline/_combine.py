@@ -29,15 +29,26 @@ def concat(datasets: Iterable[Dataset]) -> Dataset:
 
 
 @checked_keywords
-def zip(*datasets: Dataset, match: Literal["position", "stem"] | None = None) -> Dataset:
+def zip(
+    *datasets: Dataset,
+    match: Literal["position", "stem"] | None = None,
+    strip: str | Sequence[str] = (),
+    missing: Literal["error", "drop"] = "error",
+) -> Dataset:
     """Datasets side by side, of equal lengths and with distinct field names.
 
     `match="stem"` pairs samples by their files' names, in the order of the first dataset. That is
     the default for scanned folders, and "position" is for everything else.
+
+    Args:
+        strip: Suffixes to take off the stems, such as "_leftImg8bit" and "_gtFine_labelIds".
+        missing: "drop" leaves out the files that have no partner.
     """
     rule = None if match is None else text("match", match)
-    native = _native.zip([part._native for part in _listed(datasets)], rule)
-    return Dataset(native, Recipe("zip", *datasets, match=match))
+    suffixes = [text("a suffix", one) for one in ([strip] if isinstance(strip, str) else strip)]
+    parts = [part._native for part in _listed(datasets)]
+    native = _native.zip(parts, rule, suffixes, text("missing", missing))
+    return Dataset(native, Recipe("zip", *datasets, match=match, strip=suffixes, missing=missing))
 
 
 @checked_keywords

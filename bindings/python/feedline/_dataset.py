@@ -9,7 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from feedline import _native
-from feedline._arguments import checked_keywords, integer, number, seed_bits, text, wrong_type
+from feedline._arguments import (
+    checked_keywords,
+    height_and_width,
+    integer,
+    number,
+    seed_bits,
+    text,
+    wrong_type,
+)
 from feedline._draws import fresh_seed_and_epoch
 from feedline._errors import SampleIndexError
 from feedline._explanation import Explanation
@@ -196,6 +204,43 @@ class Dataset(MadeFromRecipe[_native.Dataset]):
         return Dataset(
             self._native.cache(text("where", where)), Recipe("Dataset.cache", self, where)
         )
+
+    @checked_keywords
+    def mosaic(
+        self,
+        size: int | Sequence[int],
+        p: float = 1,
+        *,
+        tile_size: int | Sequence[int] | None = None,
+        fill: float | Sequence[float] = 114,
+        mask_fill: float = 0,
+        image: str = "image",
+    ) -> Dataset:
+        """Each image meets three others at a random point, with other partners in every epoch.
+
+        Boxes, masks and keypoints come from all four. Any other field is the sample's own.
+
+        Args:
+            size: The result's (height, width), or the side of a square.
+            p: The probability of four tiles. Otherwise the image alone lies in the middle.
+            tile_size: Each image is scaled to fit in this. By default, `size`.
+            fill: What lies where there is no tile: one level, or one for each channel.
+            mask_fill: The same for masks.
+            image: The field of the images. Those that are still files are decoded.
+        """
+        canvas = height_and_width("size", size)
+        tile = canvas if tile_size is None else height_and_width("tile_size", tile_size)
+        levels = [number("fill", level) for level in np.atleast_1d(fill).tolist()]
+        native = self._native.mosaic(
+            canvas,
+            number("p", p),
+            tile,
+            levels,
+            number("mask_fill", mask_fill),
+            text("image", image),
+        )
+        options = {"tile_size": tile, "fill": levels, "mask_fill": mask_fill, "image": image}
+        return Dataset(native, Recipe("Dataset.mosaic", self, canvas, p, **options))
 
     @overload
     def map(

@@ -33,7 +33,7 @@ class Feature:
             samples disagree). One byte string is a uint8 vector, which `Feature("bytes")` gives.
         shape: `None` is an extent that varies. A field without any is stacked in a batch.
         default: The value of samples that lack the field.
-        box_format: For boxes: "xywh" or "xyxy" in pixels, or with "_ratio" in fractions.
+        box_format: For boxes: "xywh", "xyxy" or "cxcywh" in pixels, or with "_ratio" in fractions.
         per_object: It has a row for each object, which leaves when its box is cropped away. By
             default that is told from whether its rows follow the number of boxes.
     """

@@ -7,7 +7,7 @@ import os
 import threading
 import warnings
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, Self
 
 from feedline import _native
@@ -23,6 +23,7 @@ from feedline._dataset import Dataset
 from feedline._errors import DataWarning, Error, OptionError
 from feedline._explanation import Explanation
 from feedline._frameworks import EpochSampler, epoch_sampler, process_group
+from feedline._op import Op, native_ops
 from feedline._samplers import BatchSampler, Sampler
 from feedline._values import for_native, indices, plain
 
@@ -52,8 +53,9 @@ class Loader:
             runs of neighbouring samples and mixes 32 runs at a time, which suits slow disks and
             object stores.
         seed: Decides the order and what random ops draw. It must be the same on all ranks.
-        sampler: Chooses each epoch's samples, for all ranks together. It is `fl.weighted(...)`, or
-            a function from the epoch to indices that always gives the same result.
+        sampler: Chooses each epoch's samples, for all ranks together. It is `fl.weighted(...)`,
+            `fl.repeated_augmentation(...)`, or a function from the epoch to indices that always
+            gives the same result.
         batch_sampler: Chooses each epoch's batches. It is `fl.bucketed(...)`, or such a function
             from the epoch to lists of indices.
         last_batch: If the last batch is not full, "partial" leaves it short, "pad" adds filler
@@ -70,6 +72,7 @@ class Loader:
         max_errors: The most samples that one rank skips in an epoch. One more raises an error.
         pad: `{field: value}` stacks a field whose shape varies, filling it with `value`. It adds
             the field `<field>_shape`, with the samples' own shapes.
+        batch_ops: Ops of `fl.batch`, which change each batch in turn on the loader's threads.
         with_index: Also stores `batch.index` and `batch.valid` as fields.
         output: The type of the arrays. None of the four copies the data.
         device: Where the batches are: "cpu", "cuda" or "cuda:N". NumPy cannot hold a GPU's memory,
@@ -98,6 +101,7 @@ class Loader:
         on_error: Literal["raise", "skip"] = "raise",
         max_errors: int = 100,
         pad: Mapping[str, float] | None = None,
+        batch_ops: Op | Sequence[Op] = (),
         with_index: bool = False,
         output: Literal["numpy", "torch", "jax", "dlpack"] = "numpy",
         device: str = "cpu",
@@ -142,6 +146,7 @@ class Loader:
                 "pad": {
                     field: number("a fill value", value) for field, value in (pad or {}).items()
                 },
+                "batch_ops": native_ops(batch_ops),
                 "with_index": bool(with_index),
                 "num_threads": num_threads,
                 "prefetch": prefetch,

@@ -25,3 +25,7 @@ def flatten(ops: Iterable[Op | Iterable[Op]]) -> list[Op]:
         else:
             wrong_type("an op", "like fl.image.decode(); a function goes to map(function)", item)
     return flat
+
+
+def native_ops(ops: Op | Iterable[Op]) -> list[_native.Op]:
+    return [op._native for op in flatten([ops])]

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from feedline import _native
-from feedline._arguments import integer, number, text
+from feedline._arguments import integer, number, text, wrong_type
 from feedline._feature import Feature, dtype_name, native_schema
-from feedline._op import flatten
+from feedline._op import native_ops
 from feedline._values import field_value, sample_values
 
 
@@ -16,6 +16,12 @@ def _table(table: Any) -> dict[str, Any]:
     if isinstance(table, Mapping):
         return sample_values({"keys": list(table), "values": np.array(list(table.values()))})
     return sample_values({"values": np.array(table)})
+
+
+def _branches(name: str, branches: Any) -> list[list[_native.Op]]:
+    if not isinstance(branches, list | tuple):
+        wrong_type(name, "a list, of which each item is an op or a list of ops", branches)
+    return [native_ops(branch) for branch in branches]
 
 
 # For each kind: its annotation, and a function from an option's name and value to the native form.
@@ -28,7 +34,8 @@ _KINDS: dict[str, tuple[str, Callable[[str, Any], Any]]] = {
     "dtype": ("Any", lambda _, value: dtype_name(value)),
     "device": ("str", lambda _, value: str(value)),
     "shape": ("int | Sequence[int | None]", lambda _, value: list(Feature("any", value).shape)),
-    "ops": ("Op | Iterable[Op]", lambda _, value: [op._native for op in flatten([value])]),
+    "ops": ("Op | Iterable[Op]", lambda _, value: native_ops(value)),
+    "branches": ("Sequence[Op | Iterable[Op]]", _branches),
     "array": ("Any", field_value),
     "table": ("Mapping[Any, Any] | Sequence[Any]", lambda _, value: _table(value)),
     "feature": ("Feature", lambda _, value: native_schema({"array": value})),

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from feedline import _native
-from feedline._arguments import checked_keywords, number, optional_integer, wrong_type
+from feedline._arguments import checked_keywords, integer, number, optional_integer, wrong_type
 from feedline._recipe import MadeFromRecipe, Recipe
 
 
@@ -14,12 +14,13 @@ class _Described:
     _recipe: Recipe
 
     def __repr__(self) -> str:
-        options = "".join(f", {name}={value}" for name, value in self._recipe.kwargs.items())
-        return f"{self._recipe.name}(<{len(self._recipe.args[0])} samples>{options})"
+        shown = [f"<{len(arg)} samples>" for arg in self._recipe.args]
+        shown += [f"{name}={value}" for name, value in self._recipe.kwargs.items()]
+        return f"{self._recipe.name}({', '.join(shown)})"
 
 
 class Sampler(_Described, MadeFromRecipe[_native.Sampler]):
-    """Chooses an epoch's samples. `fl.weighted` makes one."""
+    """Chooses an epoch's samples. `fl.weighted` and `fl.repeated_augmentation` make one."""
 
 
 class BatchSampler(_Described, MadeFromRecipe[_native.BatchSampler]):
@@ -39,6 +40,17 @@ def weighted(weights: ArrayLike, num_samples: int | None = None) -> Sampler:
     shares = _per_sample("weights", weights)
     native = _native.Sampler.weighted(shares, optional_integer("num_samples", num_samples))
     return Sampler(native, Recipe("weighted", shares, num_samples=num_samples))
+
+
+@checked_keywords
+def repeated_augmentation(n: int) -> Sampler:
+    """Shuffles, and takes each sample `n` times in a row, with other random draws each time.
+
+    The copies go to different ranks. An epoch keeps the dataset's length, so it has one in `n` of
+    the samples.
+    """
+    native = _native.Sampler.repeated_augmentation(integer("n", n))
+    return Sampler(native, Recipe("repeated_augmentation", n=n))
 
 
 @checked_keywords

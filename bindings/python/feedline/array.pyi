@@ -9,9 +9,16 @@ from feedline._op import Op
 __all__ = [
     "add",
     "cast",
+    "clip",
     "decode_npy",
+    "decode_tensor_proto",
     "lookup",
+    "multiply",
+    "one_hot",
+    "reshape",
     "slice",
+    "squeeze",
+    "standardize",
     "transpose",
     "view",
 ]
@@ -62,6 +69,24 @@ def transpose(
         axes: For each axis of the result, the input's. By default they are reversed.
     """
 
+def squeeze(
+    axis: int | None = None,
+) -> Op:
+    """Removes axes of length 1, such as the channel of a decoded mask.
+
+    Args:
+        axis: The axis to remove. By default, all of length 1.
+    """
+
+def reshape(
+    shape: int | Sequence[int | None],
+) -> Op:
+    """Gives the elements another shape, in the same order.
+
+    Args:
+        shape: The result's shape. One extent may be -1 or None, and then takes what is left.
+    """
+
 def add(
     value: float,
 ) -> Op:
@@ -71,6 +96,52 @@ def add(
 
     Args:
         value: The number to add.
+    """
+
+def multiply(
+    value: float,
+) -> Op:
+    """Multiplies by a number and keeps the type.
+
+    A product that an integer type cannot hold is a data error.
+
+    Args:
+        value: The factor.
+    """
+
+def clip(
+    min: float | None = None,
+    max: float | None = None,
+) -> Op:
+    """Limits the values to a range, and keeps the type.
+
+    Args:
+        min: The least value.
+        max: The greatest value.
+    """
+
+def standardize(
+    axes: int | Sequence[int] | None = None,
+    eps: float = 0.0,
+) -> Op:
+    """Subtracts each sample's own mean, and divides by its own deviation.
+
+    The result is float32, or float64 if the input is. Values that are all equal become 0.
+
+    Args:
+        axes: The axes over which those two are taken. By default, all.
+        eps: Added to the variance.
+    """
+
+def one_hot(
+    num_classes: int,
+    dtype: Any = "float32",
+) -> Op:
+    """Replaces each label by a row that is 1 at that label, along a new last axis.
+
+    Args:
+        num_classes: The rows' length. A label beyond it is a data error.
+        dtype: The result's type.
     """
 
 def lookup(
@@ -89,6 +160,15 @@ def decode_npy(
     feature: Feature | None = None,
 ) -> Op:
     """Decodes the array in the bytes of a .npy file.
+
+    Args:
+        feature: The arrays' type and shape. Without it, the first 100 samples decide.
+    """
+
+def decode_tensor_proto(
+    feature: Feature | None = None,
+) -> Op:
+    """Decodes the numbers that `tf.io.serialize_tensor` has written.
 
     Args:
         feature: The arrays' type and shape. Without it, the first 100 samples decide.

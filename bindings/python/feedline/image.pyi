@@ -6,21 +6,29 @@ from typing import Any, Literal
 from feedline._op import Op
 
 __all__ = [
+    "auto_augment",
     "center_crop",
     "color_jitter",
     "decode",
     "gaussian_blur",
+    "letterbox",
     "normalize",
     "pad",
     "rand_augment",
+    "random_affine",
     "random_crop",
     "random_erasing",
     "random_flip",
     "random_grayscale",
+    "random_iou_crop",
+    "random_perspective",
     "random_resize",
     "random_resized_crop",
+    "random_rotation",
+    "random_zoom_out",
     "resize",
     "solarize",
+    "trivial_augment_wide",
 ]
 
 def decode(
@@ -51,7 +59,8 @@ def decode(
 
 def resize(
     size: int | Sequence[int],
-    interpolation: Literal["nearest", "bilinear", "bicubic"] = "bilinear",
+    interpolation: Literal["nearest", "bilinear", "bicubic", "lanczos"]
+    | Sequence[Literal["nearest", "bilinear", "bicubic", "lanczos"]] = "bilinear",
     max_size: int | None = None,
     antialias: bool = True,
 ) -> Op:
@@ -59,7 +68,8 @@ def resize(
 
     Args:
         size: The result's (height, width), or one integer for its shorter side.
-        interpolation: How a pixel is computed from those around it.
+        interpolation: How a pixel is computed from those around it. From a list, one is drawn. Only
+            resizes take "lanczos".
         max_size: A limit on the longer side, if `size` is the shorter side.
         antialias: Averages all the pixels that a smaller image's pixel covers, as Pillow does.
             False gives torch's result without antialiasing.
@@ -68,7 +78,8 @@ def resize(
 def random_resize(
     min_size: int,
     max_size: int,
-    interpolation: Literal["nearest", "bilinear", "bicubic"] = "bilinear",
+    interpolation: Literal["nearest", "bilinear", "bicubic", "lanczos"]
+    | Sequence[Literal["nearest", "bilinear", "bicubic", "lanczos"]] = "bilinear",
     antialias: bool = True,
 ) -> Op:
     """Resizes the shorter side to a random length.
@@ -76,7 +87,8 @@ def random_resize(
     Args:
         min_size: The least length.
         max_size: One more than the greatest length.
-        interpolation: How a pixel is computed from those around it.
+        interpolation: How a pixel is computed from those around it. From a list, one is drawn. Only
+            resizes take "lanczos".
         antialias: Averages all the pixels that a smaller image's pixel covers, as Pillow does.
             False gives torch's result without antialiasing.
     """
@@ -113,7 +125,8 @@ def random_resized_crop(
     size: int | Sequence[int],
     scale: float | Sequence[float] = (0.08, 1.0),
     ratio: float | Sequence[float] = (0.75, 1.3333333333333333),
-    interpolation: Literal["nearest", "bilinear", "bicubic"] = "bilinear",
+    interpolation: Literal["nearest", "bilinear", "bicubic", "lanczos"]
+    | Sequence[Literal["nearest", "bilinear", "bicubic", "lanczos"]] = "bilinear",
     antialias: bool = True,
 ) -> Op:
     """Cuts out a rectangle of random area and shape, and resizes it.
@@ -122,7 +135,8 @@ def random_resized_crop(
         size: The result's (height, width), or the side of a square.
         scale: The least and greatest share of the image's area.
         ratio: The least and greatest ratio of width to height.
-        interpolation: How a pixel is computed from those around it.
+        interpolation: How a pixel is computed from those around it. From a list, one is drawn. Only
+            resizes take "lanczos".
         antialias: Averages all the pixels that a smaller image's pixel covers, as Pillow does.
             False gives torch's result without antialiasing.
     """
@@ -151,6 +165,118 @@ def pad(
         fill: The value of new pixels: one for all channels, or one for each.
         padding_mode: "constant" uses `fill`, and "edge" repeats the outermost pixels. "reflect"
             mirrors the image without those, and "symmetric" with them.
+    """
+
+def letterbox(
+    size: int | Sequence[int],
+    fill: float | Sequence[float] = 114,
+    interpolation: Literal["nearest", "bilinear", "bicubic", "lanczos"]
+    | Sequence[Literal["nearest", "bilinear", "bicubic", "lanczos"]] = "bilinear",
+    antialias: bool = True,
+) -> Op:
+    """Scales the image to fit in a size, and pads it evenly, as YOLO does.
+
+    Args:
+        size: The result's (height, width), or the side of a square.
+        fill: The value of new pixels: one for all channels, or one for each.
+        interpolation: How a pixel is computed from those around it. From a list, one is drawn. Only
+            resizes take "lanczos".
+        antialias: Averages all the pixels that a smaller image's pixel covers, as Pillow does.
+            False gives torch's result without antialiasing.
+    """
+
+def random_zoom_out(
+    fill: float | Sequence[float] = 0,
+    side_range: float | Sequence[float] = (1.0, 4.0),
+    p: float = 0.5,
+) -> Op:
+    """Puts the image at a random place on a larger one.
+
+    Args:
+        fill: The value of new pixels: one for all channels, or one for each.
+        side_range: The least and greatest factor by which the sides grow.
+        p: The probability that it is applied to a sample.
+    """
+
+def random_iou_crop(
+    min_scale: float = 0.3,
+    max_scale: float = 1.0,
+    min_aspect_ratio: float = 0.5,
+    max_aspect_ratio: float = 2.0,
+    sampler_options: float | Sequence[float] | None = None,
+    trials: int = 40,
+) -> Op:
+    """Cuts out a random rectangle that overlaps one of the boxes, as SSD does.
+
+    An object whose centre lies outside it leaves.
+
+    Args:
+        min_scale: Each side's least share of the image's.
+        max_scale: Its greatest share.
+        min_aspect_ratio: The least ratio of width to height.
+        max_aspect_ratio: The greatest.
+        sampler_options: Overlaps (intersection over union), of which one is drawn for a box to
+            reach. 1 leaves the image whole. By default 0, 0.1, 0.3, 0.5, 0.7, 0.9 and 1.
+        trials: The crops that are tried for each overlap.
+    """
+
+def random_affine(
+    degrees: float | Sequence[float],
+    translate: float | Sequence[float] | None = None,
+    scale: float | Sequence[float] | None = None,
+    shear: float | Sequence[float] | None = None,
+    interpolation: Literal["nearest", "bilinear", "bicubic", "lanczos"]
+    | Sequence[Literal["nearest", "bilinear", "bicubic", "lanczos"]] = "nearest",
+    fill: float | Sequence[float] = 0,
+    center: float | Sequence[float] | None = None,
+) -> Op:
+    """Turns, shifts, scales and shears by random amounts. The size stays.
+
+    Args:
+        degrees: The least and greatest clockwise angle, or one bound for both ways.
+        translate: The greatest shifts across and down, as fractions of the sides.
+        scale: The least and greatest factor.
+        shear: In degrees: a bound along x, a range along x, or ranges along x and y.
+        interpolation: How a pixel is computed from those around it. From a list, one is drawn. Only
+            resizes take "lanczos".
+        fill: The value of new pixels: one for all channels, or one for each.
+        center: The (x, y) of the point that stays. By default, the centre.
+    """
+
+def random_rotation(
+    degrees: float | Sequence[float],
+    interpolation: Literal["nearest", "bilinear", "bicubic", "lanczos"]
+    | Sequence[Literal["nearest", "bilinear", "bicubic", "lanczos"]] = "nearest",
+    expand: bool = False,
+    center: float | Sequence[float] | None = None,
+    fill: float | Sequence[float] = 0,
+) -> Op:
+    """Turns by a random angle.
+
+    Args:
+        degrees: The least and greatest counter-clockwise angle, or one bound for both ways.
+        interpolation: How a pixel is computed from those around it. From a list, one is drawn. Only
+            resizes take "lanczos".
+        expand: Makes the result large enough for the whole image.
+        center: The (x, y) of the point that stays. By default, the centre.
+        fill: The value of new pixels: one for all channels, or one for each.
+    """
+
+def random_perspective(
+    distortion_scale: float = 0.5,
+    p: float = 0.5,
+    interpolation: Literal["nearest", "bilinear", "bicubic", "lanczos"]
+    | Sequence[Literal["nearest", "bilinear", "bicubic", "lanczos"]] = "bilinear",
+    fill: float | Sequence[float] = 0,
+) -> Op:
+    """Moves the four corners inward at random, and the image with them.
+
+    Args:
+        distortion_scale: How far each corner may move, from 0 to 1, which reaches the centre.
+        p: The probability that it is applied to a sample.
+        interpolation: How a pixel is computed from those around it. From a list, one is drawn. Only
+            resizes take "lanczos".
+        fill: The value of new pixels: one for all channels, or one for each.
     """
 
 def color_jitter(
@@ -203,16 +329,59 @@ def rand_augment(
     num_ops: int = 2,
     magnitude: int = 9,
     num_magnitude_bins: int = 31,
-    interpolation: Literal["nearest", "bilinear", "bicubic"] = "nearest",
+    interpolation: Literal["nearest", "bilinear", "bicubic", "lanczos"]
+    | Sequence[Literal["nearest", "bilinear", "bicubic", "lanczos"]]
+    | None = None,
     fill: float | Sequence[float] | None = None,
+    *,
+    policy: Literal["torchvision", "timm"] = "torchvision",
+    magnitude_std: float = 0.0,
+    p: float | None = None,
 ) -> Op:
-    """Applies random changes, each drawn from RandAugment's fourteen.
+    """Applies random changes, as RandAugment does.
 
     Args:
-        num_ops: The number of changes.
-        magnitude: Their strength, from 0 to `num_magnitude_bins` - 1.
+        num_ops: The number of changes that are drawn.
+        magnitude: Their strength, from 0 to `num_magnitude_bins` - 1, or for timm to 10.
         num_magnitude_bins: The number of strengths.
-        interpolation: How a pixel is computed from those around it.
+        interpolation: How a pixel is computed from those around it. From a list, one is drawn. By
+            default "nearest"; for timm, "bilinear" or "bicubic".
+        fill: The value of new pixels: one for all channels, or one for each. By default 0; for
+            timm, 128.
+        policy: Whose changes and arithmetic. timm's are those of its "inc1", which grow with the
+            magnitude.
+        magnitude_std: For timm: the deviation of noise on each change's magnitude. With infinity,
+            that is uniform from 0 to `magnitude`.
+        p: The probability that a change is made once it is drawn. By default 1; for timm, 0.5.
+    """
+
+def trivial_augment_wide(
+    num_magnitude_bins: int = 31,
+    interpolation: Literal["nearest", "bilinear", "bicubic", "lanczos"]
+    | Sequence[Literal["nearest", "bilinear", "bicubic", "lanczos"]] = "nearest",
+    fill: float | Sequence[float] | None = None,
+) -> Op:
+    """Applies one of RandAugment's fourteen changes, at a random strength.
+
+    Args:
+        num_magnitude_bins: The number of strengths.
+        interpolation: How a pixel is computed from those around it. From a list, one is drawn. Only
+            resizes take "lanczos".
+        fill: The value of new pixels: one for all channels, or one for each.
+    """
+
+def auto_augment(
+    policy: Literal["imagenet", "cifar10", "svhn"] = "imagenet",
+    interpolation: Literal["nearest", "bilinear", "bicubic", "lanczos"]
+    | Sequence[Literal["nearest", "bilinear", "bicubic", "lanczos"]] = "nearest",
+    fill: float | Sequence[float] | None = None,
+) -> Op:
+    """Applies one of the 25 pairs of changes that AutoAugment found for a dataset.
+
+    Args:
+        policy: The dataset.
+        interpolation: How a pixel is computed from those around it. From a list, one is drawn. Only
+            resizes take "lanczos".
         fill: The value of new pixels: one for all channels, or one for each.
     """
 

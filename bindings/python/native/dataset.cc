@@ -107,6 +107,16 @@ nb::list read_samples(const Dataset& self, const Vector<std::int64_t>& indices, 
   return samples;
 }
 
+Dataset mosaic(const Dataset& self, std::pair<int, int> size, double p, std::pair<int, int> tile,
+               image::Fill fill, double mask_fill, std::string field) {
+  return self.mosaic({{size.first, size.second},
+                      p,
+                      image::Size(tile.first, tile.second),
+                      std::move(fill),
+                      mask_fill,
+                      std::move(field)});
+}
+
 void bind_views(nb::class_<Dataset>& dataset) {
   dataset.def("slice", &Dataset::slice)
       .def("take",
@@ -123,6 +133,7 @@ void bind_views(nb::class_<Dataset>& dataset) {
             return self.cache(choose<Cache>("cache", where, {"memory", "disk", "cuda"}));
           },
           Released())
+      .def("mosaic", mosaic, Released())
       .def("map_ops", map_ops)
       .def("map_function", map_function);
 }
@@ -169,11 +180,13 @@ void bind_dataset(nb::module_& module) {
   module.def("concat", concat, Released());
   module.def(
       "zip",
-      [](const std::vector<Dataset>& parts, std::optional<Name> match) {
+      [](const std::vector<Dataset>& parts, std::optional<Name> match,
+         std::vector<std::string> strip, Name missing) {
         return zip(parts,
-                   match ? choose<Match>("match", *match, {"position", "stem"}) : Match::automatic);
+                   match ? choose<Match>("match", *match, {"position", "stem"}) : Match::automatic,
+                   {std::move(strip), choose<int>("missing", missing, {"error", "drop"}) == 1});
       },
-      nb::arg(), nb::arg().none(), Released());
+      nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), Released());
   module.def("mix", mix, nb::arg(), nb::arg(), nb::arg().none(), Released());
 }
 

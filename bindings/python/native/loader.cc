@@ -2,10 +2,12 @@
 #include <feedline/loader.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
 
 #include "bindings.h"
 #include "convert.h"
 #include "interpreter.h"
+#include "op.h"
 
 namespace feedline::python {
 namespace {
@@ -69,6 +71,7 @@ LoaderOptions to_options(const nb::dict& given) {
             call(warn, nb::make_tuple(to_python(Name(message))));
           },
       .device = parse_device(get<Name>(given, "device")),
+      .batch_ops = unwrap(get<std::vector<OpHandle>>(given, "batch_ops")),
   };
   for (const auto [field, value] : get<nb::dict>(given, "pad"))
     options.pad.append(to_text(field), nb::cast<double>(value));
@@ -148,6 +151,7 @@ nb::object describe_stats(const PythonLoader& loader) {
 void bind_loader(nb::module_& module) {
   nb::class_<Sampler>(module, "Sampler")
       .def_static("from_function", sampler_from)
+      .def_static("repeated_augmentation", repeated_augmentation)
       .def_static(
           "weighted",
           [](const Vector<double>& weights, std::optional<std::int64_t> count) {

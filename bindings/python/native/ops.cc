@@ -12,8 +12,8 @@ namespace {
 
 using Kind = ArgumentType::Kind;
 
-constexpr std::array kKindNames = {"boolean", "integer", "number", "text",  "dtype",  "device",
-                                   "shape",   "ops",     "array",  "table", "feature"};
+constexpr std::array kKindNames = {"boolean", "integer", "number",   "text",  "dtype", "device",
+                                   "shape",   "ops",     "branches", "array", "table", "feature"};
 
 /// With the fields of `Definition` and `Option` in _op_tables.py.
 Value to_table(const OpDefinition& definition) {
@@ -39,6 +39,12 @@ Argument to_argument(Kind kind, nb::handle given) {
   if (given.is_none()) return {};
   switch (kind) {
     case Kind::ops: return unwrap(nb::cast<std::vector<OpHandle>>(given));
+    case Kind::branches: {
+      std::vector<Ops> branches;
+      for (const nb::handle ops : given)
+        branches.push_back(unwrap(nb::cast<std::vector<OpHandle>>(ops)));
+      return branches;
+    }
     case Kind::array: return to_tensor(given);
     case Kind::feature: return to_schema(given).at(0).value;
     case Kind::table: {

@@ -83,7 +83,7 @@ class Warp {
                     checked_extent(static_cast<std::int64_t>(width)));
     const image::Interpolation interpolation = geometry.resizer.for_warp(from, size, random);
     plan.redraw(size, [&](const media::Pixels& source, const media::Pixels& out) {
-      media::warp(source, map, interpolation, geometry.fill, out);
+      media::warp(source, {map}, {interpolation, geometry.fill}, out);
     });
   }
 

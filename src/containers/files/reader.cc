@@ -113,7 +113,11 @@ Hash hash_of_files(const FileSystem& fs, std::int64_t count,
   parallel_runs(count, storage_threads(), progress, [&](auto begin, auto end) {
     for (auto index = begin; index < end; ++index) {
       const std::string path = path_of(index);
-      sum += Hash().add(index).add(path).add(fs.status(path).version()).value();
+      sum += Hash()
+                 .add(index)
+                 .add(path)
+                 .add(fs.find_status(path).value_or(FileStatus()).version())
+                 .value();
     }
     progress.advance(end - begin);
   });

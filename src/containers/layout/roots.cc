@@ -83,7 +83,7 @@ class Root {
                       int{!folder({"imagesets"}).empty()} +
                       int{!folder({"segmentationclass"}).empty()};
     if (parts < 2) return std::nullopt;
-    return without_reader("a Pascal VOC dataset", images);
+    return fmt::format("a Pascal VOC dataset: open {} with format='voc'", path_);
   }
 
   Advice as_yolo() const {
@@ -97,7 +97,7 @@ class Root {
     if (file({"data.yaml", "dataset.yaml", "obj.data"}).empty() &&
         (labels.empty() || !has_labels()))
       return std::nullopt;
-    return without_reader("a YOLO dataset", images);
+    return fmt::format("a YOLO dataset: open {} with format='yolo'", path_);
   }
 
   Advice as_hugging_face() const {
@@ -125,13 +125,6 @@ class Root {
     return fmt::format(
         "a dataset of images and their {}: open {}, and fl.zip it with what it needs",
         storage::base_name(others), images);
-  }
-
-  static std::string without_reader(std::string_view layout, const std::string& images) {
-    return fmt::format(
-        "{}, whose annotations Feedline has no reader for: convert them to COCO, or "
-        "open {} alone",
-        layout, images.empty() ? "the folder of its images" : images);
   }
 
   Listings& listings_;

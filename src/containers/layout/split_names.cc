@@ -1,8 +1,12 @@
 #include "containers/layout/split_names.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <set>
 
 #include "containers/layout/listings.h"
+#include "core/error.h"
 #include "core/text.h"
 
 namespace feedline {
@@ -74,6 +78,32 @@ std::vector<std::string> split_names(const std::vector<std::string>& folders) {
   const bool are_parts = are_numbered && splits.size() > 1;
   if (roles.size() == 1 && (are_parts || roles.contains("extra"))) splits.clear();
   return splits;
+}
+
+std::string choose_split(const std::vector<std::string>& splits, const Value& split) {
+  require(!splits.empty(), "it has no splits, so leave split= out");
+  if (split.is_null()) {
+    const auto train = std::ranges::find(splits, "train", split_role);
+    require(splits.size() == 1, "it holds the splits {}: choose one, as in split='{}'",
+            fmt::join(splits, ", "), train != splits.end() ? *train : splits[0]);
+    return splits[0];
+  }
+  const std::string& wanted = split.string();
+  if (std::ranges::count(splits, wanted) > 0) return wanted;
+  // "train-clean-360" must not find "train-clean-100", nor "train" the validation's samples too.
+  const auto is_union = [](const std::string& name) {
+    return name.find("trainval") != std::string::npos;
+  };
+  const bool is_one_word =
+      std::ranges::all_of(wanted, [](unsigned char c) { return std::isalpha(c) != 0; });
+  std::vector<std::string> alike;
+  std::ranges::copy_if(splits, std::back_inserter(alike), [&](const std::string& name) {
+    return is_one_word && split_role(wanted) && split_role(name) == split_role(wanted) &&
+           is_union(name) == is_union(wanted);
+  });
+  require(alike.size() == 1, "it has no split '{}': choose one of {}", wanted,
+          fmt::join(splits, ", "));
+  return alike[0];
 }
 
 }  // namespace feedline

@@ -73,16 +73,7 @@ std::string SplitFolders::find(const std::string& split) const {
           "{}: it has no folders of splits, so leave split= out. A glob such as '{}*' chooses "
           "files by name",
           root_, split);
-  // "train-clean-360" must not find "train-clean-100".
-  const bool is_one_word =
-      std::ranges::all_of(split, [](unsigned char c) { return std::isalpha(c) != 0; });
-  FolderNames alike;
-  std::ranges::copy_if(splits_, std::back_inserter(alike), [&](const std::string& name) {
-    return is_one_word && split_role(name) == split_role(split);
-  });
-  require(alike.size() == 1, "{}: it has no split '{}': choose one of {}", root_, split,
-          fmt::join(splits_, ", "));
-  return path_of(alike[0]);
+  return path_of(with_context(root_, [&] { return choose_split(splits_, split); }));
 }
 
 std::string SplitFolders::path_of(const std::string& split) const {

@@ -11,13 +11,6 @@ namespace {
 
 constexpr std::size_t kTextProbeBytes = 64;
 
-void require_text_head(std::string_view head, std::string_view noun) {
-  if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF"))
-    fail<DataError>("it is in UTF-16: save the {} as UTF-8", noun);
-  if (head.find('\0') != std::string_view::npos || head.starts_with("version https://git-lfs"))
-    fail<DataError>("not a {} in UTF-8: it is {}", noun, media::describe_content(head));
-}
-
 bool is_comment(std::string_view line) { return line.starts_with("# ") || trim(line) == "#"; }
 
 std::optional<char> stated_delimiter(std::string_view line) {
@@ -80,13 +73,20 @@ std::optional<std::size_t> TextHead::find_header(const RowTest& is_header, const
   return std::nullopt;
 }
 
+void require_text(std::string_view text, std::string_view noun) {
+  const std::string_view head = text.substr(0, kTextProbeBytes);
+  if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF"))
+    fail<DataError>("it is in UTF-16: save the {} as UTF-8", noun);
+  if (head.find('\0') != std::string_view::npos || head.starts_with("version https://git-lfs"))
+    fail<DataError>("not a {} in UTF-8: it is {}", noun, media::describe_content(head));
+}
+
 void require_text(const storage::Source& source, std::string_view noun) {
-  require_text_head(source.peek(0, kTextProbeBytes), noun);
+  require_text(source.peek(0, kTextProbeBytes), noun);
 }
 
 storage::Source open_table(const storage::Source& file) {
-  return file.unpacked(
-      [](std::string_view head) { require_text_head(head.substr(0, kTextProbeBytes), "table"); });
+  return file.unpacked([](std::string_view head) { require_text(head, "table"); });
 }
 
 bool counts_columns(const Cells& cells, std::size_t first) {

@@ -61,6 +61,7 @@ class TextHead {
 
 /// Throws a DataError unless `source` begins like text in UTF-8. `noun` is what it should be.
 void require_text(const storage::Source& source, std::string_view noun);
+void require_text(std::string_view text, std::string_view noun);
 
 /// A table's file, inflated if need be. What is no text is refused before all of it is inflated.
 storage::Source open_table(const storage::Source& file);

@@ -7,6 +7,8 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "formats/coco/record.h"
+#include "formats/coco/root.h"
+#include "formats/detection/options.h"
 #include "formats/registry/built_in.h"
 #include "storage/path.h"
 #include "storage/path_guard.h"
@@ -16,6 +18,8 @@ namespace {
 
 using coco::Image;
 using coco::Record;
+using detection::on_image;
+using detection::per_object;
 
 constexpr std::size_t kImagesTried = 8;
 
@@ -54,12 +58,6 @@ std::string find_root(const FileSystem& fs, const std::string& path, const FileN
     if (holds_images(folder)) return folder;
   }
   fail<NotFoundError>("{} is in none of the usual folders near it: pass file_root", names[0]);
-}
-
-Feature on_image(Annotation kind, Feature feature) {
-  feature.annotation = kind;
-  feature.image = "image";
-  return feature;
 }
 
 /// Names in which no pair was found do not show that there is none.
@@ -164,31 +162,18 @@ class CocoReader final : public Reader {
       schema_.append(name, std::move(feature));
       writers_.push_back(writer);
     };
-    const auto per_object = [](DType dtype, const Shape& shape, BoxFormat format = {}) {
-      return Feature{.dtype = dtype,
-                     .shape = shape.with_front(kVariable),
-                     .box_format = format,
-                     .per_object = true};
-    };
-    const BoxFormat corners = is_on("ratio") ? BoxFormat::xyxy_ratio : BoxFormat::xyxy;
-    const BoxFormat sized = is_on("ratio") ? BoxFormat::xywh_ratio : BoxFormat::xywh;
+    const BoxFormat format = detection::box_format_of(options);
     const coco::Summary& summary = catalog_.summary();
 
     add("image", Feature::bytes(), nullptr);
-    add("boxes",
-        on_image(Annotation::boxes, per_object(float32, {4}, is_on("ltrb") ? corners : sized)),
-        &Record::boxes);
+    add("boxes", on_image(Annotation::boxes, per_object(float32, {4}, format)), &Record::boxes);
     add("labels", with_classes(per_object(int64, {}), catalog_.metadata()), &Record::labels);
     add("iscrowd", per_object(boolean, {}), &Record::crowds);
     if (is_on("image_ids"))
       add("image_id", {summary.ids_are_integers != 0 ? int64 : text}, nullptr);
     if (is_on("polygon_masks")) {
-      add("polygons", {.dtype = int32, .shape = {kVariable, 3}, .refers_to_objects = true},
-          &Record::polygons);
-      add("vertices",
-          on_image(Annotation::vertices,
-                   {.dtype = float32, .shape = {kVariable, 2}, .box_format = corners}),
-          &Record::vertices);
+      add("polygons", detection::polygons_feature(), &Record::polygons);
+      add("vertices", detection::vertices_feature(format), &Record::vertices);
     }
     if (is_on("pixelwise_masks")) {
       const Feature mask = on_image(Annotation::mask, {int32, {kVariable, kVariable}});
@@ -216,24 +201,17 @@ class CocoReader final : public Reader {
   std::vector<Write> writers_;
 };
 
-bool looks_like_coco(const Probe& probe) {
-  const std::string_view head = trim(without_byte_order_mark(probe.head));
-  const auto has = [&](std::string_view key) {
-    return head.find(fmt::format("\"{}\"", key)) != std::string_view::npos;
-  };
-  if (head.starts_with('[')) return has("image_id") || has("category_id") || has("segmentation");
-  return head.starts_with('{') && !has("audio_filepath") &&
-         std::ranges::any_of(std::array{"images", "annotations", "categories", "licenses", "info"},
-                             has);
-}
-
 std::shared_ptr<const Reader> open_coco(const OpenRequest& request) {
-  const std::vector<std::string>& paths = request.paths;
-  require(paths.size() == 1 && !request.file_system->status(paths[0]).is_folder,
-          "the coco reader takes one annotation file; fl.concat joins datasets");
-  return with_context(paths[0], [&] {
-    return std::make_shared<CocoReader>(request.file_system, paths[0], request.options);
-  });
+  require(request.paths.size() == 1,
+          "the coco reader takes one annotation file or one root; fl.concat joins datasets");
+  const FileSystemPtr& fs = request.file_system;
+  const bool is_root = fs->status(request.paths[0]).is_folder;
+  require(is_root || request.options["split"].is_null(),
+          "an annotation file is one split: leave split= out");
+  const std::string path =
+      is_root ? coco::annotations_in(*fs, request.paths[0], request.options) : request.paths[0];
+  return with_context(path,
+                      [&] { return std::make_shared<CocoReader>(fs, path, request.options); });
 }
 
 }  // namespace
@@ -243,32 +221,33 @@ Format coco_format() {
   return {
       .name = "coco",
       .summary = "Images with boxes, masks and keypoints, from a COCO annotation file.",
-      .options =
-          {
-              {"file_root", path, {}, "The images' folder. By default it is looked for nearby."},
-              {"ltrb", boolean, false, "Boxes are two corners, not a corner and a size."},
-              {"ratio", boolean, false, "Boxes and vertices are fractions of the image's size."},
-              {"size_threshold", number, 0.1, "Objects with a shorter side are left out."},
-              {"include_iscrowd", boolean, true, "Keep the objects that are crowds."},
-              {"skip_empty", boolean, false, "Leave out images that have no object left."},
-              {"skip_orphans", boolean, false, "Leave out annotations of unlisted images."},
-              {"avoid_class_remapping", boolean, false, "Labels are the categories' own ids."},
-              {"sort_categories", boolean, true,
-               "Labels follow the categories' ids, not the file's order."},
-              {"images", strings, {}, "Only the images with these file names, in this order."},
-              {"image_ids", boolean, true, "Give the field image_id."},
-              {"polygon_masks", boolean, false, "Give the fields polygons and vertices."},
-              {"pixelwise_masks", boolean, false, "Give the field mask: each pixel's label."},
-              {"instance_masks", boolean, false,
-               "Give the field instance_masks: one for each object."},
-              {"keypoints", boolean, false, "Give the field keypoints."},
-              storage::trust_paths_option(),
-          },
+      .options = detection::joined(
+          {{{"split", string, {}, "In a dataset's root, the split to open."},
+            {"file_root", path, {}, "The images' folder. By default it is looked for nearby."}},
+           detection::box_options(),
+           {
+               {"size_threshold", number, 0.1, "Objects with a shorter side are left out."},
+               {"include_iscrowd", boolean, true, "Keep the objects that are crowds."},
+               {"skip_empty", boolean, false, "Leave out images that have no object left."},
+               {"skip_orphans", boolean, false, "Leave out annotations of unlisted images."},
+               {"avoid_class_remapping", boolean, false, "Labels are the categories' own ids."},
+               {"sort_categories", boolean, true,
+                "Labels follow the categories' ids, not the file's order."},
+               {"images", strings, {}, "Only the images with these file names, in this order."},
+               {"image_ids", boolean, true, "Give the field image_id."},
+               {"polygon_masks", boolean, false, "Give the fields polygons and vertices."},
+               {"pixelwise_masks", boolean, false, "Give the field mask: each pixel's label."},
+               {"instance_masks", boolean, false,
+                "Give the field instance_masks: one for each object."},
+               {"keypoints", boolean, false, "Give the field keypoints."},
+               storage::trust_paths_option(),
+           }}),
       .open = open_coco,
       .claim =
           [](const Probe& probe) {
+            if (probe.is_folder) return coco::is_root(probe) ? claims::content : claims::none;
             // It names files, and so may pass for a list of them.
-            return looks_like_coco(probe) ? claims::content + 1 : claims::none;
+            return coco::looks_like_coco(probe) ? claims::content + 1 : claims::none;
           },
   };
 }

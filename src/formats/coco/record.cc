@@ -58,8 +58,7 @@ void Record::boxes(Slot& slot) {
   const std::array unit = units(slot);
   auto* out = zeroed<float>(slot, {image_.objects, 4});
   for (const Object& object : objects_) {
-    const std::array box =
-        has_corners(slot.feature().box_format) ? to_corners(object.box) : object.box;
+    const Box box = converted(object.box, BoxFormat::xywh, slot.feature().box_format);
     for (std::size_t i = 0; i < box.size(); ++i) *out++ = static_cast<float>(box[i] / unit[i % 2]);
   }
 }

@@ -36,6 +36,7 @@ class Opener {
         paths_(storage::expand_patterns(*fs_, paths.patterns())),
         listings_(*fs_),
         named_(named) {
+    if (named_ == nullptr) named_ = owner_of_splits(options);
     for (const auto& [name, value] : options) {
       const bool is_general =
           (name == "split" || name == "config") && (named_ == nullptr || !takes(*named_, name));
@@ -55,7 +56,7 @@ class Opener {
 
     std::string path = first_path_with_bytes();
     if (fs_->status(path).is_folder) {
-      const Claim by_folder = highest_claim(formats_, Probe{path, true, {}, fs_.get()});
+      const Claim by_folder = highest_claim(formats_, probe_folder(path));
       if (by_folder.score > by_options_.score) return *by_folder.format;
       path = typical_file(listings_, recognizer(), path);
       if (path.empty()) return *by_options_.format;
@@ -74,6 +75,22 @@ class Opener {
   }
 
  private:
+  Probe probe_folder(const std::string& path) {
+    return {path, true, {}, fs_.get(), &listings_.of(path)};
+  }
+
+  /// The format that claims the one path, if it finds its own splits. Otherwise null.
+  const Format* owner_of_splits(const Options& options) {
+    if (paths_.size() != 1 || highest_claim(formats_, options).score >= claims::certain)
+      return nullptr;
+    const bool is_folder = fs_->status(paths_[0]).is_folder;
+    if (!is_folder && !is_given(options, "split")) return nullptr;
+    const Format* found =
+        highest_claim(formats_, is_folder ? probe_folder(paths_[0]) : probe_file(*fs_, paths_[0]))
+            .format;
+    return found != nullptr && takes(*found, "split") ? found : nullptr;
+  }
+
   bool is_decided_by_options() const { return by_options_.score >= claims::certain; }
 
   /// Then a folder is only the base of those names.
@@ -91,6 +108,7 @@ class Opener {
   }
 
   void enter_split() {
+    if (named_ != nullptr && takes(*named_, "split")) return;
     const bool is_folder = paths_.size() == 1 && fs_->status(paths_[0]).is_folder;
     const bool has_split = is_given(general_, "split");
     require(is_folder || !has_split,

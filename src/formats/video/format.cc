@@ -11,6 +11,7 @@
 #include "formats/registry/built_in.h"
 #include "formats/video/reader.h"
 #include "formats/video/resize.h"
+#include "media/audio/samples.h"
 #include "storage/path_guard.h"
 
 namespace feedline {
@@ -47,6 +48,11 @@ OptionTable video_options() {
       {"normalized", boolean, false, "Floats run from 0 to 1, not to 255."},
       {"enable_frame_num", boolean, true, "Whether there is a field frame_numbers."},
       {"enable_timestamps", boolean, true, "Whether there is a field timestamps."},
+      {"audio", boolean, false, "Give the fields audio and sample_rate: the sound of each clip."},
+      {"sample_rate",
+       integer,
+       {},
+       "Resamples that sound. With fps, all clips then have one length."},
       {"device", string, "cpu", "With cuda or cuda:N, NVDEC decodes, and frames stay on that GPU."},
       features_option(),
   };
@@ -90,6 +96,12 @@ VideoSettings settings_of(const Options& options) {
     require(chosen >= 0 && chosen <= INT32_MAX, "there is no stream {}", chosen);
     stream = static_cast<int>(chosen);
   }
+  std::optional<int> rate;
+  if (const Value& given = options["sample_rate"]; !given.is_null()) {
+    require(options["audio"].boolean(), "sample_rate needs audio=True");
+    rate = static_cast<int>(std::clamp<std::int64_t>(given.integer(), 0, INT32_MAX));
+    media::check_rate("sample_rate", *rate);
+  }
   const Device device = parse_device(options["device"].string());
   using enum Excerpt::Unit;
   return {.sampler = sampler,
@@ -104,6 +116,8 @@ VideoSettings settings_of(const Options& options) {
                    .runs_on = sampler.mode == video::Clips::all,
                    .nvdec = gpu::is_gpu(device) ? media::NvdecPool::of(device) : nullptr},
           .size = declared_size(options),
+          .has_audio = options["audio"].boolean(),
+          .sample_rate = rate,
           .hash = Hash().add(to_json(options)).value()};
 }
 
@@ -117,6 +131,7 @@ std::shared_ptr<const Reader> make_clips(const OpenRequest& request, VideoSettin
   Strings fields = {"frames", "label"};
   if (options["enable_frame_num"].boolean()) fields.emplace_back("frame_numbers");
   if (options["enable_timestamps"].boolean()) fields.emplace_back("timestamps");
+  if (options["audio"].boolean()) fields.insert(fields.end(), {"audio", "sample_rate"});
   if (fields.size() < videos.schema().size()) videos = videos.select(fields);
   if (!as_floats) return videos.reader();
   const OpPtr to_floats =

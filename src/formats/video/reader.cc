@@ -3,6 +3,7 @@
 #include <feedline/config.h>
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 #include <unordered_map>
 
@@ -11,6 +12,7 @@
 #include "core/parallel.h"
 #include "core/row.h"
 #include "core/schema.h"
+#include "media/audio/soundtrack.h"
 #include "media/image/plan.h"
 
 namespace feedline {
@@ -18,7 +20,7 @@ namespace {
 
 using media::Video;
 
-enum Field : std::uint8_t { kFrames, kLabel, kFrameNumbers, kTimestamps };
+enum Field : std::uint8_t { kFrames, kLabel, kFrameNumbers, kTimestamps, kAudio, kSampleRate };
 
 /// For each file, the first that has its path: a list may name many excerpts of one video.
 std::vector<std::int64_t> find_first_mentions(const Reader& files) {
@@ -52,6 +54,7 @@ class VideoReader final : public Reader {
         {"label", files_->schema()["label"]},
         {"frame_numbers", {DType::int64, {length}}},
         {"timestamps", {DType::float64, {length}}}};
+    if (settings_.has_audio) declare_audio();
   }
 
   std::int64_t size() const override {
@@ -112,6 +115,25 @@ class VideoReader final : public Reader {
     bool is_short = false;
     std::int64_t frames = 0;
   };
+
+  void declare_audio() {
+    const std::optional<double> seconds = sampler().fixed_seconds();
+    const int rate = settings_.sample_rate.value_or(0);
+    const std::int64_t samples = seconds && rate > 0 ? std::llrint(*seconds * rate) : kVariable;
+    schema_.append("audio", {.dtype = DType::float32,
+                             .shape = {samples},
+                             .sample_rate = rate,
+                             .rate_field = "sample_rate"});
+    schema_.append("sample_rate", {DType::int64, {}});
+  }
+
+  void read_audio(const Place& at, double start, double seconds, Row row) const {
+    const std::unique_ptr<const File> file = fs_->open(files_->source(at.file));
+    media::Soundtrack sound = media::read_soundtrack(media::EncodedAudio::of(*file), start, seconds,
+                                                     settings_.sample_rate);
+    if (Slot* audio = row[kAudio]) audio->set(std::move(sound.samples));
+    if (Slot* rate = row[kSampleRate]) rate->set_scalar<std::int64_t>(sound.rate);
+  }
 
   const ClipSampler& sampler() const { return settings_.sampler; }
   bool takes_all() const { return sampler().mode == video::Clips::all; }
@@ -224,9 +246,12 @@ class VideoReader final : public Reader {
     if (is_beyond || (counts_clips() && video.facts().frames != frame_counts_[at.file]))
       fail<IoError>("the file has changed since the dataset was opened");
 
+    const Stretch stretch = excerpt(at.file).in(video, settings_.unit);
     std::vector<std::int64_t> frames =
-        sampler().frames(video, excerpt(at.file).in(video, settings_.unit), at.clip,
-                         context.random().fork_named("clip"));
+        sampler().frames(video, stretch, at.clip, context.random().fork_named("clip"));
+    if (any_wanted(row.subspan(kAudio)))
+      read_audio(at, video.frame(frames[0]).seconds, sampler().seconds(video, stretch, frames),
+                 row);
     if (Slot* numbers = row[kFrameNumbers]) numbers->set(Tensor::vector(frames));
     if (Slot* timestamps = row[kTimestamps]) {
       std::vector<double> seconds(frames.size(), -1);

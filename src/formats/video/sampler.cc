@@ -107,4 +107,15 @@ std::vector<std::int64_t> ClipSampler::frames(const Video& video, Stretch stretc
   return frames;
 }
 
+std::optional<double> ClipSampler::fixed_seconds() const {
+  if (!fps) return std::nullopt;
+  return static_cast<double>(grid.length * grid.stride) / *fps;
+}
+
+double ClipSampler::seconds(const Video& video, Stretch stretch,
+                            std::span<const std::int64_t> frames) const {
+  const std::int64_t end = std::min(frames[0] + (grid.length * grid.stride), stretch.end);
+  return fixed_seconds().value_or(time_of(video, end) - time_of(video, frames[0]));
+}
+
 }  // namespace feedline

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "containers/clips.h"
@@ -42,6 +43,12 @@ struct ClipSampler {
   /// The frames of one clip. Past the stretch's end they are its last, or with `pad` kNoFrame.
   std::vector<std::int64_t> frames(const media::Video& video, Stretch stretch, std::int64_t clip,
                                    Random random) const;
+
+  /// How long the clip of `frames` plays, from its first frame on.
+  double seconds(const media::Video& video, Stretch stretch,
+                 std::span<const std::int64_t> frames) const;
+  /// The same, if it is equal for all clips.
+  std::optional<double> fixed_seconds() const;
 
   ClipGrid grid;
   video::Clips mode;

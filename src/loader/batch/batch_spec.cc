@@ -22,8 +22,10 @@ std::shared_ptr<const Schema> with_images_on(Device device, const Schema& schema
 
 BatchSpec::BatchSpec(Dataset source, const LoaderOptions& options)
     : dataset(std::move(source)),
-      gpu_schema(with_images_on(options.device, dataset.schema())),
+      gpu_schema(
+          with_images_on(options.batch_ops.empty() ? options.device : Device(), dataset.schema())),
       schema(gpu_schema ? *gpu_schema : dataset.schema()),
+      batch_ops(schema, options),
       delivery(schema, options.device, has_batch_axis(options)),
       skips_bad_data(options.on_error == OnError::skip),
       with_index(options.with_index),

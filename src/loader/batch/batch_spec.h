@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/buffer_pool.h"
+#include "loader/batch/batch_ops.h"
 #include "loader/batch/collator.h"
 #include "loader/batch/delivery.h"
 
@@ -20,11 +21,12 @@ struct BatchSpec {
   Tensor allocate(DType dtype, const Shape& shape) const;
 
   Dataset dataset;
-  /// For a loader on a GPU: the dataset's schema with the images there, so that they are computed
-  /// there. Otherwise null, because a copy of a wide schema is large.
+  /// For a loader on a GPU without batch ops: the dataset's schema with the images there, so that
+  /// they are computed there. Otherwise null, because a copy of a wide schema is large.
   std::shared_ptr<const Schema> gpu_schema;
   /// That one, or else the dataset's.
   const Schema& schema;
+  BatchOps batch_ops;
   Delivery delivery;
   /// One for each field.
   std::vector<std::unique_ptr<const Collator>> collators;

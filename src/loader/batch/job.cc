@@ -137,6 +137,10 @@ Batch Job::assemble() {
     spec_->collators[field]->collate(spec_->schema.at(field).name, std::move(table_.column(field)),
                                      batch);
   }
+  if (!spec_->batch_ops.empty()) {
+    spec_->batch_ops.run({batch.columns, index_.span<std::int64_t>(), valid_.span<bool>()},
+                         plan_->draw(step_, 0).context.random());
+  }
   if (spec_->with_index) {
     batch.columns.push_back({"index", index_});
     batch.columns.push_back({"valid", valid_});

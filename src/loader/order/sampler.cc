@@ -83,6 +83,20 @@ Sampler weighted(const std::vector<double>& weights, std::optional<std::int64_t>
   return {draw, std::ssize(weights)};
 }
 
+Sampler repeated_augmentation(std::int64_t repeats) {
+  require(repeats > 0, "the number of repeats must be positive, got {}", repeats);
+  const auto for_size = [repeats](std::int64_t size) -> Sampler {
+    const auto draw = [repeats, size](std::int64_t /*epoch*/, Random random) {
+      const Permutation order(size, random);
+      Indices drawn(size);
+      for (std::int64_t i = 0; i < size; ++i) drawn[i] = order(i / repeats);
+      return drawn;
+    };
+    return {draw, size};
+  };
+  return {.draw = nullptr, .for_size = for_size};
+}
+
 BatchSampler bucketed(const std::vector<double>& lengths, const BucketOptions& options) {
   check_amounts("lengths", lengths);
   require(options.batch_size || options.max_total, "give batch_size, max_total or both");

@@ -5,11 +5,17 @@
 namespace feedline {
 namespace {
 
-void plan_location(const Reader::Location& found, ReadPlan& plan) {
-  if (found.field != ReadPlan::kEveryField)
-    return found.reader->plan_reads(found.index, found.field, plan);
-  for (std::size_t field = 0; field < found.reader->schema().size(); ++field)
-    found.reader->plan_reads(found.index, field, plan);
+void plan_field(const Reader& reader, std::int64_t index, std::size_t field, const Context& context,
+                ReadPlan& plan) {
+  const Reader::Location found = reader.locate(index, field, context.epoch);
+  if (found.is_cached) return;
+  const bool needs_all = found.field == ReadPlan::kEveryField;
+  const std::size_t end = needs_all ? found.reader->schema().size() : found.field + 1;
+  for (std::size_t own = needs_all ? 0 : found.field; own < end; ++own) {
+    found.reader->plan_reads(found.index, own, plan);
+    for (const Reader::Part& part : found.reader->parts(found.index, context))
+      plan_field(*part.reader, part.index, own, part.context, plan);
+  }
 }
 
 }  // namespace
@@ -18,10 +24,8 @@ void plan_reads(const Reader& reader, std::span<const Draw> draws, ReadPlan& pla
   const std::size_t fields = reader.schema().size();
   for (const Draw& draw : draws) {
     try {
-      for (std::size_t field = 0; field < fields; ++field) {
-        const Reader::Location found = reader.locate(draw.index, field, draw.context.epoch);
-        if (!found.is_cached) plan_location(found, plan);
-      }
+      for (std::size_t field = 0; field < fields; ++field)
+        plan_field(reader, draw.index, field, draw.context, plan);
     } catch (const Error&) {
       continue;
     }

@@ -46,6 +46,8 @@ class AudioDecoder {
     int channels = 0;
     /// None if only decoding all of the file can tell.
     std::optional<std::int64_t> frames{};
+    /// The time stamp of the first frame, on the clock that a video's tracks share.
+    double start_seconds = 0;
   };
 
   AudioDecoder() = default;

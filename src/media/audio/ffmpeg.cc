@@ -12,7 +12,9 @@ class Track final : public AudioDecoder {
  public:
   explicit Track(EncodedAudio file) : file_(std::move(file)), stream_(open()) {}
 
-  Header header() const override { return {stream_->rate(), stream_->channels()}; }
+  Header header() const override {
+    return {stream_->rate(), stream_->channels(), std::nullopt, stream_->start_seconds()};
+  }
 
   std::int64_t read(std::int64_t first, std::span<float> out) override {
     if (position_ == 0 && first > 0 && deserves_index(file_)) seek_near(first);

@@ -46,6 +46,9 @@ Taps mel_taps(int bins, const MelOptions& options) {
   for (int i = 0; i < options.filters + 2; ++i)
     corners[i] = hertz_of(low + ((high - low) * i / (options.filters + 1)), options.is_htk);
 
+  const auto along = [&](double hertz) {
+    return options.is_straight_in_mels ? mel_of(hertz, options.is_htk) : hertz;
+  };
   Taps taps;
   taps.source_length = bins;
   const double widest = corners.back() - corners[options.filters - 1];
@@ -57,9 +60,9 @@ Taps mel_taps(int bins, const MelOptions& options) {
     const double height = options.normalizes ? 2 / (right - left) : 1;
     taps.first.push_back(std::min(static_cast<int>(left / bin_hertz), bins - taps.count));
     for (int tap = 0; tap < taps.count; ++tap) {
-      const double hertz = (taps.first.back() + tap) * bin_hertz;
-      const double slope =
-          std::min((hertz - left) / (peak - left), (right - hertz) / (right - peak));
+      const double at = along((taps.first.back() + tap) * bin_hertz);
+      const double slope = std::min((at - along(left)) / (along(peak) - along(left)),
+                                    (along(right) - at) / (along(right) - along(peak)));
       taps.weights.push_back(static_cast<float>(height * std::max(slope, 0.0)));
     }
   }

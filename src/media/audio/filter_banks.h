@@ -15,6 +15,8 @@ struct MelOptions {
   bool is_htk;
   /// Gives each triangle the same area.
   bool normalizes;
+  /// Kaldi's triangles have straight sides on the mel scale, and others' in hertz.
+  bool is_straight_in_mels = false;
 };
 
 /// Triangles over `bins` frequencies from 0 to half the sample rate, of which there are at least 2.

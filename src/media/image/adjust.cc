@@ -148,6 +148,11 @@ void solarize(const Pixels& pixels, double threshold) {
   for (std::uint8_t& level : pixels.bytes()) level = level >= least ? 255 - level : level;
 }
 
+void solarize_add(const Pixels& pixels, int amount) {
+  const auto added = static_cast<std::uint8_t>(std::clamp(amount, 0, 128));
+  for (std::uint8_t& level : pixels.bytes()) level += level < 128 ? added : 0;
+}
+
 void autocontrast(const Pixels& pixels) {
   map_by_histogram(pixels, [](const Histogram& counts, Table& table) {
     const auto [darkest, brightest] = darkest_and_brightest(counts);

@@ -28,6 +28,8 @@ void adjust_colors(const Pixels& pixels, std::span<const Adjustment> adjustments
 
 void posterize(const Pixels& pixels, int bits);
 void solarize(const Pixels& pixels, double threshold);
+/// Adds `amount` to the levels of the darker half.
+void solarize_add(const Pixels& pixels, int amount);
 void autocontrast(const Pixels& pixels);
 void equalize(const Pixels& pixels);
 

@@ -51,9 +51,10 @@ Tensor warp_with_border(const Tensor& image, const Affine& map, Size size, bool 
     return warp_numbers(image, map, size, is_bilinear, fill);
   Tensor result = Tensor::empty(DType::uint8, {size.height, size.width, image.shape()[2]});
   const double level = filled(DType::uint8, {}, fill.value_or(0)).item<std::uint8_t>();
-  warp_quickly(Pixels::of(image), map, is_bilinear,
-               fill ? image::PaddingMode::constant : image::PaddingMode::edge, {level},
-               Pixels::of(result));
+  warp_quickly(
+      Pixels::of(image), {map},
+      {is_bilinear ? image::Interpolation::bilinear : image::Interpolation::nearest, {level}},
+      fill ? image::PaddingMode::constant : image::PaddingMode::edge, Pixels::of(result));
   return result;
 }
 

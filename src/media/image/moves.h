@@ -2,6 +2,7 @@
 
 #include <feedline/image.h>
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -21,7 +22,9 @@ struct Move {
   int top = 0;
   int left = 0;
   image::PaddingMode padding = image::PaddingMode::constant;
-  media::Affine warp{};
+  /// Whether a box leaves unless its centre stays inside.
+  bool needs_centers = false;
+  media::Projective warp{};
 };
 
 /// What turns stored pixels upright, in this order.
@@ -51,6 +54,9 @@ struct Moves {
   /// The image's size before them. None until it has pixels.
   std::optional<image::Size> start;
   std::vector<Move> list;
+  /// Only for ops that read them: the boxes before the moves, as corners in pixels or fractions.
+  std::vector<std::array<double, 4>> boxes{};
+  bool are_boxes_fractions = false;
 };
 
 }  // namespace feedline

@@ -83,7 +83,13 @@ ImagePlan::ImagePlan(Tensor input, double white) : input_(std::move(input)), whi
   reset();
 }
 
+ImagePlan::ImagePlan(std::unique_ptr<media::Image> image, double white) : white_(white) {
+  frames_.push_back(std::move(image));
+  reset();
+}
+
 ImagePlan::Size ImagePlan::size() const {
+  if (warp_) return warp_->size;
   return transposed_ ? Size(columns_.count, rows_.count) : Size(rows_.count, columns_.count);
 }
 
@@ -145,30 +151,49 @@ void ImagePlan::turn_upright() {
 }
 
 void ImagePlan::crop(media::Rect rect) {
-  crop_axis(down(), rect.top, rect.height);
-  crop_axis(across(), rect.left, rect.width);
+  if (warp_) {
+    extend_warp(media::shift_by(rect.left, rect.top), {rect.height, rect.width});
+  } else {
+    crop_axis(down(), rect.top, rect.height);
+    crop_axis(across(), rect.left, rect.width);
+  }
   note({Move::Kind::shift, size(), -rect.top, -rect.left});
 }
 
 void ImagePlan::flip_horizontally() {
-  across().flipped ^= true;
+  if (warp_) {
+    extend_warp({{.xx = -1, .x0 = static_cast<double>(size().width)}}, size());
+  } else {
+    across().flipped ^= true;
+  }
   note({Move::Kind::flip_across, size()});
 }
 
 void ImagePlan::flip_vertically() {
-  down().flipped ^= true;
+  if (warp_) {
+    extend_warp({{.yy = -1, .y0 = static_cast<double>(size().height)}}, size());
+  } else {
+    down().flipped ^= true;
+  }
   note({Move::Kind::flip_down, size()});
 }
 
 void ImagePlan::resize(Size size, const media::Filter& filter) {
   const Size now = this->size();
   if (size == now) return;
-  resize({.length = now.height, .scaled = size.height}, {.length = now.width, .scaled = size.width},
-         filter);
+  if (warp_ && warp_->sampling.interpolation == image::Interpolation::bilinear &&
+      filter.enlarges_bilinearly(now, size)) {
+    extend_warp(media::scale_by(1.0 * now.width / size.width, 1.0 * now.height / size.height),
+                size);
+  } else {
+    resize({.length = now.height, .scaled = size.height},
+           {.length = now.width, .scaled = size.width}, filter);
+  }
   note({Move::Kind::resize, size});
 }
 
 void ImagePlan::resize(const Axis& rows, const Axis& columns, const media::Filter& filter) {
+  finish_warp();
   // Nearest is the one filter that a flip does not commute with: it breaks ties to one side.
   if (rows_.is_resized() || columns_.is_resized() ||
       (has_nearest(filter) && (rows_.flipped || columns_.flipped))) {
@@ -216,6 +241,7 @@ void ImagePlan::set_frames(std::vector<Tensor> frames) {
 }
 
 std::vector<Tensor> ImagePlan::take_frames() {
+  finish_warp();
   std::vector<Tensor> frames;
   for (const auto& image : frames_) {
     Tensor frame = render_frame(*image);
@@ -277,6 +303,7 @@ Shape ImagePlan::output_shape(Layout layout) const {
 }
 
 void ImagePlan::write(Slot& slot) {
+  finish_warp();
   if (transposed_) set_frames(take_frames());
   check_image_size(rows_.count, columns_.count);
   const Layout layout =

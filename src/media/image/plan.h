@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "media/image/image.h"
@@ -19,7 +20,8 @@ class GpuRender;
 
 /// One sample's image or clip on its way through image ops. Decoding, crops, a resize, flips and
 /// normalising are only noted, and then done together when pixels are needed: just the part of the
-/// file that shows is decoded, and it is filtered once.
+/// file that shows is decoded, and it is filtered once. A warp is noted too, and takes in the crops
+/// and flips that follow it, and a bilinear enlargement on either side.
 class ImagePlan final : public Pending {
  public:
   using Size = image::Size;
@@ -30,17 +32,22 @@ class ImagePlan final : public Pending {
   explicit ImagePlan(Tensor input, double white = 0);
   /// A clip, whose frames have one size.
   explicit ImagePlan(Frames frames) { load_clip(std::move(frames)); }
+  /// An image that has channels.
+  ImagePlan(std::unique_ptr<media::Image> image, double white);
 
   /// What `decode` shares with the sample's other views. Null if there are none.
   std::shared_ptr<media::SharedDecodes>& shared_decodes() { return shared_decodes_; }
   void set_white(double white) { white_ = white; }
 
   Size size() const;
+  DType dtype() const { return header_.dtype; }
   /// With the channels last.
   Shape shape() const { return output_shape(is_clip_ ? Layout::thwc : Layout::hwc); }
 
   /// From now on, moves are added to `moves`, unless it is null.
   void record_moves(Moves* moves);
+  /// Null unless they are being recorded.
+  Moves* moves() const { return moves_; }
   /// For an op that moves pixels in `redraw`.
   void note(const Move& move);
 
@@ -57,6 +64,10 @@ class ImagePlan final : public Pending {
   void resize(const media::Axis& rows, const media::Axis& columns, const media::Filter& filter);
   void flip_horizontally();
   void flip_vertically();
+  /// `map` says where each point of an image of `size` lies in this one.
+  void warp(const media::Projective& map, Size size, const media::Sampling& sampling);
+  /// Puts the image's first pixel at (`top`, `left`) of a larger one, which is otherwise `fill`.
+  void place(int top, int left, Size size, const image::Fill& fill);
   /// Only `write` may follow. `options` must outlive the plan.
   void normalize(const image::NormalizeOptions& options) { normalize_ = &options; }
 
@@ -70,6 +81,12 @@ class ImagePlan final : public Pending {
   void write(Slot& slot) override;
 
  private:
+  struct Warp {
+    media::Projective map;
+    Size size;
+    media::Sampling sampling;
+  };
+
   // The axes as the user sees them.
   media::Axis& down() { return transposed_ ? columns_ : rows_; }
   media::Axis& across() { return transposed_ ? rows_ : columns_; }
@@ -77,6 +94,12 @@ class ImagePlan final : public Pending {
   /// Starts afresh on `frames_`, with nothing noted.
   void reset();
   void turn_upright();
+  /// Has the noted warp give an image of `size`, whose points lie in its last result by `map`.
+  void extend_warp(const media::Projective& map, Size size);
+  /// Takes a noted enlargement into the warp that was just noted.
+  void absorb_enlargement();
+  /// Does the noted warp, if there is one, on only the part of the image that shows.
+  void finish_warp();
   Tensor new_frame(Size size) const;
   int reduction() const;
   /// Does what has been noted, and returns the frames, which nobody else can see.
@@ -105,6 +128,8 @@ class ImagePlan final : public Pending {
   media::Axis columns_;
   bool transposed_ = false;
   media::Filter filter_;
+  /// It comes after all that.
+  std::optional<Warp> warp_;
   const image::NormalizeOptions* normalize_ = nullptr;
   Moves* moves_ = nullptr;
 };

@@ -124,6 +124,10 @@ FilterKernel Filter::kernel_for(const Axis& axis) const {
   return axis.scaled < axis.span() ? shrinking : enlarging;
 }
 
+bool Filter::enlarges_bilinearly(image::Size from, image::Size to) const {
+  return enlarging == FilterKernel::bilinear && to.height >= from.height && to.width >= from.width;
+}
+
 Taps resize_taps(const Axis& axis, const Filter& filter, int reduction) {
   const FilterKernel kernel = filter.kernel_for(axis);
   if (kernel == FilterKernel::nearest) return nearest_taps(axis);

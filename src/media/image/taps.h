@@ -25,6 +25,8 @@ struct Filter {
   static Filter of_dali(FilterKernel shrinking, FilterKernel enlarging, bool antialias);
 
   FilterKernel kernel_for(const Axis& axis) const;
+  /// Whether a resize needs only the four pixels around each point, as a bilinear warp does.
+  bool enlarges_bilinearly(image::Size from, image::Size to) const;
   bool operator==(const Filter&) const = default;
 
   FilterKernel shrinking;

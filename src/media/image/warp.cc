@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstdlib>
+#include <limits>
 
+#include "core/visit.h"
 #include "media/image/kernels/warp.h"
 #include "media/image/pad.h"
 #include "media/image/taps.h"
@@ -11,109 +14,168 @@
 namespace feedline::media {
 namespace {
 
-/// Much quicker than std::floor on processors without an instruction for it.
-int round_down(double x) {
-  const auto truncated = static_cast<int>(x);
-  return x < truncated ? truncated - 1 : truncated;
-}
+using image::Interpolation;
+using image::PaddingMode;
 
-/// The `kTaps` pixels around a coordinate, and their weights.
-template <int kTaps>
+/// How far from a sample its farthest neighbour may lie.
+constexpr int kWarpReach = 3;
+
+double sharpness_of(const Sampling& sampling) { return sampling.is_pillows ? -1 : -0.75; }
+
+/// The pixels around a coordinate, and their weights.
 struct Neighbours {
-  explicit Neighbours(double at) : first(round_down(at - ((kTaps - 1) / 2.0))) {
-    for (int tap = 0; tap < kTaps; ++tap) {
+  Neighbours(double at, int extent, const Sampling& sampling)
+      : count(1 << static_cast<int>(sampling.interpolation)) {
+    // What is no number lies outside too.
+    at = at > -kWarpReach ? std::min<double>(at, extent + kWarpReach) : -kWarpReach;
+    first = static_cast<int>(std::floor(at - ((count - 1) / 2.0)));
+    for (int tap = 0; tap < count && count > 1; ++tap) {
       const double distance = first + tap + 0.5 - at;
-      weights[tap] =
-          static_cast<float>(kTaps == 4 ? cubic(distance, -0.75) : 1 - std::abs(distance));
+      weights[tap] = count == 4 ? cubic(distance, sharpness_of(sampling)) : 1 - std::abs(distance);
     }
   }
 
+  int count;
   int first;
-  std::array<float, kTaps> weights{};
+  std::array<double, 4> weights{1};
 };
 
-template <int kTaps>
-void warp_with(const Pixels& source, const Affine& map, const std::uint8_t* fill,
-               const Pixels& out) {
-  const std::ptrdiff_t channels = source.channels;
+template <class T>
+T rounded_to(double value) {
+  if constexpr (std::is_integral_v<T>) {
+    using Limits = std::numeric_limits<T>;
+    return value >= static_cast<double>(Limits::max())
+               ? Limits::max()
+               : static_cast<T>(std::max<double>(std::floor(value + 0.5), Limits::min()));
+  } else {
+    return static_cast<T>(static_cast<std::conditional_t<std::is_class_v<T>, float, T>>(value));
+  }
+}
+
+template <class T>
+void warp_slowly(const Pixels& source, const Projective& map, const Sampling& sampling,
+                 PaddingMode mode, const Pixels& out) {
+  using Wide = std::conditional_t<std::is_class_v<T>, float, double>;
+  const std::vector<std::uint8_t> fill = fill_pixel(sampling.fill, source.channels, source.dtype);
   const auto pixel = [&](int y, int x) {
-    const bool inside = y >= 0 && y < source.height && x >= 0 && x < source.width;
-    return inside ? source.row(y) + (x * channels) : fill;
+    y = fold_inside(y, source.height, mode);
+    x = fold_inside(x, source.width, mode);
+    return reinterpret_cast<const T*>(y < 0 || x < 0 ? fill.data()
+                                                     : source.row(y) + (x * source.pixel_bytes()));
   };
   for (int y = 0; y < out.height; ++y) {
-    std::uint8_t* into = out.row(y);
+    auto* into = reinterpret_cast<T*>(out.row(y));
     for (int x = 0; x < out.width; ++x) {
-      const Neighbours<kTaps> across((map.xx * (x + 0.5)) + (map.xy * (y + 0.5)) + map.x0);
-      const Neighbours<kTaps> down((map.yx * (x + 0.5)) + (map.yy * (y + 0.5)) + map.y0);
-      for (std::ptrdiff_t channel = 0; channel < channels; ++channel) {
-        if constexpr (kTaps == 1) {
-          *into++ = pixel(down.first, across.first)[channel];
-        } else {
-          float sum = 0.5F;
-          for (int i = 0; i < kTaps; ++i) {
-            for (int j = 0; j < kTaps; ++j) {
-              sum += down.weights[i] * across.weights[j] *
-                     pixel(down.first + i, across.first + j)[channel];
-            }
-          }
-          *into++ = static_cast<std::uint8_t>(std::clamp(sum, 0.0F, 255.0F));
+      const Point at = map({x + 0.5, y + 0.5});
+      const Neighbours across(at.x, source.width, sampling);
+      const Neighbours down(at.y, source.height, sampling);
+      for (int channel = 0; channel < source.channels; ++channel, ++into) {
+        double sum = 0;
+        for (int i = 0; i < down.count * across.count; ++i) {
+          const auto [row, column] = std::div(i, across.count);
+          *into = pixel(down.first + row, across.first + column)[channel];
+          sum += down.weights[row] * across.weights[column] * static_cast<Wide>(*into);
         }
+        if (down.count > 1) *into = rounded_to<T>(sum);
       }
     }
   }
 }
 
-bool is_whole_shift(const Affine& map) {
+/// The image's outline is convex, so what lies outside it is at the ends of each row.
+void fill_outside(Size source, const Projective& map, const image::Fill& fill, const Pixels& out) {
+  const std::vector<std::uint8_t> pixel = fill_pixel(fill, out.channels, out.dtype);
+  for (int y = 0; y < out.height; ++y) {
+    const auto fills = [&](int x) {
+      const Point at = map({x + 0.5, y + 0.5});
+      if (at.x >= 0 && at.x < source.width && at.y >= 0 && at.y < source.height) return false;
+      for (std::size_t i = 0; i < pixel.size(); ++i) out.row(y)[(x * pixel.size()) + i] = pixel[i];
+      return true;
+    };
+    int left = 0;
+    while (left < out.width && fills(left)) ++left;
+    for (int right = out.width - 1; right > left && fills(right);) --right;
+  }
+}
+
+bool is_whole_shift(const Projective& map) {
   const auto is_whole = [](double x) { return x == std::floor(x) && std::abs(x) < 1e9; };
-  return map.xx == 1 && map.xy == 0 && map.yx == 0 && map.yy == 1 && is_whole(map.x0) &&
-         is_whole(map.y0);
+  const auto& [xx, xy, x0, yx, yy, y0] = map.affine;
+  return map.is_affine() && xx == 1 && xy == 0 && yx == 0 && yy == 1 && is_whole(x0) &&
+         is_whole(y0);
 }
 
 }  // namespace
+
+Rect needed_by_warp(Size size, const Projective& map, Size shown) {
+  const double width = shown.width;
+  const double height = shown.height;
+  std::array<Point, 4> corners{{{0, 0}, {width, 0}, {0, height}, {width, height}}};
+  for (Point& corner : corners) {
+    const Point at = map(corner);
+    if (!(map.depth(corner) > 0) || !std::isfinite(at.x + at.y)) return Rect::of(size);
+    corner = at;
+  }
+  const auto stretch = [&](double Point::* axis, int extent) {
+    const auto [low, high] = std::ranges::minmax(corners, {}, axis);
+    const auto begin = static_cast<int>(std::clamp<double>(low.*axis - kWarpReach, 0, extent - 1));
+    const auto end =
+        static_cast<int>(std::clamp<double>(high.*axis + kWarpReach, begin + 1, extent));
+    return std::pair(begin, end - begin);
+  };
+  const auto [top, rows] = stretch(&Point::y, size.height);
+  const auto [left, columns] = stretch(&Point::x, size.width);
+  return {top, left, rows, columns};
+}
 
 bool can_warp_quickly(const Pixels& source) {
   return source.dtype == DType::uint8 && source.channels <= 4 &&
          std::max(source.height, source.width) <= kernels::kLongestWarpSide;
 }
 
-void warp_quickly(const Pixels& source, const Affine& map, bool is_bilinear,
-                  image::PaddingMode mode, const image::Fill& fill, const Pixels& out) {
-  Pixels bordered{nullptr, source.height + 3, source.width + 3, source.channels};
+void warp_quickly(const Pixels& source, const Projective& map, const Sampling& sampling,
+                  PaddingMode mode, const Pixels& out) {
+  const int border = sampling.interpolation == Interpolation::bicubic ? 3 : 1;
+  Pixels bordered{nullptr, source.height + (2 * border) + 1, source.width + (2 * border) + 1,
+                  source.channels};
   bordered.stride = bordered.row_bytes();
   const Tensor memory =
       Tensor::empty(DType::uint8, {(bordered.height * bordered.stride) + kernels::kWarpSlack});
   bordered.data = memory.span<std::uint8_t>().data();
-  pad(source, 1, 1, mode, fill, bordered);
+  pad(source, border, border, mode, sampling.fill, bordered);
 
   const kernels::BorderedImage image{bordered.data, static_cast<int>(bordered.stride),
                                      source.height, source.width, source.channels};
+  const auto& [xx, xy, x0, yx, yy, y0] = map.affine;
   std::vector<std::uint8_t> row(out.row_bytes() + kernels::kWarpSlack);
   for (int y = 0; y < out.height; ++y) {
     kernels::warp_line(image,
-                       {{map.xx, map.yx},
-                        {map.xy * (y + 0.5), map.yy * (y + 0.5)},
-                        {map.x0, map.y0},
-                        is_bilinear,
-                        out.width},
+                       {.step = {xx, yx, map.wx},
+                        .shift = {xy * (y + 0.5), yy * (y + 0.5), map.wy * (y + 0.5)},
+                        .origin = {x0, y0, map.w0},
+                        .has_depth = !map.is_affine(),
+                        .taps = 1 << static_cast<int>(sampling.interpolation),
+                        .sharpness = static_cast<float>(sharpness_of(sampling)),
+                        .count = out.width},
                        row.data());
     std::copy_n(row.begin(), out.row_bytes(), out.row(y));
   }
 }
 
-void warp(const Pixels& source, const Affine& map, image::Interpolation interpolation,
-          const image::Fill& fill, const Pixels& out) {
-  constexpr auto kMode = image::PaddingMode::constant;
-  if (is_whole_shift(map))
-    return pad(source, static_cast<int>(-map.y0), static_cast<int>(-map.x0), kMode, fill, out);
-  if (can_warp_quickly(source) && interpolation != image::Interpolation::bicubic)
-    return warp_quickly(source, map, interpolation == image::Interpolation::bilinear, kMode, fill,
-                        out);
-  const std::vector<std::uint8_t> constant = fill_pixel(fill, source.channels, DType::uint8);
-  switch (interpolation) {
-    case image::Interpolation::nearest: return warp_with<1>(source, map, constant.data(), out);
-    case image::Interpolation::bilinear: return warp_with<2>(source, map, constant.data(), out);
-    case image::Interpolation::bicubic: return warp_with<4>(source, map, constant.data(), out);
+void warp(const Pixels& source, const Projective& map, const Sampling& sampling,
+          const Pixels& out) {
+  if (is_whole_shift(map)) {
+    return pad(source, static_cast<int>(-map.affine.y0), static_cast<int>(-map.affine.x0),
+               PaddingMode::constant, sampling.fill, out);
   }
+  const PaddingMode mode = sampling.is_pillows ? PaddingMode::edge : PaddingMode::constant;
+  if (can_warp_quickly(source)) {
+    warp_quickly(source, map, sampling, mode, out);
+  } else {
+    visit_real(source.dtype,
+               [&]<class T>(T /*type*/) { warp_slowly<T>(source, map, sampling, mode, out); });
+  }
+  if (sampling.is_pillows) fill_outside({source.height, source.width}, map, sampling.fill, out);
 }
 
 void transpose(const Pixels& source, const Pixels& out) {

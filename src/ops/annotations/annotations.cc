@@ -80,6 +80,12 @@ Annotations::Annotations(const Dataset& dataset, const std::string& image,
           image, own_image, own_image);
 }
 
+void Annotations::show_boxes_to_ops() {
+  require(!empty() && fields_[0].kind == Annotation::boxes,
+          "{} needs boxes, and none move with '{}': name them with boxes=", ops_, image_);
+  are_boxes_read_ = true;
+}
+
 void Annotations::declare_left_behind(Schema& schema) const {
   for (const std::string& name : schema.names()) {
     Feature feature = schema[name];

@@ -21,6 +21,9 @@ class Annotations {
               Motion motion, std::string ops);
 
   bool empty() const { return fields_.empty(); }
+  /// For ops that look at the boxes, which are the first field. Throws an OptionError without any.
+  void show_boxes_to_ops();
+  bool are_boxes_read() const { return are_boxes_read_; }
   /// For annotations that only a later call has named.
   void forget_names() { are_named_ = false; }
 
@@ -56,6 +59,7 @@ class Annotations {
   Motion motion_;
   std::string ops_;
   bool are_named_;
+  bool are_boxes_read_ = false;
   std::vector<Follower> fields_;
 };
 

@@ -64,12 +64,13 @@ class MaskView {
       case Move::Kind::flip_across: return std::reverse(columns_.begin(), columns_.end());
       case Move::Kind::flip_down: return std::reverse(rows_.begin(), rows_.end());
       case Move::Kind::transpose: return rows_.swap(columns_);
-      case Move::Kind::warp: return look_at(warped(move.warp));
+      case Move::Kind::warp: return look_at(warped(move.warp, move.size));
     }
   }
 
   Tensor render() const {
-    return gather([&](std::int64_t y, std::int64_t x) { return rows_[y] + columns_[x]; });
+    return gather(image::Size(rows_.size(), columns_.size()),
+                  [&](int y, int x) { return rows_[y] + columns_[x]; });
   }
 
  private:
@@ -81,48 +82,45 @@ class MaskView {
     for (std::int64_t y = 0; y < std::ssize(rows_); ++y) rows_[y] = y * std::ssize(columns_);
   }
 
-  Tensor warped(const media::Affine& map) const {
+  Tensor warped(const media::Projective& map, image::Size size) const {
     const auto at = [](const Offsets& offsets, double position) {
       const bool is_inside = position >= 0 && position < static_cast<double>(offsets.size());
       return is_inside ? offsets[static_cast<std::size_t>(position)] : kOutside;
     };
-    return gather([&](std::int64_t row, std::int64_t column) {
-      const double y = static_cast<double>(row) + 0.5;
-      const double x = static_cast<double>(column) + 0.5;
-      return at(rows_, (map.yx * x) + (map.yy * y) + map.y0) +
-             at(columns_, (map.xx * x) + (map.xy * y) + map.x0);
+    return gather(size, [&](int y, int x) {
+      const media::Point source = map({x + 0.5, y + 0.5});
+      return at(rows_, source.y) + at(columns_, source.x);
     });
   }
 
   template <class Find>
-  Tensor gather(const Find& find) const {
+  Tensor gather(image::Size size, const Find& find) const {
     Shape shape = masks_.shape();
-    shape[axis_] = std::ssize(rows_);
-    shape[axis_ + 1] = std::ssize(columns_);
+    shape[axis_] = size.height;
+    shape[axis_ + 1] = size.width;
     Tensor result = Tensor::empty(masks_.dtype(), shape);
     if (shape.elements() == 0) return result;
     fill_with(result.bytes(), fill_.bytes());
     const std::int64_t planes = axis_ == 1 ? shape[0] : 1;
-    const std::size_t pixel = result.bytes().size() / planes / rows_.size() / columns_.size();
+    const std::size_t pixel = result.bytes().size() / planes / size.height / size.width;
+    const auto copy = [&](auto bytes) { copy_pixels(find, planes, size, bytes, result.data()); };
     // A size that the compiler knows makes each copy one instruction.
-    if (pixel == 1) {
-      copy_pixels(find, planes, std::integral_constant<std::size_t, 1>(), result.data());
-    } else if (pixel == 4) {
-      copy_pixels(find, planes, std::integral_constant<std::size_t, 4>(), result.data());
-    } else {
-      copy_pixels(find, planes, pixel, result.data());
+    switch (pixel) {
+      case 1: copy(std::integral_constant<std::size_t, 1>()); break;
+      case 4: copy(std::integral_constant<std::size_t, 4>()); break;
+      case 8: copy(std::integral_constant<std::size_t, 8>()); break;
+      default: copy(pixel);
     }
     return result;
   }
 
   template <class Find, class Bytes>
-  void copy_pixels(const Find& find, std::int64_t planes, Bytes pixel, std::byte* out) const {
-    const std::int64_t height = std::ssize(rows_);
-    const std::int64_t width = std::ssize(columns_);
+  void copy_pixels(const Find& find, std::int64_t planes, image::Size size, Bytes pixel,
+                   std::byte* out) const {
     for (std::int64_t plane = 0; plane < planes; ++plane) {
       const std::byte* source = masks_.data() + (masks_.bytes().size() / planes * plane);
-      for (std::int64_t y = 0; y < height; ++y) {
-        for (std::int64_t x = 0; x < width; ++x, out += pixel) {
+      for (int y = 0; y < size.height; ++y) {
+        for (int x = 0; x < size.width; ++x, out += pixel) {
           const std::int64_t offset = find(y, x);
           if (offset >= 0) std::memcpy(out, source + (offset * pixel), pixel);
         }

@@ -10,12 +10,7 @@ namespace feedline {
 namespace {
 
 using image::Size;
-using Box = std::array<double, 4>;
-
-struct Point {
-  double x;
-  double y;
-};
+using media::Point;
 
 bool cuts(const Move& move) {
   return move.kind == Move::Kind::shift || move.kind == Move::Kind::warp;
@@ -24,14 +19,6 @@ bool cuts(const Move& move) {
 bool mirrors(const Move& move) {
   using enum Move::Kind;
   return move.kind == flip_across || move.kind == flip_down || move.kind == transpose;
-}
-
-/// The warp says where an output lies in the source, so it is solved for the output.
-Point unwarped(Point point, const media::Affine& map) {
-  const double x = point.x - map.x0;
-  const double y = point.y - map.y0;
-  const double determinant = (map.xx * map.yy) - (map.xy * map.yx);
-  return {((map.yy * x) - (map.xy * y)) / determinant, ((map.xx * y) - (map.yx * x)) / determinant};
 }
 
 /// Pixels' centres are at halves.
@@ -43,7 +30,7 @@ Point moved(Point point, Size before, const Move& move) {
     case Move::Kind::flip_across: return {before.width - point.x, point.y};
     case Move::Kind::flip_down: return {point.x, before.height - point.y};
     case Move::Kind::transpose: return {point.y, point.x};
-    case Move::Kind::warp: return unwarped(point, move.warp);
+    case Move::Kind::warp: return move.warp.inverse()(point);
   }
   return point;
 }
@@ -81,6 +68,11 @@ bool move_box(Box& box, const Moves& moves) {
   Size size = start_of(moves);
   for (const Move& move : moves.list) {
     const Box whole = moved(box, std::exchange(size, move.size), move);
+    const auto is_between = [](double sum, int extent) { return sum > 0 && sum < 2.0 * extent; };
+    if (move.needs_centers && !(is_between(whole[0] + whole[2], size.width) &&
+                                is_between(whole[1] + whole[3], size.height))) {
+      return false;
+    }
     box = cuts(move) ? clipped(whole, size) : whole;
     if (box != whole && (box[2] <= box[0] || box[3] <= box[1])) return false;
   }
@@ -115,14 +107,22 @@ std::vector<std::int64_t> move_boxes(const Tensor& boxes, BoxFormat format, cons
   std::vector<std::int64_t> kept;
   in_pixels(values, format, moves, [&] {
     for (std::size_t at = 0; at < values.size(); at += 4) {
-      Box box = {values[at], values[at + 1], values[at + 2], values[at + 3]};
-      if (!has_corners(format)) box = to_corners(box);
+      Box box = to_corners({values[at], values[at + 1], values[at + 2], values[at + 3]}, format);
       if (move_box(box, moves)) kept.push_back(static_cast<std::int64_t>(at / 4));
-      if (!has_corners(format)) box = {box[0], box[1], box[2] - box[0], box[3] - box[1]};
-      std::ranges::copy(box, &values[at]);
+      std::ranges::copy(from_corners(box, format), &values[at]);
     }
   });
   return kept;
+}
+
+std::vector<Box> boxes_after(const Moves& moves) {
+  const Size unit = moves.are_boxes_fractions ? start_of(moves) : Size(1);
+  std::vector<Box> left;
+  for (Box box : moves.boxes) {
+    for (std::size_t i = 0; i < box.size(); ++i) box[i] *= i % 2 == 0 ? unit.width : unit.height;
+    if (move_box(box, moves)) left.push_back(box);
+  }
+  return left;
 }
 
 void move_vertices(const Tensor& vertices, BoxFormat format, const Moves& moves) {

@@ -2,20 +2,11 @@
 
 #include <feedline/cuda.h>
 
+#include "core/boxes.h"
 #include "ops/image/moves_field.h"
 
 namespace feedline {
 namespace {
-
-class StartMoves final : public Step {
- public:
-  StartMoves() : Step({}, {moves_field()}) {}
-
-  std::string describe() const override { return {}; }
-  void run(Row /*in*/, Row out, Random /*random*/, const Call& /*call*/) const override {
-    write_moves({}, *out[0]);
-  }
-};
 
 /// The fields, with any extents: objects leave, and masks change their size.
 Schema fields_of(const Annotations& annotations) {
@@ -27,6 +18,27 @@ Schema fields_of(const Annotations& annotations) {
   }
   return fields;
 }
+
+/// Its input, if it has one, is the boxes that an op reads.
+class StartMoves final : public Step {
+ public:
+  explicit StartMoves(const Annotations& annotations)
+      : Step(annotations.are_boxes_read() ? Schema{fields_of(annotations).at(0)} : Schema(),
+             {moves_field()}) {}
+
+  std::string describe() const override { return {}; }
+  void run(Row in, Row out, Random /*random*/, const Call& /*call*/) const override {
+    Moves moves;
+    if (!in.empty()) {
+      const BoxFormat format = inputs().at(0).value.box_format;
+      const Tensor boxes = cuda::to_host(in[0]->view()).to(DType::float64);
+      for (std::span rest = boxes.span<double>(); !rest.empty(); rest = rest.subspan(4))
+        moves.boxes.push_back(to_corners({rest[0], rest[1], rest[2], rest[3]}, format));
+      moves.are_boxes_fractions = is_ratio(format);
+    }
+    write_moves(moves, *out[0]);
+  }
+};
 
 Schema with_moves(Schema fields) {
   fields.append(moves_field().name, moves_field().value);
@@ -72,7 +84,9 @@ class FollowMoves final : public Step {
 
 }  // namespace
 
-StepPtr start_moves() { return std::make_shared<StartMoves>(); }
+StepPtr start_moves(const Annotations& annotations) {
+  return std::make_shared<StartMoves>(annotations);
+}
 
 StepPtr follow_moves(Annotations annotations, Dataset base) {
   return std::make_shared<FollowMoves>(std::move(annotations), std::move(base));

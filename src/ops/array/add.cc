@@ -21,14 +21,14 @@ class Add final : public Op {
 
   Feature output(const Feature& input) const override {
     require_real(input);
-    require(is_float(input.dtype) || (value_ == std::trunc(value_) && std::abs(value_) < 0x1p63),
-            "cannot add {} to {}: cast first", value_, to_string(input.dtype));
+    require(is_float(input.dtype) || is_whole(value_), "cannot add {} to {}: cast first", value_,
+            to_string(input.dtype));
     require(input.dtype != DType::boolean, "cannot add to bool: cast first");
     Feature result = elementwise(input, input.dtype);
     if (!input.classes) return result;
-    const bool is_whole = value_ == std::trunc(value_) && std::abs(value_) < INT32_MAX;
+    const bool is_shift = is_whole(value_) && std::abs(value_) < INT32_MAX;
     const auto shifted = [&](std::int64_t label) { return label + static_cast<int>(value_); };
-    result.classes = is_whole ? input.classes->renumbered(shifted) : input.classes->outdated();
+    result.classes = is_shift ? input.classes->renumbered(shifted) : input.classes->outdated();
     return result;
   }
 
@@ -48,8 +48,7 @@ class Add final : public Op {
         fail<DataError>("{} cannot hold {} + {}", to_string(dtype_of<T>()), +value, value_);
       return sum;
     } else {
-      using Wide = std::conditional_t<std::is_same_v<T, double>, double, float>;
-      return convert<T>(convert<Wide>(value) + static_cast<Wide>(value_));
+      return convert<T>(convert<Widened<T>>(value) + static_cast<Widened<T>>(value_));
     }
   }
 

@@ -20,6 +20,14 @@ inline void require_real(const Feature& input) {
           to_string(input));
 }
 
+inline bool is_whole(double value) {
+  return value == std::trunc(value) && std::abs(value) < 0x1p63;
+}
+
+/// The type in which arithmetic on floats of type T is done.
+template <class T>
+using Widened = std::conditional_t<std::is_same_v<T, double>, double, float>;
+
 /// Throws a DataError if an integer type cannot hold the value.
 template <class To, class From>
 To convert(From value) {

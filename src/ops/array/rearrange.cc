@@ -1,5 +1,8 @@
 #include "ops/array/rearrange.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "core/error.h"
 #include "core/strided.h"
 
@@ -13,6 +16,20 @@ std::size_t checked_axis(int axis, const Shape& shape) {
   const auto rank = static_cast<int>(shape.rank());
   require(axis >= -rank && axis < rank, "an array of {} has no axis {}", to_string(shape), axis);
   return axis < 0 ? axis + rank : axis;
+}
+
+void check_open_shape(const Shape& shape) {
+  require(std::ranges::count(shape, kVariable) <= 1 &&
+              std::ranges::all_of(shape, [](auto extent) { return extent >= kVariable; }),
+          "at most one extent of {} may be open", to_string(shape));
+}
+
+std::optional<Shape> with_elements(Shape shape, std::int64_t elements) {
+  if (const auto* open = std::ranges::find(std::as_const(shape), kVariable); open != shape.end()) {
+    std::int64_t& extent = shape[open - shape.begin()] = 1;
+    extent = elements / std::max<std::int64_t>(shape.elements(), 1);
+  }
+  return shape.elements() == elements ? std::optional(shape) : std::nullopt;
 }
 
 void write_strided(const Tensor& input, std::int64_t offset, const Shape& shape,

@@ -20,9 +20,7 @@ class View final : public Op {
   explicit View(const ViewOptions& options) : dtype_(options.dtype), shape_(options.shape) {
     require(item_size(dtype_) > 0 && dtype_ != DType::boolean, "cannot view bytes as {}",
             to_string(dtype_));
-    require(std::ranges::count(shape_, kVariable) <= 1 &&
-                std::ranges::all_of(shape_, [](auto extent) { return extent >= kVariable; }),
-            "at most one extent of {} may be open", to_string(shape_));
+    check_open_shape(shape_);
   }
 
   Feature output(const Feature& input) const override {
@@ -47,15 +45,11 @@ class View final : public Op {
   template <class Failure>
   Shape shape_for(std::int64_t bytes) const {
     const auto item = static_cast<std::int64_t>(item_size(dtype_));
-    Shape shape = shape_;
-    if (const auto* open = std::ranges::find(shape_, kVariable); open != shape_.end()) {
-      std::int64_t& extent = shape[open - shape_.begin()] = 1;
-      extent = bytes / item / std::max<std::int64_t>(shape.elements(), 1);
-    }
-    if (bytes % item != 0 || shape.elements() != bytes / item)
+    const std::optional<Shape> shape = with_elements(shape_, bytes / item);
+    if (bytes % item != 0 || !shape)
       fail<Failure>("{} bytes cannot be viewed as {} {}", bytes, to_string(dtype_),
                     to_string(shape_));
-    return shape;
+    return *shape;
   }
 
   DType dtype_;

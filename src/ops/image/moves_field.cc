@@ -7,10 +7,13 @@
 namespace feedline {
 namespace {
 
-/// The field's bytes are this, and then the list.
+/// The field's bytes are this, then the list, and then the boxes.
 struct MovesHeader {
   std::optional<Moves::Decoding> decoding;
   std::optional<image::Size> start;
+  std::size_t moves;
+  std::size_t boxes;
+  bool are_boxes_fractions;
 };
 
 static_assert(std::is_trivially_copyable_v<MovesHeader> && std::is_trivially_copyable_v<Move>);
@@ -24,20 +27,27 @@ const Schema::Entry& moves_field() {
 }
 
 void write_moves(const Moves& moves, Slot& slot) {
-  const MovesHeader header{moves.decoding, moves.start};
+  const MovesHeader header{moves.decoding, moves.start, moves.list.size(), moves.boxes.size(),
+                           moves.are_boxes_fractions};
   const std::span list = std::as_bytes(std::span(moves.list));
-  const std::span out = slot.allocate({static_cast<std::int64_t>(sizeof header + list.size())});
+  const std::span boxes = std::as_bytes(std::span(moves.boxes));
+  const std::span out =
+      slot.allocate({static_cast<std::int64_t>(sizeof header + list.size() + boxes.size())});
   std::memcpy(out.data(), &header, sizeof header);
-  std::ranges::copy(list, out.subspan(sizeof header).begin());
+  std::ranges::copy(boxes, std::ranges::copy(list, out.subspan(sizeof header).begin()).out);
 }
 
 Moves read_moves(const Slot& slot) {
   const Tensor value = slot.view();
-  MovesHeader header;
+  MovesHeader header{};
   std::memcpy(&header, value.data(), sizeof header);
-  const std::span list = value.bytes().subspan(sizeof header);
-  Moves moves{header.decoding, header.start, std::vector<Move>(list.size() / sizeof(Move))};
-  std::ranges::copy(list, std::as_writable_bytes(std::span(moves.list)).begin());
+  Moves moves{header.decoding, header.start, std::vector<Move>(header.moves),
+              std::vector<std::array<double, 4>>(header.boxes), header.are_boxes_fractions};
+  const std::byte* next = value.data() + sizeof header;
+  for (const std::span part : {std::as_writable_bytes(std::span(moves.list)),
+                               std::as_writable_bytes(std::span(moves.boxes))}) {
+    std::copy_n(std::exchange(next, next + part.size()), part.size(), part.begin());
+  }
   return moves;
 }
 

@@ -57,6 +57,22 @@ void check_fill(const image::Fill& fill) {
   require(!fill.empty(), "fill needs at least one value");
 }
 
+void check_interpolations(const image::Interpolations& choices) {
+  require(!choices.empty(), "interpolation needs at least one value");
+}
+
+void check_for_warps(const image::Interpolations& choices) {
+  check_interpolations(choices);
+  require(std::ranges::count(choices, image::Interpolation::lanczos) == 0,
+          "only resizes take the interpolation 'lanczos'");
+}
+
+image::Interpolation draw_interpolation(const image::Interpolations& choices,
+                                        const Random& random) {
+  if (choices.size() == 1) return choices[0];
+  return choices[random.fork_named("interpolation").below(std::ssize(choices))];
+}
+
 int checked_extent(std::int64_t extent) {
   if (extent <= 0 || extent > kLongestExtent)
     fail<DataError>("a side would be {} pixels long", extent);

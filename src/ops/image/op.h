@@ -30,6 +30,12 @@ void check_probability(double p);
 void check_size(std::string_view name, image::Size size);
 void check_range(std::string_view name, image::Range range, double lowest, double highest);
 void check_fill(const image::Fill& fill);
+void check_interpolations(const image::Interpolations& choices);
+/// The same, and refuses Lanczos.
+void check_for_warps(const image::Interpolations& choices);
+
+/// One of them. It forks `random`, so that a list changes none of an op's other draws.
+image::Interpolation draw_interpolation(const image::Interpolations& choices, const Random& random);
 
 /// An extent that an op has computed, or a DataError if it is beyond all reason.
 int checked_extent(std::int64_t extent);

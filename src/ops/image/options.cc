@@ -53,7 +53,27 @@ Conversion<Padding> conversion(Of<Padding> /*type*/) {
 }
 
 Conversion<Interpolation> conversion(Of<Interpolation> /*type*/) {
-  return choice<Interpolation>({"nearest", "bilinear", "bicubic"});
+  return choice<Interpolation>({"nearest", "bilinear", "bicubic", "lanczos"});
+}
+
+Conversion<Interpolations> conversion(Of<Interpolations> /*type*/) {
+  const auto list = feedline::conversion(Of<std::vector<Interpolation>>());
+  return {list.type,
+          [=](std::string_view name, const Argument& argument) {
+            const std::vector<Interpolation> given = list.read(name, argument);
+            return Interpolations(given.begin(), given.end());
+          },
+          list.write};
+}
+
+Conversion<Range> angles() {
+  const Conversion<Range> pair = conversion(Of<Range>());
+  return {pair.type,
+          [=](std::string_view name, const Argument& argument) {
+            const Range given = pair.read(name, argument);
+            return detail::items_of(argument).size() == 1 ? Range{-given.high, given.high} : given;
+          },
+          pair.write};
 }
 
 Conversion<PaddingMode> conversion(Of<PaddingMode> /*type*/) {

@@ -16,11 +16,14 @@ Conversion<Range> conversion(Of<Range>);
 /// One width, (left and right, top and bottom) or (left, top, right, bottom).
 Conversion<Padding> conversion(Of<Padding>);
 Conversion<Interpolation> conversion(Of<Interpolation>);
+Conversion<Interpolations> conversion(Of<Interpolations>);
 Conversion<PaddingMode> conversion(Of<PaddingMode>);
 
 template <class Struct>
-OpOption interpolation_option(Interpolation Struct::* member, const char* fallback = "bilinear") {
-  return {"interpolation", member, fallback, "How a pixel is computed from those around it."};
+OpOption interpolation_option(Interpolations Struct::* member, const char* fallback = "bilinear") {
+  return {"interpolation", member, fallback,
+          "How a pixel is computed from those around it. From a list, one is drawn. Only resizes "
+          "take \"lanczos\"."};
 }
 
 template <class Struct>
@@ -42,6 +45,14 @@ OpOption padding_mode_option(PaddingMode Struct::* member) {
       "padding_mode", member, "constant",
       "\"constant\" uses `fill`, and \"edge\" repeats the outermost pixels. \"reflect\" mirrors "
       "the image without those, and \"symmetric\" with them."};
+}
+
+/// (low, high), or one number for minus and plus that.
+Conversion<Range> angles();
+
+template <class Struct>
+OpOption center_option(std::vector<double> Struct::* member) {
+  return {"center", member, Value(), "The (x, y) of the point that stays. By default, the centre."};
 }
 
 template <class Struct>

@@ -1,59 +1,51 @@
+#include <algorithm>
 #include <cmath>
-#include <numbers>
 
-#include "media/image/adjust.h"
-#include "media/image/warp.h"
+#include "ops/image/augmentation.h"
 #include "ops/image/op.h"
 #include "ops/image/options.h"
 
 namespace feedline::image {
 namespace {
 
-using media::Affine;
-using media::Pixels;
+// timm has every change but the identity.
+constexpr int kTimmChanges = static_cast<int>(Change::solarize_add);
+constexpr double kTimmFullMagnitude = 10;
 
-enum class Change : std::uint8_t {
-  identity,
-  shear_x,
-  shear_y,
-  translate_x,
-  translate_y,
-  rotate,
-  brightness,
-  color,
-  contrast,
-  sharpness,
-  posterize,
-  solarize,
-  autocontrast,
-  equalize,
-};
-constexpr int kChanges = static_cast<int>(Change::equalize) + 1;
-
-// What the full magnitude means, from the RandAugment paper as torchvision reads it.
-constexpr double kMostShear = 0.3;
-constexpr double kMostShift = 150.0 / 331.0;
-constexpr double kMostTurn = std::numbers::pi / 6;
-constexpr double kMostFactor = 0.9;
-constexpr double kMostBitsLost = 4;
-
-Affine rotation(Size size, double angle) {
-  const double cos = std::cos(angle);
-  const double sin = std::sin(angle);
-  const double x = size.width / 2.0;
-  const double y = size.height / 2.0;
-  return {cos, -sin, x - (cos * x) + (sin * y), sin, cos, y - (sin * x) - (cos * y)};
+double timm_amount(Change change, double magnitude, Size size) {
+  constexpr double kShift = 0.45;
+  switch (change) {
+    case Change::translate_x: return kShift * size.width * magnitude;
+    case Change::translate_y: return kShift * size.height * magnitude;
+    case Change::posterize: return 4 - std::trunc(4 * std::abs(magnitude));
+    case Change::solarize: return 256 - std::trunc(256 * std::abs(magnitude));
+    case Change::solarize_add: return std::trunc(110 * std::abs(magnitude));
+    default: return amount_of(change, magnitude, Strengths::usual(size));
+  }
 }
 
 class RandAugment final : public ImageOp {
  public:
-  explicit RandAugment(RandAugmentOptions options) : options_(std::move(options)) {
+  explicit RandAugment(RandAugmentOptions options)
+      : options_(std::move(options)),
+        is_timms_(options_.policy == RandAugmentOptions::Policy::timm),
+        p_(options_.p.value_or(is_timms_ ? 0.5 : 1)) {
     require(options_.num_ops >= 0, "num_ops must not be negative");
     require(options_.num_magnitude_bins > 1 && options_.magnitude >= 0 &&
                 options_.magnitude < options_.num_magnitude_bins,
             "magnitude must be from 0 to num_magnitude_bins - 1, with at least 2 bins");
+    require(!is_timms_ || options_.magnitude <= kTimmFullMagnitude,
+            "timm's magnitude is from 0 to 10, got {}", options_.magnitude);
+    require(options_.magnitude_std == 0 || (is_timms_ && options_.magnitude_std > 0),
+            "magnitude_std needs policy='timm', and must not be negative");
     require(options_.num_ops <= INT16_MAX, "num_ops is out of range: {}", options_.num_ops);
-    check_fill(options_.fill);
+    check_probability(p_);
+    using enum Interpolation;
+    if (options_.interpolation.empty())
+      options_.interpolation =
+          is_timms_ ? Interpolations{bilinear, bicubic} : Interpolations{nearest};
+    check_for_warps(options_.interpolation);
+    if (options_.fill.empty()) options_.fill = {is_timms_ ? 128.0 : 0.0};
   }
 
   bool is_random() const override { return true; }
@@ -62,64 +54,66 @@ class RandAugment final : public ImageOp {
 
   void edit(ImagePlan& plan, Random random) const override {
     plan.require_color();
-    const double strength = options_.magnitude / (options_.num_magnitude_bins - 1.0);
     for (int i = 0; i < options_.num_ops; ++i) {
-      const auto change = static_cast<Change>(random.below(kChanges));
-      apply_change(plan, change, random.chance(0.5) ? -strength : strength);
+      const auto change = static_cast<Change>(is_timms_ ? 1 + random.below(kTimmChanges)
+                                                        : random.below(kUsualChanges));
+      const double sign = random.chance(0.5) ? -1 : 1;
+      // Stored states rest on the two draws above, so all others come from a fork.
+      Random others = random.fork(i);
+      if (!others.chance(p_)) continue;
+      const double amount =
+          is_timms_
+              ? timm_amount(change, sign * draw_timm_magnitude(others), plan.size())
+              : amount_of(change, sign * options_.magnitude / (options_.num_magnitude_bins - 1),
+                          Strengths::usual(plan.size()));
+      make_change(plan, change, amount,
+                  {draw_interpolation(options_.interpolation, others), options_.fill, is_timms_});
     }
   }
 
  private:
-  /// `amount` lies between -1 and 1.
-  void apply_change(ImagePlan& plan, Change change, double amount) const {
-    const Size size = plan.size();
-    const auto move = [&](const Affine& map) {
-      plan.redraw(size, [&](const Pixels& from, const Pixels& into) {
-        media::warp(from, map, options_.interpolation, options_.fill, into);
-      });
-      plan.note({.kind = Move::Kind::warp, .size = size, .warp = map});
-    };
-    const auto adjust = [&](auto function, auto argument) {
-      plan.edit_colors([&](const Pixels& pixels) { function(pixels, argument); });
-    };
-    const double factor = 1 + (kMostFactor * amount);
-    switch (change) {
-      case Change::identity: return;
-      case Change::shear_x: return move({.xy = kMostShear * amount});
-      case Change::shear_y: return move({.yx = kMostShear * amount});
-      case Change::translate_x: return move({.x0 = std::trunc(kMostShift * size.width * amount)});
-      case Change::translate_y: return move({.y0 = std::trunc(kMostShift * size.height * amount)});
-      case Change::rotate: return move(rotation(size, kMostTurn * amount));
-      case Change::brightness: return adjust(media::adjust_brightness, factor);
-      case Change::color: return adjust(media::adjust_saturation, factor);
-      case Change::contrast: return adjust(media::adjust_contrast, factor);
-      case Change::sharpness: return adjust(media::adjust_sharpness, factor);
-      case Change::posterize:
-        return adjust(media::posterize,
-                      8 - static_cast<int>(std::lrint(kMostBitsLost * std::abs(amount))));
-      case Change::solarize: return adjust(media::solarize, 255 * (1 - std::abs(amount)));
-      case Change::autocontrast: return plan.edit_colors(media::autocontrast);
-      case Change::equalize: return plan.edit_colors(media::equalize);
-    }
+  /// From 0 to 1.
+  double draw_timm_magnitude(Random& random) const {
+    const double level = std::isinf(options_.magnitude_std)
+                             ? random.uniform(0, options_.magnitude)
+                             : options_.magnitude + (options_.magnitude_std * random.normal());
+    return std::clamp(level / kTimmFullMagnitude, 0.0, 1.0);
   }
 
   RandAugmentOptions options_;
+  bool is_timms_;
+  double p_;
 };
 
 }  // namespace
 
 OpDefinition rand_augment_op() {
   using O = RandAugmentOptions;
-  return {
-      .name = "image.rand_augment",
-      .summary = "Applies random changes, each drawn from RandAugment's fourteen.",
-      .options = {{"num_ops", &O::num_ops, 2, "The number of changes."},
-                  {"magnitude", &O::magnitude, 9,
-                   "Their strength, from 0 to `num_magnitude_bins` - 1."},
-                  {"num_magnitude_bins", &O::num_magnitude_bins, 31, "The number of strengths."},
-                  interpolation_option(&O::interpolation, "nearest"),
-                  fill_option(&O::fill, Value())},
-      .factory = constructor<RandAugment, O>()};
+  return {.name = "image.rand_augment",
+          .summary = "Applies random changes, as RandAugment does.",
+          .options =
+              {{"num_ops", &O::num_ops, 2, "The number of changes that are drawn."},
+               {"magnitude", &O::magnitude, 9,
+                "Their strength, from 0 to `num_magnitude_bins` - 1, or for timm to 10."},
+               {"num_magnitude_bins", &O::num_magnitude_bins, 31, "The number of strengths."},
+               {"interpolation", &O::interpolation, Value(),
+                "How a pixel is computed from those around it. From a list, one is drawn. By "
+                "default \"nearest\"; for timm, \"bilinear\" or \"bicubic\"."},
+               {"fill", &O::fill, Value(),
+                "The value of new pixels: one for all channels, or one for each. By default 0; "
+                "for timm, 128."},
+               {"policy", &O::policy, "torchvision",
+                "Whose changes and arithmetic. timm's are those of its \"inc1\", which grow with "
+                "the magnitude.",
+                choice<O::Policy>({"torchvision", "timm"})},
+               {"magnitude_std", &O::magnitude_std, 0.0,
+                "For timm: the deviation of noise on each change's magnitude. With infinity, "
+                "that is uniform from 0 to `magnitude`."},
+               {"p", &O::p, Value(),
+                "The probability that a change is made once it is drawn. By default 1; for "
+                "timm, 0.5."}},
+          .positional = 5,
+          .factory = constructor<RandAugment, O>()};
 }
 
 OpPtr rand_augment(const RandAugmentOptions& options) {

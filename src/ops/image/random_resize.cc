@@ -10,7 +10,9 @@ class RandomResize final : public ImageOp {
   explicit RandomResize(const RandomResizeOptions& options)
       : min_size_(options.min_size),
         max_size_(options.max_size),
-        filter_{options.interpolation, options.antialias} {
+        interpolations_(options.interpolation),
+        antialias_(options.antialias) {
+    check_interpolations(interpolations_);
     check_size("min_size", min_size_);
     require(min_size_ < max_size_, "min_size must be less than max_size, got {} and {}", min_size_,
             max_size_);
@@ -23,14 +25,16 @@ class RandomResize final : public ImageOp {
   }
 
   void edit(ImagePlan& plan, Random random) const override {
+    const media::Filter filter{draw_interpolation(interpolations_, random), antialias_};
     plan.resize(with_shorter_side(plan.size(), min_size_ + random.below(max_size_ - min_size_)),
-                filter_);
+                filter);
   }
 
  private:
   int min_size_;
   int max_size_;
-  media::Filter filter_;
+  Interpolations interpolations_;
+  bool antialias_;
 };
 
 }  // namespace

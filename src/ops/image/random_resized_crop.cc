@@ -10,9 +10,9 @@ class RandomResizedCrop final : public ImageOp {
  public:
   explicit RandomResizedCrop(const RandomResizedCropOptions& options)
       : options_(options),
-        filter_{options.interpolation, options.antialias},
         patches_(options.scale, options.ratio, PatchDistribution::Ratio::width_to_height) {
     check_size("size", options.size);
+    check_interpolations(options.interpolation);
   }
 
   bool is_random() const override { return true; }
@@ -24,7 +24,8 @@ class RandomResizedCrop final : public ImageOp {
   void edit(ImagePlan& plan, Random random) const override {
     const Size size = plan.size();
     plan.crop(patches_.draw(size, size, random).value_or(largest_central(size)));
-    plan.resize(options_.size, filter_);
+    plan.resize(options_.size,
+                {draw_interpolation(options_.interpolation, random), options_.antialias});
   }
 
  private:
@@ -38,7 +39,6 @@ class RandomResizedCrop final : public ImageOp {
   }
 
   RandomResizedCropOptions options_;
-  media::Filter filter_;
   PatchDistribution patches_;
 };
 

@@ -11,7 +11,7 @@ namespace {
 /// As torchvision has them: `ResizeOptions` has a member for each of the two meanings of `size`.
 struct ResizeArguments {
   std::vector<int> size;
-  Interpolation interpolation;
+  Interpolations interpolation;
   std::optional<int> max_size;
   bool antialias;
 };
@@ -22,12 +22,15 @@ class Resize final : public ImageOp {
       : size_(conversion(Of<Size>()).read("size", options.size)),
         keeps_aspect_(options.size.size() == 1),
         max_size_(options.max_size),
-        filter_{options.interpolation, options.antialias} {
+        interpolations_(options.interpolation),
+        antialias_(options.antialias) {
+    check_interpolations(interpolations_);
     check_size("size", size_);
     require(!max_size_ || (keeps_aspect_ && *max_size_ > size_.height),
             "max_size needs a size that is the shorter side, and must be greater than it");
   }
 
+  bool is_random() const override { return interpolations_.size() > 1; }
   Motion motion(const Feature& /*input*/) const override { return {.moves = true}; }
   Feature output(const Feature& input) const override {
     const Feature image = require_interleaved(input);
@@ -36,8 +39,8 @@ class Resize final : public ImageOp {
     return with_size(image, before ? std::optional(target(*before)) : std::nullopt);
   }
 
-  void edit(ImagePlan& plan, Random /*random*/) const override {
-    plan.resize(target(plan.size()), filter_);
+  void edit(ImagePlan& plan, Random random) const override {
+    plan.resize(target(plan.size()), {draw_interpolation(interpolations_, random), antialias_});
   }
 
  private:
@@ -48,7 +51,8 @@ class Resize final : public ImageOp {
   Size size_;
   bool keeps_aspect_;
   std::optional<int> max_size_;
-  media::Filter filter_;
+  Interpolations interpolations_;
+  bool antialias_;
 };
 
 }  // namespace

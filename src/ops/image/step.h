@@ -12,6 +12,7 @@ class ImageStep : public OpStep {
   /// `is_final` if no op can add to the plan after this one.
   ImageStep(const Op& op, const OpSite& site, bool is_final);
 
+  bool needs(std::size_t input, Row out, const Call& call) const final;
   void run(Row in, Row out, Random random, const Call& call) const final;
   Fusion fusion() const final;
 
@@ -19,6 +20,7 @@ class ImageStep : public OpStep {
   virtual void edit(ImagePlan& plan, Random random) const = 0;
 
   bool is_final_;
+  bool reads_boxes_;
 };
 
 }  // namespace feedline

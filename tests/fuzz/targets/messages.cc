@@ -1,5 +1,7 @@
 // Example, Datum and TensorProtos. An input is two messages, which get a valid container.
 
+#include <feedline/array.h>
+
 #include <array>
 #include <bit>
 
@@ -64,6 +66,7 @@ std::vector<Way> ways() {
       as_dataset("caffe2", R"({"label_type": 1, "num_labels": 4})", in_lmdb),
       as_dataset("caffe2", R"({"label_type": 2, "additional_inputs": 1, "bgr": true})", in_lmdb),
       as_dataset("caffe2", R"({"label_type": 3, "num_labels": 4, "bbox": true})", in_lmdb),
+      through({array::decode_tensor_proto()}),
   };
 }
 

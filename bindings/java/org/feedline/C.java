@@ -79,6 +79,8 @@ final class C {
 
   static native int fl_dataset_select(Pointer dataset, Pointer fields, PointerByReference selected);
 
+  static native int fl_dataset_mosaic(Pointer dataset, Pointer options, PointerByReference mosaics);
+
   static native int fl_dataset_map(
       Pointer dataset, String field, Pointer ops, long count, Pointer options,
       PointerByReference mapped);

@@ -54,6 +54,11 @@ public final class Dataset implements AutoCloseable {
     return new Dataset(call((self, view) -> C.fl_dataset_select(self, C.strings(fields), view)));
   }
 
+  /** Four samples in each image. The options are Python's, of which "size" is required. */
+  public Dataset mosaic(Map<String, ?> options) {
+    return new Dataset(call((self, view) -> C.fl_dataset_mosaic(self, Options.of(options), view)));
+  }
+
   public Dataset map(String field, Op... ops) {
     return map(field, List.of(ops), Map.of());
   }

@@ -41,10 +41,13 @@ HWY_INLINE void pick_nearest(const BorderedImage& source, const WarpLine& line, 
                              int count, std::int32_t* words) {
   const hn::CappedTag<double, kWarpSlack / 8> doubles;
   const hn::Rebind<std::int32_t, decltype(doubles)> ints;
+  const auto undivided = [&](auto centres, int axis) HWY_ATTR {
+    return (centres * hn::Set(doubles, line.step[axis])) + hn::Set(doubles, line.shift[axis]) +
+           hn::Set(doubles, line.origin[axis]);
+  };
   const auto along = [&](auto centres, int axis, int extent) HWY_ATTR {
-    const auto at =
-        (centres * hn::Set(doubles, line.step[axis])) + hn::Set(doubles, line.shift[axis]);
-    return inside(doubles, hn::Floor(at + hn::Set(doubles, line.origin[axis])), extent);
+    const auto at = undivided(centres, axis);
+    return inside(doubles, hn::Floor(line.has_depth ? at / undivided(centres, 2) : at), extent);
   };
   auto centres = hn::Iota(doubles, 0) + hn::Set(doubles, begin + 0.5);
   for (int i = 0; i < count + static_cast<int>(hn::MaxLanes(kInts)); i += hn::MaxLanes(doubles)) {
@@ -79,23 +82,44 @@ HWY_INLINE Ints share_of(Ints coordinate) {
   return share | hn::ShiftLeft<16>(share);
 }
 
+/// The points of a piece of a line, with pixels' centres at whole numbers.
+class Points {
+ public:
+  HWY_INLINE Points(const WarpLine& line, int begin) : has_depth_(line.has_depth) {
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      const double centre =
+          (line.step[axis] * (begin + 0.5)) + line.shift[axis] + line.origin[axis];
+      start_[axis] = static_cast<float>(has_depth_ ? centre : centre - 0.5);
+      step_[axis] = static_cast<float>(line.step[axis]);
+    }
+  }
+
+  HWY_INLINE Floats along(int axis, Floats steps) const {
+    const Floats at = undivided(axis, steps);
+    return has_depth_ ? (at / undivided(2, steps)) - hn::Set(kFloats, 0.5F) : at;
+  }
+
+ private:
+  HWY_INLINE Floats undivided(int axis, Floats steps) const {
+    return hn::Set(kFloats, start_[axis]) + (steps * hn::Set(kFloats, step_[axis]));
+  }
+
+  bool has_depth_;
+  std::array<float, 3> start_{};
+  std::array<float, 3> step_{};
+};
+
 HWY_INLINE void blend_four(const BorderedImage& source, const WarpLine& line, int begin, int count,
                            std::int32_t* words) {
-  const auto start = [&](int axis) HWY_ATTR {
-    const double centre = (line.step[axis] * (begin + 0.5)) + line.shift[axis] + line.origin[axis];
-    return hn::Set(kFloats, static_cast<float>(centre - 0.5));
-  };
-  const Floats x0 = start(0);
-  const Floats y0 = start(1);
-  const Floats across = hn::Set(kFloats, static_cast<float>(line.step[0]));
-  const Floats down = hn::Set(kFloats, static_cast<float>(line.step[1]));
+  const Points points(line, begin);
   const Ints levels = hn::Set(kInts, 0x00FF00FF << kFraction);
+  const Floats one = hn::Set(kFloats, 0x1p15F);
   Floats steps = hn::Iota(kFloats, 0);
   for (int i = 0; i < count; i += hn::MaxLanes(kInts)) {
-    const Ints x = hn::ConvertTo(
-        kInts, inside(kFloats, x0 + (steps * across), source.width) * hn::Set(kFloats, 0x1p15F));
-    const Ints y = hn::ConvertTo(
-        kInts, inside(kFloats, y0 + (steps * down), source.height) * hn::Set(kFloats, 0x1p15F));
+    const Ints x =
+        hn::ConvertTo(kInts, inside(kFloats, points.along(0, steps), source.width) * one);
+    const Ints y =
+        hn::ConvertTo(kInts, inside(kFloats, points.along(1, steps), source.height) * one);
     steps = steps + hn::Set(kFloats, hn::MaxLanes(kFloats));
     const Ints offsets = hn::Mul(hn::ShiftRight<15>(y), hn::Set(kInts, source.stride)) +
                          hn::Mul(hn::ShiftRight<15>(x), hn::Set(kInts, source.channels));
@@ -115,6 +139,73 @@ HWY_INLINE void blend_four(const BorderedImage& source, const WarpLine& line, in
         blended([](Ints pixels) HWY_ATTR { return hn::ShiftRight<8 - kFraction>(pixels); });
     hn::StoreU(hn::ShiftRight<kFraction>(even) | hn::ShiftLeft<8 - kFraction>(odd), kInts,
                words + i);
+  }
+}
+
+/// For each point of a piece: the first of its four neighbours along one axis, and their weights.
+struct CubicTaps {
+  HWY_INLINE CubicTaps(const Points& points, int axis, int extent, float sharpness, int count) {
+    const Floats one = hn::Set(kFloats, 1);
+    const Floats a = hn::Set(kFloats, sharpness);
+    const auto near = [&](Floats x) HWY_ATTR {
+      return ((((a + one + one) * x) - (a + hn::Set(kFloats, 3))) * x * x) + one;
+    };
+    Floats steps = hn::Iota(kFloats, 0);
+    for (int i = 0; i < count; i += hn::MaxLanes(kFloats)) {
+      const Floats at = inside(kFloats, points.along(axis, steps) + one, extent + 2);
+      steps = steps + hn::Set(kFloats, hn::MaxLanes(kFloats));
+      const Ints whole = hn::ConvertTo(kInts, at);
+      const Floats past = at - hn::ConvertTo(kFloats, whole);
+      const Floats rest = one - past;
+      hn::StoreU(whole, kInts, &first[i]);
+      hn::StoreU(a * past * rest * rest, kFloats, &weights[0][i]);
+      hn::StoreU(near(past), kFloats, &weights[1][i]);
+      hn::StoreU(near(rest), kFloats, &weights[2][i]);
+      hn::StoreU(a * past * past * rest, kFloats, &weights[3][i]);
+    }
+  }
+
+  std::array<std::int32_t, kPiece> first;
+  std::array<std::array<float, kPiece>, 4> weights;
+};
+
+/// Four neighbours in a row lie within 16 bytes, so no gather is needed: it blends four such
+/// stretches, and then the four pixels in the result.
+HWY_INLINE void blend_sixteen(const BorderedImage& source, const WarpLine& line, int begin,
+                              int count, std::int32_t* words) {
+  constexpr std::ptrdiff_t kStretch = 16;
+  const Points points(line, begin);
+  const CubicTaps across(points, 0, source.width, line.sharpness, count);
+  const CubicTaps down(points, 1, source.height, line.sharpness, count);
+  const std::ptrdiff_t stride = source.stride;
+  const std::ptrdiff_t channels = source.channels;
+  std::array<float, kPiece * kStretch> stretches;
+  for (int i = 0; i < count; ++i) {
+    const std::uint8_t* corner =
+        source.data + (down.first[i] * stride) + (across.first[i] * channels);
+    for (std::ptrdiff_t at = 0; at < kStretch; at += hn::MaxLanes(kFloats)) {
+      const auto row = [&](std::ptrdiff_t y) HWY_ATTR {
+        const auto bytes =
+            hn::LoadU(hn::Rebind<std::uint8_t, decltype(kInts)>(), corner + (y * stride) + at);
+        return hn::ConvertTo(kFloats, hn::PromoteTo(kInts, bytes)) *
+               hn::Set(kFloats, down.weights[y][i]);
+      };
+      hn::StoreU((row(0) + row(1)) + (row(2) + row(3)), kFloats, &stretches[(i * kStretch) + at]);
+    }
+  }
+  const hn::CappedTag<float, 4> pixel;
+  const hn::RebindToSigned<decltype(pixel)> levels;
+  const hn::Rebind<std::uint8_t, decltype(pixel)> bytes;
+  for (int i = 0; i < count; ++i) {
+    for (std::ptrdiff_t at = 0; at < 4; at += hn::MaxLanes(pixel)) {
+      const auto column = [&](std::ptrdiff_t x) HWY_ATTR {
+        return hn::LoadU(pixel, &stretches[(i * kStretch) + (x * channels) + at]) *
+               hn::Set(pixel, across.weights[x][i]);
+      };
+      const auto sum = (column(0) + column(1)) + (column(2) + column(3)) + hn::Set(pixel, 0.5F);
+      hn::StoreU(hn::DemoteTo(bytes, hn::ConvertTo(levels, sum)), bytes,
+                 reinterpret_cast<std::uint8_t*>(words + i) + at);
+    }
   }
 }
 
@@ -142,7 +233,9 @@ void sample_line(const BorderedImage source, const WarpLine line, std::uint8_t* 
   std::array<std::int32_t, kPiece + kWarpSlack> words;
   for (int begin = 0; begin < line.count; begin += kPiece) {
     const int count = std::min(kPiece, line.count - begin);
-    if (line.is_bilinear) {
+    if (line.taps == 4) {
+      blend_sixteen(source, line, begin, count, words.data());
+    } else if (line.taps == 2) {
       blend_four(source, line, begin, count, words.data());
     } else {
       pick_nearest(source, line, begin, count, words.data());

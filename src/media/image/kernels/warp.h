@@ -15,7 +15,7 @@ inline constexpr int kWarpSlack = 64;
 inline constexpr int kLongestWarpSide = 8192;
 
 /// Pixels of up to four bytes. A border stands for everything outside: one pixel wide at the top
-/// and the left, and two at the bottom and the right.
+/// and the left, and two at the bottom and the right. For four taps it is two wider all round.
 struct BorderedImage {
   /// The border's first pixel.
   const std::uint8_t* data;
@@ -26,12 +26,16 @@ struct BorderedImage {
   int channels;
 };
 
-/// Point i is at (step * (i + 0.5) + shift) + origin, in x and in y. Pixels' centres are at halves.
+/// Point i is at (step * (i + 0.5) + shift) + origin, in x, in y and in the depth by which those
+/// two are divided. Pixels' centres are at halves.
 struct WarpLine {
-  std::array<double, 2> step;
-  std::array<double, 2> shift;
-  std::array<double, 2> origin;
-  bool is_bilinear;
+  std::array<double, 3> step;
+  std::array<double, 3> shift;
+  std::array<double, 3> origin;
+  bool has_depth;
+  /// Along each axis: 1, 2, or 4 for a cubic of that sharpness.
+  int taps;
+  float sharpness;
   int count;
 };
 

@@ -102,7 +102,7 @@ def streaming_stage(
         parts.append(reader.stream(batch_size).rename(names))
         layouts |= dict.fromkeys(fields, "") | {fields[0]: reader.node.source.layout}
     if len(parts) > 1:
-        parts = [_native.zip(parts, "position")]
+        parts = [_native.zip(parts, "position", [], "error")]
     source = parts[0] if parts else _native.dali_in_memory({}, [], 0)
 
     graph = _bind(program, stage, native_schema(_forms(source)), layouts)

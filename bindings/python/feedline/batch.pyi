@@ -1,0 +1,34 @@
+# tools/op_stubs.py writes this file from the ops' option tables.
+
+from feedline._op import Op
+
+__all__ = [
+    "mixup",
+]
+
+def mixup(
+    alpha: float,
+    cutmix_alpha: float = 0.0,
+    *,
+    num_classes: int,
+    p: float = 1.0,
+    switch_p: float = 0.5,
+    smoothing: float = 0.0,
+    image: str = "image",
+    label: str = "label",
+) -> Op:
+    """Mixes each row of a batch with the one opposite it, as timm's Mixup does.
+
+    It goes in the loader's `batch_ops`. The label becomes a float32 probability for each class.
+    Rows that are not valid take no part.
+
+    Args:
+        alpha: The parameter of the beta distribution for blending. 0 turns blending off.
+        cutmix_alpha: The same for swapping a rectangle.
+        num_classes: The number of classes.
+        p: The probability that a batch is mixed.
+        switch_p: The probability of the rectangle, if both are on.
+        smoothing: The share of each label that is spread over all classes.
+        image: The field to mix.
+        label: The field of the labels.
+    """
