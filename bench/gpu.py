@@ -141,12 +141,15 @@ def clips(_folder: Path, video: Path) -> bool:
         )
         return Ours(dataset, 8)
 
-    contenders = {"Feedline, NVDEC": partial(on, "cuda"), "Feedline, CPU": partial(on, "cpu")}
+    contenders: dict[str, Callable[[], Epoch]] = {
+        "Feedline, NVDEC": partial(on, "cuda"),
+        "Feedline, CPU": partial(on, "cpu"),
+    }
     if on_gpu.has_dali():
         contenders["DALI"] = partial(on_gpu.dali_clips, video, 8, CLIPS, THREADS)
     if on_gpu.has_torchcodec():
         contenders["torchcodec"] = partial(on_gpu.torchcodec_clips, video, 8, CLIPS, THREADS)
-    return compare("clips/s", {**contenders})
+    return compare("clips/s", contenders)
 
 
 def main(name: str, *paths: str) -> int:

@@ -21,6 +21,7 @@ class Peer(NamedTuple):
 _CPU_TORCH = ("python=3.11", "pytorch=*=cpu*", "torchvision=*=cpu*")
 _TORCH = ("torch", (*PLAIN_WORKLOADS, *RECIPES), ("torch", "torchvision"), _CPU_TORCH)
 _TORCHCODEC = (("torch", "torchvision", "torchcodec"), (*_CPU_TORCH, "torchcodec=*=cpu*"))
+_ULTRALYTICS = ("ultralytics", ("detect",), ("ultralytics",), (*_CPU_TORCH, "ultralytics"))
 
 PEERS = {
     "dali": Peer(
@@ -53,13 +54,8 @@ PEERS = {
         ("python=3.11", "pytorch=*=cpu*", "pysoundfile", "soxr-python"),
     ),
     "timm": Peer("with_timm", "timm", ("timm",), ("timm",), (*_CPU_TORCH, "timm")),
-    "ultralytics": Peer(
-        "with_ultralytics",
-        "ultralytics",
-        ("detect",),
-        ("ultralytics",),
-        (*_CPU_TORCH, "ultralytics"),
-    ),
+    "ultralytics": Peer("with_ultralytics", *_ULTRALYTICS),
+    "ultralytics-unbuffered": Peer("with_ultralytics_unbuffered", *_ULTRALYTICS),
     "torch+transformers": Peer(
         "with_transformers",
         "transformers",
@@ -77,6 +73,7 @@ TITLES = {
     "mxnet": "MXNet",
     "spdl": "SPDL",
     "ultralytics": "Ultralytics",
+    "ultralytics-unbuffered": "Ultralytics",
 }
 
 

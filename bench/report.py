@@ -2,6 +2,7 @@
 
 import json
 import math
+import statistics
 import textwrap
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -82,10 +83,11 @@ def headline(shown: list[Bar], setup: dict[str, Any]) -> str:
 def figures(setup: dict[str, Any], workloads: dict[str, Any]) -> str:
     text = ""
     if workloads:
+        usual = statistics.mode(result["processor"] for result in workloads.values())
         text += paragraph(
-            f"All figures are of Feedline {setup['feedline']}, with {setup['threads']} threads, on "
-            f"this processor: {setup['processor']}. The JPEGs are copies of {setup['photos']} "
-            f"photos of {setup['photo_kb']} kB on average."
+            f"All figures are of Feedline {setup['feedline']}, with {setup['threads']} threads. "
+            f"Unless a workload names another, the processor is this: {usual}. The JPEGs are "
+            f"copies of {setup['photos']} photos of {setup['photo_kb']} kB on average."
         )
     for name, workload in WORKLOADS.items():
         if result := workloads.get(name):
@@ -96,8 +98,9 @@ def figures(setup: dict[str, Any], workloads: dict[str, Any]) -> str:
                 command += f" --samples {result['samples']}"
             size = f" on {result['samples']:,} files" if result["samples"] else ""
             rounds = f"{result['rounds']} rounds" if result["rounds"] > 1 else "once"
+            other = "" if result["processor"] == usual else f" It ran on {result['processor']}."
             text += f"### {workload.title}\n\n"
-            text += paragraph(f"{workload.method} `{command}` runs {rounds}{size}.")
+            text += paragraph(f"{workload.method} `{command}` runs {rounds}{size}.{other}")
             text += table(result["rows"]) + "\n"
     if others := [name for name in WORKLOADS if name not in workloads]:
         text += (

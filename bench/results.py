@@ -45,10 +45,12 @@ def table(rows: list[Row]) -> str:
 
 
 def store(path: Path, setup: dict[str, Any], workload: str, result: dict[str, Any]) -> None:
-    """Adds one workload to a file. A file holds one set-up, so another's results are dropped."""
+    """Adds one workload. Results of another set-up are dropped, though processors may differ."""
     stored = json.loads(path.read_text()) if path.exists() else {}
-    workloads = stored["workloads"] if stored.get("setup") == setup else {}
-    text = json.dumps({"setup": setup, "workloads": {**workloads, workload: result}}, indent=1)
+    shared = {name: value for name, value in setup.items() if name != "processor"}
+    workloads = stored["workloads"] if stored.get("setup") == shared else {}
+    workloads[workload] = {"processor": setup["processor"], **result}
+    text = json.dumps({"setup": shared, "workloads": workloads}, indent=1)
     unfinished = path.with_suffix(".part")
     unfinished.write_text(text + "\n")
     unfinished.replace(path)

@@ -71,9 +71,9 @@ WORKLOADS = {
     "detect": Workload(
         "Detection with mosaics",
         "Four JPEGs with seven boxes each make a mosaic. It is scaled and shifted to 640x640, "
-        "changed in colour and flipped, in uint8 batches of 16. Ultralytics does less work: it "
-        "takes three of the tiles from the last images that it has decoded, while Feedline draws "
-        "them from the whole dataset, and decodes them.",
+        "changed in colour and flipped, in uint8 batches of 16. By default Ultralytics does less "
+        "work: it takes three of the tiles from a buffer of the last images that it decoded. "
+        "Without that buffer it draws them from the whole dataset, as Feedline does.",
         samples=400,
         in_chart=True,
     ),

@@ -13,7 +13,6 @@ VERSION = f"{torch.__version__}, transformers {transformers.__version__}"
 def make_epoch(settings: Settings) -> RunEpoch:
     extractor = transformers.WhisperFeatureExtractor()
 
-    # One clip at a time stays in the processor's cache, and is quicker than a whole batch.
     def features(path: str) -> torch.Tensor:
         clip, _ = soundfile.read(path, dtype="float32")
         return extractor(clip, sampling_rate=SPEECH_RATE, return_tensors="pt").input_features

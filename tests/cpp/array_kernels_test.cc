@@ -11,6 +11,7 @@
 #include "media/array/kernels.h"
 #include "media/audio/spectrum.h"
 #include "media/image/border_warp.h"
+#include "media/image/warp.h"
 #include "support.h"
 
 namespace feedline::testing {
@@ -147,6 +148,34 @@ TEST(ArrayKernels, WarpLevelsAsFloatsAreWarped) {
           const Tensor warped = media::warp_with_border(levels, map, size, is_bilinear, fill);
           std::ranges::copy(warped.span<std::uint8_t>(), out);
         });
+  });
+}
+
+TEST(ArrayKernels, WarpLevelsInPerspectiveAndByCubics) {
+  for_seeds(40, [](Random& random) {
+    const Shape shape{between(1, 20, random), between(1, 20, random), between(1, 4, random)};
+    const Tensor levels = Tensor::empty(DType::uint8, shape);
+    std::ranges::copy(random_bytes(shape.elements(), random), levels.span<std::uint8_t>().begin());
+    const Floats m = random_floats(6, -2, 2, random);
+    const media::Projective map{{m[0], m[1], 5 * m[2], m[3], m[4], 5 * m[5]},
+                                random.uniform(0, 0.05),
+                                random.uniform(0, 0.05)};
+    const media::Sampling sampling{static_cast<image::Interpolation>(between(1, 2, random)), {77}};
+    const Shape shown{between(1, 20, random), between(1, 40, random), shape[2]};
+    const auto warped = [&](const Tensor& source) {
+      Tensor result = Tensor::empty(source.dtype(), shown);
+      media::warp(media::Pixels::of(source), map, sampling, media::Pixels::of(result));
+      return result;
+    };
+
+    const Tensor exact = warped(levels.to(DType::float64));
+    std::vector<double> expected;
+    for (const double level : exact.span<double>())
+      expected.push_back(std::clamp(level, 0.0, 255.0));
+    expect_everywhere<std::uint8_t>(expected, 0.6, [&](std::uint8_t* out) {
+      const Tensor result = warped(levels);
+      std::ranges::copy(result.span<std::uint8_t>(), out);
+    });
   });
 }
 

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/half.h"
+#include "media/array/noise.h"
 #include "media/image/kernels/color.h"
 #include "media/image/kernels/unfilter.h"
 #include "media/image/kernels/unstuff.h"
@@ -210,6 +211,20 @@ TEST(Kernels, ChangesInOnePassEqualThoseMadeApart) {
       Bytes together = source;
       change_colors(together, changes);
       EXPECT_TRUE(together == apart);
+    });
+  });
+}
+
+TEST(Kernels, NormalsAreThoseOfRandom) {
+  for_seeds(10, [](Random& random) {
+    const std::int64_t count = random.below(2000);
+    on_every_target([&] {
+      Random many = random;
+      Random single = random;
+      std::vector<float> normals(count);
+      media::draw_normals(many, normals);
+      for (const float normal : normals) ASSERT_NEAR(normal, single.normal(), 1e-4);
+      EXPECT_EQ(many.bits(), single.bits());
     });
   });
 }

@@ -132,7 +132,7 @@ TEST(OpRegistry, ErrorsNameTheOption) {
   EXPECT_THAT([] { image::resize({}); }, ThrowsWith<OptionError>("either size or shorter"));
   EXPECT_THAT([] { image::normalize({.layout = Layout::none}); },
               ThrowsWith<OptionError>("layout"));
-  EXPECT_THAT([] { random_apply({nullptr}); }, ThrowsWith<OptionError>("at least one op"));
+  EXPECT_THAT([] { random_apply({nullptr}); }, ThrowsWith<OptionError>("an op is null"));
 }
 
 }  // namespace

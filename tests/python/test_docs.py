@@ -311,9 +311,9 @@ def test_figures_of_one_setup_are_kept_and_the_chart_has_the_fastest_peer(tmp_pa
 
     setup = {"feedline": "1", "processor": "new", "threads": 2, "photos": 9, "photo_kb": 99}
     path = tmp_path / "results.json"
-    results.store(path, {**setup, "processor": "old"}, "val", measured(7.0))
+    results.store(path, {**setup, "threads": 1}, "val", measured(7.0))
     results.store(path, setup, "fixed", measured(5.0, 2.345, 3.0))
-    results.store(path, setup, "holo", measured(1234.5))
+    results.store(path, {**setup, "processor": "old"}, "holo", measured(1234.5))
     readme, page, chart = report.pages(json.loads(path.read_text())).values()
 
     assert "![Fixed-length records: 2.3 times peer2.345; " in readme
@@ -321,3 +321,4 @@ def test_figures_of_one_setup_are_kept_and_the_chart_has_the_fastest_peer(tmp_pa
         ElementTree.fromstring(chart).itertext()
     )
     assert "| 1,230 (1.00 to 9.00) |" in page and "--rounds 3" in page and "peer7" not in page
+    assert " ".join(page.split()).count("It ran on old.") == 1

@@ -58,6 +58,14 @@ def test_affine(angle, scale, shear_x, shear_y, is_off_centre):
     assert ((gone[:, 2:] - gone[:, :2]).min(1) < 1e-3).all()
 
 
+@given(st.floats(0.3, 3), st.floats(-40, 90), st.floats(-40, 90), sides, st.booleans())
+def test_a_warp_that_keeps_the_axes(scale, x, y, side, mirrors):
+    zoom = ops.random_affine(0, None, (scale, scale), interpolation="bilinear", center=(x, y))
+    after = ops.center_crop(min(side, 41)), ops.random_flip(mirrors)
+    whole = vision(F.affine, PIXELS, 0, [0, 0], scale, [0, 0], BILINEAR, center=[x, y])
+    assert error(apply(PIXELS, zoom, *after), apply(whole, *after)).max() <= 1
+
+
 @given(angles, st.booleans())
 def test_rotation(angle, expand):
     (ours,) = scenes(ops.random_rotation((angle, angle), "bilinear", expand))

@@ -2,39 +2,21 @@
 
 #include <algorithm>
 #include <array>
-#include <numbers>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "media/audio/log_bands.cc"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "media/array/floats-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace feedline::media::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
 constexpr hn::CappedTag<float, 16> kFloats;
-constexpr hn::RebindToSigned<decltype(kFloats)> kInts;
 constexpr std::int64_t kLanes = hn::MaxLanes(kFloats);
 using Floats = hn::Vec<decltype(kFloats)>;
-
-/// Of positive, normal numbers. Highway's own fuses multiplications
-/// and additions where it can, and so differs between processors.
-HWY_INLINE Floats logarithm(Floats x) {
-  constexpr std::int32_t kRootOfHalf = 0x3F3504F3;
-  const Floats one = hn::Set(kFloats, 1);
-  const auto exponent = hn::ShiftRight<23>(hn::BitCast(kInts, x) - hn::Set(kInts, kRootOfHalf));
-  const Floats mantissa = hn::BitCast(kFloats, hn::BitCast(kInts, x) - hn::ShiftLeft<23>(exponent));
-  // ln m = 2 artanh s
-  const Floats s = (mantissa - one) / (mantissa + one);
-  Floats series = hn::Set(kFloats, 2.0F / 9);
-  for (const float odd : {7.0F, 5.0F, 3.0F, 1.0F})
-    series = (series * s * s) + hn::Set(kFloats, 2 / odd);
-  return (hn::ConvertTo(kFloats, exponent) * hn::Set(kFloats, std::numbers::ln2_v<float>)) +
-         (series * s);
-}
 
 void compute_log_bands(const LogBands& job, float* out) {
   const Taps& filters = job.filters;

@@ -4,11 +4,13 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <cstring>
 #include <limits>
 #include <numbers>
 #include <numeric>
 
 #include "core/error.h"
+#include "media/array/noise.h"
 #include "media/audio/filter_banks.h"
 #include "media/audio/log_bands.h"
 
@@ -92,7 +94,11 @@ Shape LogMel::shape(std::int64_t samples) const {
 std::int64_t LogMel::first_silent_frame(std::span<const float> samples) const {
   const std::int64_t frames = grid_.frames(std::ssize(samples));
   std::int64_t audible = std::ssize(samples);
-  while (audible > 0 && samples[audible - 1] == 0) --audible;
+  static constexpr std::array<std::byte, 1024> kSilence{};
+  constexpr std::int64_t kStep = kSilence.size() / sizeof(float);
+  while (audible >= kStep &&
+         std::memcmp(&samples[audible - kStep], &kSilence, kSilence.size()) == 0)
+    audible -= kStep;
   // The last frames see a mirror of what is before them.
   if (options_.dither != 0 || std::ssize(samples) - audible < grid_.length) return frames;
   return std::clamp<std::int64_t>(((audible + grid_.lead) / grid_.hop) + 1, 0, frames);
@@ -102,12 +108,14 @@ std::vector<float> LogMel::kaldi_frames(std::span<const float> stretch, std::int
                                         Random& random) const {
   constexpr float kEmphasis = 0.97F;
   const auto scale = static_cast<float>(options_.scale.value_or(32768));
+  const auto dither = static_cast<float>(options_.dither);
   std::vector<float> frames(count * window_);
   std::vector<float> frame(window_);
+  std::vector<float> noise(window_);
   for (std::int64_t number = 0; number < count; ++number) {
-    for (int i = 0; i < window_; ++i) frame[i] = scale * stretch[(number * grid_.hop) + i];
-    for (int i = 0; i < window_ && options_.dither != 0; ++i)
-      frame[i] += static_cast<float>(options_.dither * random.normal());
+    if (dither != 0) draw_normals(random, noise);
+    for (int i = 0; i < window_; ++i)
+      frame[i] = (scale * stretch[(number * grid_.hop) + i]) + (dither * noise[i]);
     const float mean = std::reduce(frame.begin(), frame.end()) / static_cast<float>(window_);
     float* out = &frames[number * window_];
     out[0] = (frame[0] - mean) - (kEmphasis * (frame[0] - mean));

@@ -32,6 +32,10 @@ HWY_INLINE Point plus(Point a, Point b) { return {a.real + b.real, a.imaginary +
 HWY_INLINE Point minus(Point a, Point b) { return {a.real - b.real, a.imaginary - b.imaginary}; }
 HWY_INLINE Point over_i(Point a) { return {a.imaginary, hn::Neg(a.real)}; }
 
+HWY_INLINE Point times(Point a, float factor) {
+  return {a.real * hn::Set(kFloats, factor), a.imaginary * hn::Set(kFloats, factor)};
+}
+
 HWY_INLINE Point turned(Point a, Turn turn) {
   const Floats cosine = hn::Set(kFloats, turn.real());
   const Floats sine = hn::Set(kFloats, turn.imag());
@@ -80,6 +84,51 @@ void split_in_four(const Pass& pass, const float* in, float* out) {
   }
 }
 
+void split_in_two(const Pass& pass, const float* in, float* out) {
+  const std::ptrdiff_t count = pass.count;
+  for (std::ptrdiff_t p = 0; p < pass.length / 2; ++p) {
+    const Turn turn = pass.turn(p);
+    for (std::ptrdiff_t q = 0; q < count; ++q) {
+      const Point a = load(in, (p * count) + q);
+      const Point b = load(in, ((p + (pass.length / 2)) * count) + q);
+      store(plus(a, b), out, (2 * p * count) + q);
+      store(turned(minus(a, b), turn), out, (((2 * p) + 1) * count) + q);
+    }
+  }
+}
+
+/// For frames of 25 ms.
+void split_in_five(const Pass& pass, const float* in, float* out) {
+  const std::ptrdiff_t count = pass.count;
+  const std::ptrdiff_t fifth = pass.length / 5;
+  const Turn near = pass.turn(4 * fifth);
+  const Turn far = pass.turn(3 * fifth);
+  for (std::ptrdiff_t p = 0; p < fifth; ++p) {
+    const std::array turns = {pass.turn(p), pass.turn(2 * p), pass.turn(3 * p), pass.turn(4 * p)};
+    for (std::ptrdiff_t q = 0; q < count; ++q) {
+      const auto term = [&](int j) HWY_ATTR { return load(in, ((p + (j * fifth)) * count) + q); };
+      const auto put = [&](int k, Point sum) HWY_ATTR {
+        store(k == 0 || p == 0 ? sum : turned(sum, turns[k - 1]), out, (((5 * p) + k) * count) + q);
+      };
+      const Point outer = plus(term(1), term(4));
+      const Point inner = plus(term(2), term(3));
+      const Point outer_gap = minus(term(1), term(4));
+      const Point inner_gap = minus(term(2), term(3));
+      const auto put_pair = [&](int k, Turn of_outer, Turn of_inner) HWY_ATTR {
+        const Point even =
+            plus(term(0), plus(times(outer, of_outer.real()), times(inner, of_inner.real())));
+        const Point odd =
+            over_i(plus(times(outer_gap, of_outer.imag()), times(inner_gap, of_inner.imag())));
+        put(k, plus(even, odd));
+        put(5 - k, minus(even, odd));
+      };
+      put(0, plus(term(0), plus(outer, inner)));
+      put_pair(1, near, far);
+      put_pair(2, far, std::conj(near));
+    }
+  }
+}
+
 void split_in_any(const Pass& pass, const float* in, float* out) {
   const std::ptrdiff_t part = pass.length / pass.radix;
   for (std::ptrdiff_t p = 0; p < part; ++p) {
@@ -101,7 +150,12 @@ float* transform(std::ptrdiff_t length, std::span<const Turn> turns, float* poin
   for (Pass pass{length, 1, 0, turns}; pass.length > 1; std::swap(points, spare)) {
     pass.radix = pass.length % 4 == 0 ? 4 : 2;
     while (pass.length % pass.radix != 0) ++pass.radix;
-    (pass.radix == 4 ? split_in_four : split_in_any)(pass, points, spare);
+    switch (pass.radix) {
+      case 2: split_in_two(pass, points, spare); break;
+      case 4: split_in_four(pass, points, spare); break;
+      case 5: split_in_five(pass, points, spare); break;
+      default: split_in_any(pass, points, spare);
+    }
     pass.length /= pass.radix;
     pass.count *= pass.radix;
   }
@@ -130,9 +184,8 @@ HWY_INLINE Point bin_of(const Spectrum::Job& job, const float* points, std::ptrd
   const Point own = load(points, bin == half ? 0 : bin);
   Point mirrored = load(points, bin == 0 ? 0 : half - bin);
   mirrored.imaginary = hn::Neg(mirrored.imaginary);
-  const Point twice =
-      plus(plus(own, mirrored), turned(over_i(minus(own, mirrored)), job.turns[bin]));
-  return {twice.real * hn::Set(kFloats, 0.5F), twice.imaginary * hn::Set(kFloats, 0.5F)};
+  return times(plus(plus(own, mirrored), turned(over_i(minus(own, mirrored)), job.turns[bin])),
+               0.5F);
 }
 
 void compute_spectrum(const Spectrum::Job& job) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/error.h"
-#include "core/strided.h"
 #include "media/image/pad.h"
 
 namespace feedline::media {
@@ -11,13 +10,13 @@ namespace {
 
 class Collage final : public Image {
  public:
-  Collage(Size size, std::vector<Tile> tiles, const image::Fill& fill)
+  Collage(Size size, std::vector<Tile> tiles, image::Fill fill)
       : tiles_(std::move(tiles)),
         header_{.size = size,
                 .channels = static_cast<int>(tiles_[0].image->shape()[2]),
                 .dtype = tiles_[0].image->dtype(),
                 .seeks = true},
-        background_(fill_pixel(fill, header_.channels, header_.dtype)) {
+        fill_(std::move(fill)) {
     for (const Tile& tile : tiles_) {
       if (tile.image->shape()[2] != header_.channels || tile.image->dtype() != header_.dtype)
         fail<DataError>("{}: its type or channels differ from {}'s", tile.source, tiles_[0].source);
@@ -27,33 +26,50 @@ class Collage final : public Image {
   Header header() const override { return header_; }
 
   Region region(const Rect& rect, int /*reduction*/) override {
+    const std::vector<Patch> patches = render_tiles(rect);
     Tensor storage = Tensor::empty(header_.dtype, {rect.height, rect.width, header_.channels});
     const Pixels pixels = Pixels::of(storage);
-    fill_with(storage.bytes(), std::as_bytes(std::span(background_)));
-    for (const Tile& tile : tiles_) {
-      const auto [top, left, height, width] = overlap(tile.place, rect);
-      if (height == 0 || width == 0) continue;
-      tile.image->crop({top - tile.place.top, left - tile.place.left, height, width});
-      with_context(tile.source, [&] {
-        draw(*tile.image, pixels.cropped({top - rect.top, left - rect.left, height, width}));
-      });
+    const std::ptrdiff_t size = pixels.pixel_bytes();
+    const std::vector<std::uint8_t> empty_row = fill_row(fill_, pixels);
+    for (int y = 0; y < rect.height; ++y) {
+      std::uint8_t* out = pixels.row(y);
+      for (const auto& [top, left, rendered] : patches) {
+        const Pixels from = Pixels::of(rendered);
+        if (y < top || y >= top + from.height) continue;
+        out = std::copy_n(empty_row.data(), pixels.row(y) + (left * size) - out, out);
+        out = std::copy_n(from.row(y - top), from.row_bytes(), out);
+      }
+      std::copy_n(empty_row.data(), pixels.row(y) + pixels.row_bytes() - out, out);
     }
     return {pixels, std::move(storage)};
   }
 
  private:
-  static void draw(ImagePlan& image, const Pixels& out) {
-    const Schema::Entry field{"tile", {out.dtype, {kVariable, kVariable, out.channels}}};
-    Slot slot(field);
-    image.write(slot);
-    const Tensor rendered = slot.take().reshaped({out.height, out.width, out.channels});
-    const Pixels from = Pixels::of(rendered);
-    for (int y = 0; y < out.height; ++y) std::copy_n(from.row(y), out.row_bytes(), out.row(y));
+  struct Patch {
+    int top;
+    int left;
+    Tensor pixels;
+  };
+
+  /// What shows of each tile, from left to right, placed within `rect`.
+  std::vector<Patch> render_tiles(const Rect& rect) {
+    const Schema::Entry field{"tile", {header_.dtype, {kVariable, kVariable, header_.channels}}};
+    std::vector<Patch> patches;
+    for (const Tile& tile : tiles_) {
+      const auto [top, left, height, width] = overlap(tile.place, rect);
+      if (height == 0 || width == 0) continue;
+      tile.image->crop({top - tile.place.top, left - tile.place.left, height, width});
+      Slot slot(field);
+      with_context(tile.source, [&] { tile.image->write(slot); });
+      patches.push_back({top - rect.top, left - rect.left, slot.take()});
+    }
+    std::ranges::sort(patches, {}, &Patch::left);
+    return patches;
   }
 
   std::vector<Tile> tiles_;
   Header header_;
-  std::vector<std::uint8_t> background_;
+  image::Fill fill_;
 };
 
 }  // namespace

@@ -32,20 +32,27 @@ std::vector<std::uint8_t> fill_pixel(const image::Fill& fill, int channels, DTyp
   }
 }
 
+std::vector<std::uint8_t> fill_row(const image::Fill& fill, const Pixels& like) {
+  const std::vector<std::uint8_t> pixel = fill_pixel(fill, like.channels, like.dtype);
+  std::vector<std::uint8_t> row(like.row_bytes());
+  fill_with(std::as_writable_bytes(std::span(row)), std::as_bytes(std::span(pixel)));
+  return row;
+}
+
 void pad(const Pixels& source, int top, int left, PaddingMode mode, const image::Fill& fill,
          const Pixels& out) {
   const std::ptrdiff_t size = source.pixel_bytes();
-  std::vector<std::uint8_t> constant(out.row_bytes());
-  fill_with(std::as_writable_bytes(std::span(constant)),
-            std::as_bytes(
-                std::span<const std::uint8_t>(fill_pixel(fill, source.channels, source.dtype))));
+  const std::vector<std::uint8_t> constant = fill_row(fill, out);
   // The columns of `out` that show the source itself.
   const int begin = std::clamp(left, 0, out.width);
   const int end = std::clamp(left + source.width, begin, out.width);
   for (int y = 0; y < out.height; ++y) {
     const int from_y = fold_inside(y - top, source.height, mode);
     std::uint8_t* into = out.row(y);
-    if (mode == PaddingMode::constant) std::ranges::copy(constant, into);
+    if (mode == PaddingMode::constant) {
+      std::copy_n(constant.begin(), (from_y < 0 ? end : begin) * size, into);
+      std::copy_n(constant.begin(), (out.width - end) * size, into + (end * size));
+    }
     if (from_y < 0) continue;
     const std::uint8_t* from = source.row(from_y);
     if (begin < end)

@@ -63,9 +63,14 @@ class StripResampler {
   }
 
   void run() {
+    const bool keeps_columns = columns_.is_copy() && (planes_ == 1 || planes_ == 3);
     for (int top = 0; top < rows_.outputs(); top += kStripRows) {
       const int count = std::min(kStripRows, rows_.outputs() - top);
       filter_rows(top, count);
+      if (keeps_columns) {
+        write_rows(top, count);
+        continue;
+      }
       filter_columns();
       for (int plane = 0; plane < planes_; ++plane) write_plane(plane, top, count);
     }
@@ -92,16 +97,26 @@ class StripResampler {
     const std::ptrdiff_t stride = whole_blocks(run_);
     kernels::transpose(front_ + (plane * kStripRows), planes_ * kStripRows, run_, kStripRows, back_,
                        stride);
+    for (int y = 0; y < count; ++y) write_run(back_ + (y * stride), plane, top + y);
+  }
+
+  void write_rows(int top, int count) {
     for (int y = 0; y < count; ++y) {
-      const std::uint8_t* levels = back_ + (y * stride);
-      std::byte* out =
-          out_.data + (((plane * out_.plane_stride) + ((top + y) * run_)) * item_size(out_.dtype));
-      if (scale_.empty()) {
-        std::copy_n(levels, run_, reinterpret_cast<std::uint8_t*>(out));
-      } else {
-        kernels::scale_levels(levels, &scale_[plane * run_], &offset_[plane * run_], run_,
-                              out_.dtype, out);
-      }
+      const std::uint8_t* row = front_ + (y * stride_);
+      if (planes_ == 3) kernels::split_channels(row, run_, back_);
+      for (int plane = 0; plane < planes_; ++plane)
+        write_run(planes_ == 3 ? back_ + (plane * run_) : row, plane, top + y);
+    }
+  }
+
+  void write_run(const std::uint8_t* levels, std::ptrdiff_t plane, int y) {
+    std::byte* out =
+        out_.data + (((plane * out_.plane_stride) + (y * run_)) * item_size(out_.dtype));
+    if (scale_.empty()) {
+      std::copy_n(levels, run_, reinterpret_cast<std::uint8_t*>(out));
+    } else {
+      kernels::scale_levels(levels, &scale_[plane * run_], &offset_[plane * run_], run_, out_.dtype,
+                            out);
     }
   }
 

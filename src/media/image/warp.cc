@@ -9,7 +9,7 @@
 #include "core/visit.h"
 #include "media/image/kernels/warp.h"
 #include "media/image/pad.h"
-#include "media/image/taps.h"
+#include "media/image/resample.h"
 
 namespace feedline::media {
 namespace {
@@ -82,19 +82,29 @@ void warp_slowly(const Pixels& source, const Projective& map, const Sampling& sa
   }
 }
 
+/// The pixels of a row of `width` whose point `start` + `step` * (x + 0.5) lies from 0 to `extent`.
+std::pair<int, int> stretch_within(double start, double step, int extent, int width) {
+  if (step == 0) return {0, start >= 0 && start < extent ? width : 0};
+  const auto first_past = [&](double edge) {
+    const double x = ((edge - start) / step) - 0.5;
+    return static_cast<int>(
+        std::clamp<double>(step > 0 ? std::ceil(x) : std::floor(x) + 1, 0, width));
+  };
+  return std::minmax({first_past(0), first_past(extent)});
+}
+
 /// The image's outline is convex, so what lies outside it is at the ends of each row.
-void fill_outside(Size source, const Projective& map, const image::Fill& fill, const Pixels& out) {
-  const std::vector<std::uint8_t> pixel = fill_pixel(fill, out.channels, out.dtype);
+void fill_outside(Size source, const Affine& map, const image::Fill& fill, const Pixels& out) {
+  const std::vector<std::uint8_t> constant = fill_row(fill, out);
+  const std::ptrdiff_t size = out.pixel_bytes();
   for (int y = 0; y < out.height; ++y) {
-    const auto fills = [&](int x) {
-      const Point at = map({x + 0.5, y + 0.5});
-      if (at.x >= 0 && at.x < source.width && at.y >= 0 && at.y < source.height) return false;
-      for (std::size_t i = 0; i < pixel.size(); ++i) out.row(y)[(x * pixel.size()) + i] = pixel[i];
-      return true;
-    };
-    int left = 0;
-    while (left < out.width && fills(left)) ++left;
-    for (int right = out.width - 1; right > left && fills(right);) --right;
+    const auto across =
+        stretch_within((map.xy * (y + 0.5)) + map.x0, map.xx, source.width, out.width);
+    const auto down =
+        stretch_within((map.yy * (y + 0.5)) + map.y0, map.yx, source.height, out.width);
+    const int end = std::min(across.second, down.second);
+    std::copy_n(constant.begin(), std::max(across.first, down.first) * size, out.row(y));
+    std::copy_n(constant.begin(), (out.width - end) * size, out.row(y) + (end * size));
   }
 }
 
@@ -103,6 +113,40 @@ bool is_whole_shift(const Projective& map) {
   const auto& [xx, xy, x0, yx, yy, y0] = map.affine;
   return map.is_affine() && xx == 1 && xy == 0 && yx == 0 && yy == 1 && is_whole(x0) &&
          is_whole(y0);
+}
+
+/// Whether it only scales, mirrors and shifts, within the range of an int.
+bool keeps_axes(const Projective& map, const Pixels& out) {
+  const auto& [xx, xy, x0, yx, yy, y0] = map.affine;
+  const Point end = map({1.0 * out.width, 1.0 * out.height});
+  return map.is_affine() && xy == 0 && yx == 0 &&
+         std::abs(x0) + std::abs(y0) + std::abs(end.x) + std::abs(end.y) < 1e9;
+}
+
+/// A bilinear warp that keeps the axes is a resize without antialiasing, which is far quicker.
+void warp_by_resizing(const Pixels& source, const Affine& map, const image::Fill& fill,
+                      const Pixels& out) {
+  const auto axis = [](int length, double step, double start, int count) {
+    const auto [low, high] = std::minmax({start, start + (step * count)});
+    return Axis{0, length, count, 0, count, step < 0, low, length - high};
+  };
+  Axis rows = axis(source.height, map.yy, map.y0, out.height);
+  Axis columns = axis(source.width, map.xx, map.x0, out.width);
+  Pixels from = source;
+  Tensor bordered;
+  // A resize repeats the outermost pixels, so where the fill shows, those must be the fill.
+  if (std::min({rows.lead, rows.trail, columns.lead, columns.trail}) < 0.5) {
+    bordered = Tensor::empty(source.dtype, {source.height + 2, source.width + 2, source.channels});
+    from = Pixels::of(bordered);
+    pad(source, 1, 1, PaddingMode::constant, fill, from);
+    rows = axis(from.height, map.yy, map.y0 + 1, out.height);
+    columns = axis(from.width, map.xx, map.x0 + 1, out.width);
+  }
+  const Taps down = resize_taps(rows, {Interpolation::bilinear, false});
+  const Taps across = resize_taps(columns, {Interpolation::bilinear, false});
+  resample(from.cropped(
+               {down.source_begin, across.source_begin, down.source_length, across.source_length}),
+           down, across, {reinterpret_cast<std::byte*>(out.data), out.dtype});
 }
 
 }  // namespace
@@ -168,6 +212,10 @@ void warp(const Pixels& source, const Projective& map, const Sampling& sampling,
     return pad(source, static_cast<int>(-map.affine.y0), static_cast<int>(-map.affine.x0),
                PaddingMode::constant, sampling.fill, out);
   }
+  if (source.dtype == DType::uint8 && sampling.interpolation == Interpolation::bilinear &&
+      !sampling.is_pillows && keeps_axes(map, out)) {
+    return warp_by_resizing(source, map.affine, sampling.fill, out);
+  }
   const PaddingMode mode = sampling.is_pillows ? PaddingMode::edge : PaddingMode::constant;
   if (can_warp_quickly(source)) {
     warp_quickly(source, map, sampling, mode, out);
@@ -175,7 +223,8 @@ void warp(const Pixels& source, const Projective& map, const Sampling& sampling,
     visit_real(source.dtype,
                [&]<class T>(T /*type*/) { warp_slowly<T>(source, map, sampling, mode, out); });
   }
-  if (sampling.is_pillows) fill_outside({source.height, source.width}, map, sampling.fill, out);
+  if (sampling.is_pillows)
+    fill_outside({source.height, source.width}, map.affine, sampling.fill, out);
 }
 
 void transpose(const Pixels& source, const Pixels& out) {

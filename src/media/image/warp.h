@@ -12,10 +12,11 @@ struct Sampling {
   /// What lies outside the source.
   image::Fill fill = {0};
   /// torch blends the outermost pixels with the fill. Pillow does not, and has a sharper cubic.
+  /// This needs an affine map.
   bool is_pillows = false;
 };
 
-/// For pixels of any real type. uint8 ones are fast.
+/// For pixels of any real type. uint8 ones are fast. The rows of `out` must be adjacent.
 void warp(const Pixels& source, const Projective& map, const Sampling& sampling, const Pixels& out);
 
 /// The part of a source of `size` that an output of `shown` can need. It is never empty.

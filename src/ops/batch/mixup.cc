@@ -43,10 +43,14 @@ void swap_rect(const Tensor& one, const Tensor& other, const ImageAxes& axes,
   const std::int64_t row = strides[axes.height];
   const std::int64_t pixel = strides[axes.width];
   const std::int64_t plane = row * one.shape()[axes.height];
+  std::vector<std::byte> held(rect.width * pixel);
   for (std::int64_t start = 0; start < std::ssize(one.bytes()); start += plane) {
     for (std::int64_t y = rect.top; y < rect.top + rect.height; ++y) {
       const std::int64_t at = start + (y * row) + (rect.left * pixel);
-      std::swap_ranges(one.data() + at, one.data() + at + (rect.width * pixel), other.data() + at);
+      // Three copies use vectors, which std::swap_ranges on bytes does not.
+      std::copy_n(one.data() + at, held.size(), held.data());
+      std::copy_n(other.data() + at, held.size(), one.data() + at);
+      std::ranges::copy(held, other.data() + at);
     }
   }
 }

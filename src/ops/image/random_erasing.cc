@@ -2,6 +2,7 @@
 
 #include "core/strided.h"
 #include "gpu/gpu.h"
+#include "media/array/noise.h"
 #include "media/image/pad.h"
 #include "ops/image/options.h"
 #include "ops/image/patch.h"
@@ -16,7 +17,7 @@ Tensor make_patch(const media::Rect& rect, int channels, DType dtype, const Fill
   const Shape shape = {rect.height, rect.width, channels};
   if (value.empty() && is_float(dtype)) {
     const Tensor noise = Tensor::empty(DType::float32, shape);
-    for (float& level : noise.span<float>()) level = static_cast<float>(random.normal());
+    media::draw_normals(random, noise.span<float>());
     return noise.to(dtype);
   }
   Tensor patch = Tensor::empty(dtype, shape);

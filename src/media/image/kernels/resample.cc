@@ -95,6 +95,7 @@ HWY_INLINE void add_taps(Bytes bytes, const std::uint8_t* rows, std::ptrdiff_t s
 template <bool kIsFine, class Bytes>
 HWY_INLINE void blend_vector(Bytes bytes, const RowBlend& job, const std::uint8_t* rows, int taps,
                              const std::int16_t* weights, std::uint8_t* out) {
+  if (taps == 1) return hn::StoreU(hn::LoadU(bytes, rows), bytes, out);
   auto a = hn::Set(hn::Repartition<std::int32_t, Bytes>(), kIsFine ? kHalf << kFineBits : kHalf);
   auto b = a;
   auto c = a;
@@ -250,6 +251,20 @@ void scale_to(const std::uint8_t* levels, const float* scale, const float* offse
   scale_as<BFloat16>(levels, scale, offset, count, out);
 }
 
+void split_three(const std::uint8_t* pixels, std::ptrdiff_t count, std::uint8_t* planes) {
+  constexpr hn::CappedTag<std::uint8_t, 32> kLevels;
+  constexpr std::ptrdiff_t kLanes = hn::MaxLanes(kLevels);
+  std::ptrdiff_t i = 0;
+  for (; i + kLanes <= count; i += kLanes) {
+    std::array<hn::Vec<decltype(kLevels)>, 3> own{};
+    hn::LoadInterleaved3(kLevels, pixels + (3 * i), own[0], own[1], own[2]);
+    for (std::ptrdiff_t c = 0; c < 3; ++c) hn::StoreU(own[c], kLevels, planes + (c * count) + i);
+  }
+  for (; i < count; ++i) {
+    for (std::ptrdiff_t c = 0; c < 3; ++c) planes[(c * count) + i] = pixels[(3 * i) + c];
+  }
+}
+
 }  // namespace
 }  // namespace feedline::media::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -260,12 +275,17 @@ namespace feedline::media::kernels {
 HWY_EXPORT(blend);
 HWY_EXPORT(flip_over);
 HWY_EXPORT(scale_to);
+HWY_EXPORT(split_three);
 
 void blend_rows(const RowBlend& job) { HWY_DYNAMIC_DISPATCH(blend)(job); }
 
 void transpose(const std::uint8_t* source, std::ptrdiff_t source_stride, std::ptrdiff_t rows,
                std::ptrdiff_t columns, std::uint8_t* out, std::ptrdiff_t out_stride) {
   HWY_DYNAMIC_DISPATCH(flip_over)(source, source_stride, rows, columns, out, out_stride);
+}
+
+void split_channels(const std::uint8_t* pixels, std::ptrdiff_t count, std::uint8_t* planes) {
+  HWY_DYNAMIC_DISPATCH(split_three)(pixels, count, planes);
 }
 
 void scale_levels(const std::uint8_t* levels, const float* scale, const float* offset,

@@ -42,6 +42,9 @@ inline constexpr int kBlockColumns = 32;
 void transpose(const std::uint8_t* source, std::ptrdiff_t source_stride, std::ptrdiff_t rows,
                std::ptrdiff_t columns, std::uint8_t* out, std::ptrdiff_t out_stride);
 
+/// Turns `count` pixels of three channels into three runs of `count` levels.
+void split_channels(const std::uint8_t* pixels, std::ptrdiff_t count, std::uint8_t* planes);
+
 /// out[i] = levels[i] * scale[i] + offset[i], as float32, float16 or bfloat16.
 void scale_levels(const std::uint8_t* levels, const float* scale, const float* offset,
                   std::ptrdiff_t count, DType dtype, void* out);

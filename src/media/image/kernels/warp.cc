@@ -8,6 +8,8 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "media/image/kernels/shorts-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace feedline::media::kernels::HWY_NAMESPACE {
 namespace {
@@ -16,6 +18,9 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 // A pixel is a word. Its channels are blended as 16-bit numbers with this many fractional bits.
 constexpr int kFraction = 7;
+// A cubic's weights have so many fractional bits, and its sums along a row keep so many.
+constexpr int kCubicBits = 14;
+constexpr int kKeptBits = 6;
 constexpr int kPiece = 256;
 
 constexpr hn::CappedTag<float, kWarpSlack / 4> kFloats;
@@ -147,8 +152,11 @@ struct CubicTaps {
   HWY_INLINE CubicTaps(const Points& points, int axis, int extent, float sharpness, int count) {
     const Floats one = hn::Set(kFloats, 1);
     const Floats a = hn::Set(kFloats, sharpness);
-    const auto near = [&](Floats x) HWY_ATTR {
-      return ((((a + one + one) * x) - (a + hn::Set(kFloats, 3))) * x * x) + one;
+    const auto fixed = [](Floats weight) HWY_ATTR {
+      return hn::NearestInt(weight * hn::Set(kFloats, 1 << kCubicBits));
+    };
+    const auto paired = [](Ints low, Ints high) HWY_ATTR {
+      return (low & hn::Set(kInts, 0xFFFF)) | hn::ShiftLeft<16>(high);
     };
     Floats steps = hn::Iota(kFloats, 0);
     for (int i = 0; i < count; i += hn::MaxLanes(kFloats)) {
@@ -157,55 +165,114 @@ struct CubicTaps {
       const Ints whole = hn::ConvertTo(kInts, at);
       const Floats past = at - hn::ConvertTo(kFloats, whole);
       const Floats rest = one - past;
+      const Ints before = fixed(a * past * rest * rest);
+      const Ints near =
+          fixed(((((a + one + one) * past) - (a + hn::Set(kFloats, 3))) * past * past) + one);
+      const Ints beyond = fixed(a * past * past * rest);
+      const Ints next = hn::Set(kInts, 1 << kCubicBits) - before - near - beyond;
       hn::StoreU(whole, kInts, &first[i]);
-      hn::StoreU(a * past * rest * rest, kFloats, &weights[0][i]);
-      hn::StoreU(near(past), kFloats, &weights[1][i]);
-      hn::StoreU(near(rest), kFloats, &weights[2][i]);
-      hn::StoreU(a * past * past * rest, kFloats, &weights[3][i]);
+      hn::StoreU(paired(before, near), kInts, &weights[0][i]);
+      hn::StoreU(paired(next, beyond), kInts, &weights[1][i]);
     }
   }
 
   std::array<std::int32_t, kPiece> first;
-  std::array<std::array<float, kPiece>, 4> weights;
+  /// Two in each word.
+  std::array<std::array<std::int32_t, kPiece>, 2> weights;
 };
 
-/// Four neighbours in a row lie within 16 bytes, so no gather is needed: it blends four such
-/// stretches, and then the four pixels in the result.
+#if HWY_TARGET == HWY_SCALAR
+
+class CubicBlend {
+ public:
+  explicit CubicBlend(const BorderedImage& source) : source_(source) {}
+
+  std::int32_t operator()(const std::uint8_t* corner, const CubicTaps& down,
+                          const CubicTaps& across, int i) const {
+    const auto weight = [i](const CubicTaps& taps, int tap) {
+      return static_cast<std::int16_t>(taps.weights[tap / 2][i] >> (16 * (tap % 2)));
+    };
+    std::uint32_t word = 0;
+    for (int channel = 0; channel < source_.channels; ++channel) {
+      int sum = 1 << (kCubicBits + kKeptBits - 1);
+      for (int y = 0; y < 4; ++y) {
+        int row = 0;
+        for (int x = 0; x < 4; ++x)
+          row +=
+              weight(across, x) * corner[(y * source_.stride) + (x * source_.channels) + channel];
+        sum += weight(down, y) * (row >> (kCubicBits - kKeptBits));
+      }
+      word |= std::clamp(sum >> (kCubicBits + kKeptBits), 0, 255) * (1U << (8 * channel));
+    }
+    return static_cast<std::int32_t>(word);
+  }
+
+ private:
+  BorderedImage source_;
+};
+
+#else
+
+/// Blends the sixteen pixels around a point. Those of a row lie within 16 bytes, so it needs no
+/// gather. A vector has a sum for each channel.
+class CubicBlend {
+ public:
+  HWY_INLINE explicit CubicBlend(const BorderedImage& source)
+      : stride_(source.stride),
+        left_(pairs_from(0, source.channels)),
+        right_(pairs_from(2, source.channels)) {}
+
+  HWY_INLINE std::int32_t operator()(const std::uint8_t* corner, const CubicTaps& down,
+                                     const CubicTaps& across, int i) const {
+    const auto dot = [i](auto pairs, const CubicTaps& taps, int half) HWY_ATTR {
+      return dot_pairs(hn::BitCast(kShorts, pairs),
+                       hn::BitCast(kShorts, hn::Set(kSums, taps.weights[half][i])));
+    };
+    const auto row = [&](std::ptrdiff_t y) HWY_ATTR {
+      const auto bytes = hn::LoadU(kBytes, corner + (y * stride_));
+      return hn::ShiftRight<kCubicBits - kKeptBits>(
+          dot(hn::TableLookupBytesOr0(bytes, left_), across, 0) +
+          dot(hn::TableLookupBytesOr0(bytes, right_), across, 1));
+    };
+    const auto even = pack(row(0), row(2));
+    const auto odd = pack(row(1), row(3));
+    const auto sum = dot(hn::InterleaveLower(kShorts, even, odd), down, 0) +
+                     dot(hn::InterleaveUpper(kShorts, even, odd), down, 1) +
+                     hn::Set(kSums, 1 << (kCubicBits + kKeptBits - 1));
+    const auto levels = hn::ShiftRight<kCubicBits + kKeptBits>(sum);
+    const auto shorts = pack(levels, levels);
+    return hn::GetLane(hn::BitCast(kSums, pack(shorts, shorts)));
+  }
+
+ private:
+  static constexpr hn::Full128<std::uint8_t> kBytes{};
+  static constexpr hn::Full128<std::int16_t> kShorts{};
+  static constexpr hn::Full128<std::int32_t> kSums{};
+
+  /// The shuffle that gives each channel of a pixel and of the next one, as shorts.
+  static HWY_INLINE hn::Vec128<std::uint8_t> pairs_from(int pixel, int channels) {
+    std::array<std::uint8_t, 16> places{};
+    for (int i = 0; i < 16; ++i)
+      places[i] = i % 2 == 1 ? 0x80 : ((pixel + (i / 2 % 2)) * channels) + (i / 4);
+    return hn::LoadU(kBytes, places.data());
+  }
+
+  std::ptrdiff_t stride_;
+  hn::Vec128<std::uint8_t> left_;
+  hn::Vec128<std::uint8_t> right_;
+};
+
+#endif
+
 HWY_INLINE void blend_sixteen(const BorderedImage& source, const WarpLine& line, int begin,
                               int count, std::int32_t* words) {
-  constexpr std::ptrdiff_t kStretch = 16;
   const Points points(line, begin);
   const CubicTaps across(points, 0, source.width, line.sharpness, count);
   const CubicTaps down(points, 1, source.height, line.sharpness, count);
-  const std::ptrdiff_t stride = source.stride;
-  const std::ptrdiff_t channels = source.channels;
-  std::array<float, kPiece * kStretch> stretches;
+  const CubicBlend blend(source);
   for (int i = 0; i < count; ++i) {
-    const std::uint8_t* corner =
-        source.data + (down.first[i] * stride) + (across.first[i] * channels);
-    for (std::ptrdiff_t at = 0; at < kStretch; at += hn::MaxLanes(kFloats)) {
-      const auto row = [&](std::ptrdiff_t y) HWY_ATTR {
-        const auto bytes =
-            hn::LoadU(hn::Rebind<std::uint8_t, decltype(kInts)>(), corner + (y * stride) + at);
-        return hn::ConvertTo(kFloats, hn::PromoteTo(kInts, bytes)) *
-               hn::Set(kFloats, down.weights[y][i]);
-      };
-      hn::StoreU((row(0) + row(1)) + (row(2) + row(3)), kFloats, &stretches[(i * kStretch) + at]);
-    }
-  }
-  const hn::CappedTag<float, 4> pixel;
-  const hn::RebindToSigned<decltype(pixel)> levels;
-  const hn::Rebind<std::uint8_t, decltype(pixel)> bytes;
-  for (int i = 0; i < count; ++i) {
-    for (std::ptrdiff_t at = 0; at < 4; at += hn::MaxLanes(pixel)) {
-      const auto column = [&](std::ptrdiff_t x) HWY_ATTR {
-        return hn::LoadU(pixel, &stretches[(i * kStretch) + (x * channels) + at]) *
-               hn::Set(pixel, across.weights[x][i]);
-      };
-      const auto sum = (column(0) + column(1)) + (column(2) + column(3)) + hn::Set(pixel, 0.5F);
-      hn::StoreU(hn::DemoteTo(bytes, hn::ConvertTo(levels, sum)), bytes,
-                 reinterpret_cast<std::uint8_t*>(words + i) + at);
-    }
+    const int corner = (down.first[i] * source.stride) + (across.first[i] * source.channels);
+    words[i] = blend(source.data + corner, down, across, i);
   }
 }
 
