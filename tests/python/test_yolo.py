@@ -132,6 +132,10 @@ def test_a_bad_description(tmp_path, description, cause):
         with_labels(tmp_path, LABELS, description)
 
 
+def test_classes_that_are_only_counted_are_named_by_their_numbers(tmp_path):
+    assert with_labels(tmp_path, LABELS, b"nc: 3").metadata["classes"] == ["0", "1", "2"]
+
+
 def test_nothing_in_a_description_is_run(tmp_path):
     call = f"download: !!python/object/apply:os.mkdir [{tmp_path}/ran]\n"
     assert len(with_labels(tmp_path, LABELS, NAMED + call.encode())) == 1

@@ -123,6 +123,8 @@ std::shared_ptr<const Reader> read_yolo(const OpenRequest& request) {
     fail<DataError>("it states {} classes, and names {}", lines.classes, description.names.size());
   }
   if (!description.names.empty()) lines.classes = std::ssize(description.names);
+  for (std::int64_t label = std::ssize(description.names); label < lines.classes; ++label)
+    description.names.push_back(std::to_string(label));
   return make_reader(
       {.format = "yolo",
        .options = request.options,
