@@ -79,10 +79,10 @@ class Mosaic final : public View {
 
   void read(std::int64_t index, const Context& context, Row row) const override {
     const Arrangement arrangement = arrange(index, context);
-    std::vector<media::Tile> tiles;
-    std::vector<Values> values;
-    for (std::size_t number = 0; number < arrangement.samples.size(); ++number)
-      values.push_back(read_tile(arrangement, number, row, tiles.emplace_back()));
+    std::vector<media::Tile> tiles(arrangement.samples.size());
+    std::vector<Values> values(tiles.size());
+    for (std::size_t number = 0; number < tiles.size(); ++number)
+      values[number] = read_tile(arrangement, number, row, tiles[number]);
     for (std::size_t field = 0; field < row.size(); ++field) {
       if (row[field] == nullptr || field == image_) continue;
       with_context(

@@ -26,7 +26,7 @@ using Colors = std::unordered_map<std::uint32_t, std::int64_t>;
 struct VocFolders {
   std::string beside(const std::string& image, std::string_view folder,
                      std::string_view extension) const {
-    const std::string stem = std::string(storage::without_extension(image)).append(extension);
+    std::string stem = std::string(storage::without_extension(image)).append(extension);
     if (images.empty() || !stem.starts_with(images + "/")) return stem;
     return storage::join(storage::join(root, folder), storage::relative_to(images, stem));
   }

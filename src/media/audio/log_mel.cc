@@ -4,11 +4,11 @@
 #include <array>
 #include <bit>
 #include <cmath>
-#include <cstring>
 #include <limits>
 #include <numbers>
 #include <numeric>
 
+#include "core/bytes.h"
 #include "core/error.h"
 #include "media/array/noise.h"
 #include "media/audio/filter_banks.h"
@@ -94,11 +94,11 @@ Shape LogMel::shape(std::int64_t samples) const {
 std::int64_t LogMel::first_silent_frame(std::span<const float> samples) const {
   const std::int64_t frames = grid_.frames(std::ssize(samples));
   std::int64_t audible = std::ssize(samples);
-  static constexpr std::array<std::byte, 1024> kSilence{};
-  constexpr std::int64_t kStep = kSilence.size() / sizeof(float);
-  while (audible >= kStep &&
-         std::memcmp(&samples[audible - kStep], &kSilence, kSilence.size()) == 0)
-    audible -= kStep;
+  // As bytes, which the library compares many at a time.
+  constexpr std::int64_t kStep = 256;
+  static constexpr std::array<char, kStep * sizeof(float)> kZeros{};
+  const std::string_view silence(kZeros.data(), kZeros.size());
+  while (as_text(std::as_bytes(samples.first(audible))).ends_with(silence)) audible -= kStep;
   // The last frames see a mirror of what is before them.
   if (options_.dither != 0 || std::ssize(samples) - audible < grid_.length) return frames;
   return std::clamp<std::int64_t>(((audible + grid_.lead) / grid_.hop) + 1, 0, frames);

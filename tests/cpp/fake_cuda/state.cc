@@ -69,7 +69,8 @@ Call::Call(std::string name) : name_(std::move(name)) {
   if (all.process == 0) all.process = getpid();
   rule(all.process == getpid(), name_ + " is called in a forked child");
   all.log.push_back(name_);
-  fails_ = all.until_failure >= 0 && all.until_failure-- == 0;
+  fails_ = all.until_failure == 0;
+  if (all.until_failure >= 0) --all.until_failure;
   if (fails_) all.failed = name_;
 }
 

@@ -34,7 +34,7 @@ class Call : public Lock {
   /// Of this thread's context, which it must have.
   int gpu() const;
   /// For a call that frees. After a failure, it need not have had its context.
-  void require_gpu(int gpu) const;
+  void require_gpu(int wanted) const;
   /// For a call that breaks another thread's capture, unless this thread's mode is relaxed.
   void is_unsafe_in_capture() const;
 
@@ -105,9 +105,9 @@ class Access {
 using Operation = std::function<void()>;
 
 /// The stream must be the GPU's. It runs the operation only when something waits for it.
-void enqueue(cudaStream_t stream, int gpu, Operation operation);
+void enqueue(cudaStream_t handle, int gpu, Operation operation);
 /// Runs all that the stream has been given.
-void synchronize(cudaStream_t stream, int gpu, Lock& lock);
+void synchronize(cudaStream_t handle, int gpu, Lock& lock);
 /// A GPU that has failed runs nothing more of what this thread gave it.
 void abandon_work();
 void break_capture();

@@ -24,7 +24,7 @@ void draw_frame(AVFrame& frame, int time, bool is_deep) {
     for (std::ptrdiff_t y = 0; y < frame.height >> shift; ++y) {
       std::uint8_t* row = frame.data[plane] + (y * frame.linesize[plane]);
       for (int x = 0; x < frame.width >> shift; ++x) {
-        const auto level = 40 + (((3 * x) + ((plane + 1) * y) + (7 * time)) % 160);
+        const auto level = 40 + (((3L * x) + ((plane + 1) * y) + (7L * time)) % 160);
         if (is_deep) {
           reinterpret_cast<std::uint16_t*>(row)[x] = level << 2;
         } else {

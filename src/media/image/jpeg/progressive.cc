@@ -25,6 +25,13 @@ constexpr int kLowestPrecision = 13;
 
 std::size_t big_endian(Bytes two) { return (two[0] * 256) + two[1]; }
 
+bool can_pass_over(int marker, int scans_read) {
+  const bool is_note =
+      marker == comment || (marker >= first_application && marker <= last_application);
+  const bool is_header = marker == progressive_frame || marker == quantization_tables;
+  return is_note || (is_header && scans_read == 0);
+}
+
 }  // namespace
 
 void ProgressiveReader::keep(int component, int side, std::int16_t* coefficients,
@@ -66,11 +73,8 @@ bool ProgressiveReader::read_segments() {
       if (!define_tables(segment)) break;
     } else if (marker == restart_interval && segment.size() == 2) {
       restart_interval_ = static_cast<int>(big_endian(segment));
-    } else {
-      const bool is_note =
-          marker == comment || (marker >= first_application && marker <= last_application);
-      const bool is_header = marker == progressive_frame || marker == quantization_tables;
-      if (!is_note && (!is_header || scans > 0)) break;
+    } else if (!can_pass_over(marker, scans)) {
+      break;
     }
   }
   return false;
