@@ -42,8 +42,9 @@ bool has_lost_format(const Feature& feature) {
 /// Gives `own` the other's meaning if it has none. False if both have one, and they differ.
 template <class T>
 bool adopt(T& own, const T& other) {
-  if (own == T{}) own = other;
-  return other == T{} || own == other;
+  static const T none{};
+  if (own == none) own = other;
+  return other == none || own == other;
 }
 
 bool ranges_agree(const Feature& a, const Feature& b) {

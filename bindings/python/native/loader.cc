@@ -185,7 +185,8 @@ void bind_loader(nb::module_& module) {
            [](PythonLoader& self, const nb::dict& state) { self.load_state(to_value(state)); })
       .def("errors", describe_errors)
       .def("stats", describe_stats)
-      .def("explain", [](const PythonLoader& self) { return to_python(Name(self.explain())); })
+      .def("explain",
+           [](const PythonLoader& self) { return to_python(std::string_view(self.explain())); })
       .def("stop", &Loader::stop)
       .def("close", &PythonLoader::shut_down);
 }

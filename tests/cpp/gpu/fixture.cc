@@ -14,6 +14,12 @@ extern "C" {
 #include <libavformat/avformat.h>
 }
 
+/// The encoder that writes the tests' HEVC videos leaks its settings.
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" [[gnu::visibility("default")]] const char* __lsan_default_suppressions() {
+  return "leak:libx265";
+}
+
 namespace feedline::testing {
 namespace {
 
