@@ -44,10 +44,15 @@ std::shared_ptr<Gpu> Gpu::of(Device device) {
           to_string(device), count - 1);
   const bool pools_memory = configure()["gpu_memory_pool"].boolean();
   static auto* const all = new std::map<int, std::weak_ptr<Gpu>>;
-  const std::scoped_lock lock(fork_safe_mutex<Gpu>());
-  std::shared_ptr<Gpu> gpu = (*all)[device.id].lock();
-  if (!gpu) (*all)[device.id] = gpu = {new Gpu(device, pools_memory), DeleteUnlessForked()};
-  return gpu;
+  const auto registered = [&](const std::shared_ptr<Gpu>& offered) {
+    const std::scoped_lock lock(fork_safe_mutex<Gpu>());
+    std::shared_ptr<Gpu> gpu = (*all)[device.id].lock();
+    if (!gpu) (*all)[device.id] = gpu = offered;
+    return gpu;
+  };
+  if (std::shared_ptr<Gpu> gpu = registered(nullptr)) return gpu;
+  // Made outside the lock, since its pool takes another fork-safe one.
+  return registered({new Gpu(device, pools_memory), DeleteUnlessForked()});
 }
 
 Gpu::Gpu(Device device, bool pools_memory)

@@ -42,6 +42,17 @@ TEST_F(GpuBatches, ImagesAreOneCopyAndOneLaunch) {
   EXPECT_THAT([&] { batch["image"].span<float>(); }, ThrowsWith<OptionError>("on a GPU"));
 }
 
+TEST_F(GpuBatches, SharpFiltersGiveTheBytesOfTheCpu) {
+  // The shape decides which of the two passes comes first.
+  for (const image::Size size : {image::Size(5, 60), image::Size(60, 5)}) {
+    for (const auto filter : {image::Interpolation::bicubic, image::Interpolation::lanczos}) {
+      const Dataset dataset =
+          decoded_images(4).map("image", {image::resize({.size = size, .interpolation = filter})});
+      EXPECT_EQ(cuda::to_host(only_batch(dataset)["image"].row(0)), dataset[3]["image"]);
+    }
+  }
+}
+
 TEST_F(GpuBatches, StackedFieldsGoStraightFromPinnedMemory) {
   const Batch batch = only_batch(counting(4));
   EXPECT_THAT(stream_calls(), ElementsAre("cudaMemcpyAsync", "cudaEventSynchronize"));
