@@ -1,3 +1,5 @@
+from typing import Any
+
 import feedline as fl
 from contenders import RunEpoch
 from settings import (
@@ -121,11 +123,13 @@ def photo_loader(settings: Settings) -> fl.Loader:
         dataset = decoded.map("image", *ops)
     else:
         dataset = photos.map("image", fl.image.decode(), *ops)
-    mixup = fl.batch.mixup(0.8, 1.0, num_classes=CLASSES, smoothing=0.1)
+    mixing: dict[str, Any] = {}
+    if settings.workload == "timm":
+        mixing["batch_ops"] = [fl.batch.mixup(0.8, 1.0, num_classes=CLASSES, smoothing=0.1)]
     return fl.Loader(
         dataset,
         BATCH_SIZE,
-        batch_ops=[mixup] if settings.workload == "timm" else [],
         shuffle="blocks" if in_tars else settings.train,
         num_threads=settings.threads,
+        **mixing,
     )

@@ -50,7 +50,7 @@ def near(pixels):
 def assert_annotations_on_objects(sample, are_boxes_tight):
     pixels, mask = sample["image"][..., 0], sample["mask"]
     is_inner = near(mask) == -near(-mask)
-    assert np.array_equal(pixels[is_inner][1:-1], mask[is_inner][1:-1] * LEVELS["cat"])
+    assert np.array_equal(pixels[is_inner], mask[is_inner] * LEVELS["cat"])
     rows = [sample[name] for name in ("labels", "boxes", "instance_masks", "keypoints", "polygons")]
     for number, (label, box, own, points, polygon) in enumerate(zip(*rows, strict=True)):
         assert polygon[0] == number and (mask[own > 0] == label).all()

@@ -10,14 +10,21 @@
 
 namespace feedline::detection {
 
-void add_folder(FileCatalog& images, const std::string& folder) {
-  const storage::ScanFilter filter{
-      [](const std::string& name) { return media_kind(name) == MediaKind::image; },
-      [](const std::string& /*name*/) { return true; }};
-  for (const auto& [below, files] : storage::scan_tree(*images.file_system, folder, filter)) {
+void for_each_file(const FileSystem& fs, const std::string& folder,
+                   const std::function<bool(const std::string&)>& is_wanted,
+                   const std::function<void(const std::string&)>& visit) {
+  const storage::ScanFilter filter{is_wanted, [](const std::string& /*name*/) { return true; }};
+  for (const auto& [below, files] : storage::scan_tree(fs, folder, filter)) {
     const std::string own = below.empty() ? folder : storage::join(folder, below);
-    for (std::int64_t i = 0; i < files.size(); ++i) add_image(images, storage::join(own, files[i]));
+    for (std::int64_t i = 0; i < files.size(); ++i) visit(storage::join(own, files[i]));
   }
+}
+
+void add_folder(FileCatalog& images, const std::string& folder) {
+  for_each_file(
+      *images.file_system, folder,
+      [](const std::string& name) { return media_kind(name) == MediaKind::image; },
+      [&](const std::string& path) { add_image(images, path); });
 }
 
 std::string folder_of_split(const FileSystem& fs, const std::string& folder, const Value& split) {

@@ -3,6 +3,7 @@
 #include <feedline/file_system.h>
 #include <feedline/value.h>
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,6 +13,11 @@
 // How these formats find their files.
 
 namespace feedline::detection {
+
+/// Visits the paths of the files in `folder` and below it whose names are wanted, in name order.
+void for_each_file(const FileSystem& fs, const std::string& folder,
+                   const std::function<bool(const std::string&)>& is_wanted,
+                   const std::function<void(const std::string&)>& visit);
 
 /// Adds the images in `folder` and below it, in the order of their names.
 void add_folder(FileCatalog& images, const std::string& folder);

@@ -85,8 +85,9 @@ FileCatalog list_voc_images(const OpenRequest& request, const VocFolders& folder
   std::map<std::string, std::string> by_id;
   for (std::int64_t index = 0; index < all.names.size(); ++index) {
     const std::string path = storage::join(all.root, all.names[index]);
-    by_id.emplace(storage::without_extension(storage::relative_to(folders.images, path)), path);
-    by_id.emplace(storage::relative_to(folders.images, path), path);
+    const std::string name(storage::relative_to(folders.images, path));
+    by_id.emplace(storage::without_extension(name), path);
+    by_id.emplace(name, path);
   }
   const std::string list = storage::join(sets, choose_split(lists, split) + ".txt");
   const auto guard =

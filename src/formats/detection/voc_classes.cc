@@ -24,13 +24,9 @@ constexpr auto kPascalClasses = std::to_array<std::string_view>(
 /// A file that is bad is reported when its sample is read.
 std::set<std::string> names_in_files(const FileSystem& fs, const std::string& folder) {
   std::vector<std::string> paths;
-  const storage::ScanFilter filter{[](const std::string& name) { return name.ends_with(".xml"); },
-                                   [](const std::string& /*name*/) { return true; }};
-  for (const auto& [below, files] : storage::scan_tree(fs, folder, filter)) {
-    for (std::int64_t i = 0; i < files.size(); ++i)
-      paths.push_back(
-          storage::join(below.empty() ? folder : storage::join(folder, below), files[i]));
-  }
+  for_each_file(
+      fs, folder, [](const std::string& name) { return name.ends_with(".xml"); },
+      [&](const std::string& path) { paths.push_back(path); });
   std::mutex mutex;
   std::set<std::string> names;
   Progress progress("Reading labels", std::ssize(paths));

@@ -19,7 +19,7 @@ bool is_named_as_description(std::string_view name) {
   return is_among(storage::extension(name), {".yaml", ".yml", ".data"});
 }
 
-/// It has a key for the classes, or one for a split whose value is no section of settings.
+/// It has a key for the classes and one for a split.
 bool is_description(const Probe& file) {
   if (!is_named_as_description(file.path)) return false;
   bool has_classes = false;

@@ -34,7 +34,7 @@ class Collage final : public Image {
     for (int y = 0; y < rect.height; ++y) {
       std::uint8_t* out = pixels.row(y);
       for (const auto& [top, left, rendered] : patches) {
-        const Pixels from = Pixels::of(rendered);
+        const Pixels& from = rendered.pixels;
         if (y < top || y >= top + from.height) continue;
         out = std::copy_n(empty_row.data(), pixels.row(y) + (left * size) - out, out);
         out = std::copy_n(from.row(y - top), from.row_bytes(), out);
@@ -48,7 +48,7 @@ class Collage final : public Image {
   struct Patch {
     int top;
     int left;
-    Tensor pixels;
+    Region rendered;
   };
 
   /// What shows of each tile, from left to right, placed within `rect`.
@@ -61,7 +61,9 @@ class Collage final : public Image {
       tile.image->crop({top - tile.place.top, left - tile.place.left, height, width});
       Slot slot(field);
       with_context(tile.source, [&] { tile.image->write(slot); });
-      patches.push_back({top - rect.top, left - rect.left, slot.take()});
+      Tensor storage = slot.take();
+      const Pixels pixels = Pixels::of(storage);
+      patches.push_back({top - rect.top, left - rect.left, {pixels, std::move(storage)}});
     }
     std::ranges::sort(patches, {}, &Patch::left);
     return patches;
