@@ -11,7 +11,7 @@ find_file(SHEET_FONT DejaVuSans.ttf PATHS /usr/share/fonts
   PATH_SUFFIXES truetype/dejavu dejavu-sans-fonts dejavu TTF REQUIRED)
 pkg_check_modules(MEDIA REQUIRED IMPORTED_TARGET
   libisal libzstd libhwy>=1.0.3 libjpeg libwebp libwebpdemux libtiff-4>=4.5 libopenjp2>=2.5
-  simdjson sndfile libmpg123 soxr yaml-0.1 pugixml)
+  simdjson sndfile libmpg123 soxr yaml-0.1 pugixml snappy liblz4 libbrotlidec blosc)
 
 add_library(feedline_dependencies INTERFACE)
 target_link_libraries(feedline_dependencies INTERFACE

@@ -49,8 +49,8 @@ void convert(const Value& value, std::vector<std::string>& out) {
 }
 
 void convert(const Value& value, Shuffle& out) {
-  if (value == Value("blocks")) {
-    out = Shuffle::blocks;
+  if (value == Value("blocks") || value == Value("chunks")) {
+    out = value == Value("blocks") ? Shuffle::blocks : Shuffle::chunks;
     return;
   }
   bool shuffles = false;

@@ -67,6 +67,17 @@ struct MosaicOptions {
   std::string image = "image";
 };
 
+/// How `pack` fills a row: with whole documents, or with all tokens end to end.
+enum class Packing : std::uint8_t { best_fit, concat };
+
+struct PackOptions {
+  /// The tokens in a row.
+  std::int64_t length = 0;
+  Packing method = Packing::best_fit;
+  /// What each field holds in padding. By default -100 for "labels", and 0 for others.
+  Named<double> pad{};
+};
+
 /// How `zip` pairs samples by their files' names.
 struct StemOptions {
   /// The first of these that a stem ends with is taken off.
@@ -125,13 +136,30 @@ class FEEDLINE_API Dataset {
   std::vector<Dataset> split(const std::vector<double>& fractions,
                              const SplitOptions& options = {}) const;
 
+  /// Returns the samples for which `keep` is true. It runs now, on many threads at once, and only
+  /// `fields` are read for it, or all if there are none.
+  Dataset filter(const std::function<bool(const Sample&)>& keep,
+                 const std::vector<std::string>& fields = {}) const;
+  /// Returns all samples `times` over, so that an epoch is longer. Random ops draw anew for each.
+  Dataset repeat(std::int64_t times) const;
+  /// Returns every tile of `shape` of each sample's arrays, with its place in the field "origin".
+  /// `stride` is by default `shape`, and `fields` are by default all arrays that are large enough.
+  Dataset patches(const Shape& shape, const Shape& stride = {},
+                  const std::vector<std::string>& fields = {}) const;
+
+  /// Returns rows that hold the `fields` of several samples one after another, with "position_ids"
+  /// and "segment_ids". The fields are vectors that are equally long within a sample. Their lengths
+  /// are learnt now.
+  Dataset pack(const std::vector<std::string>& fields, const PackOptions& options) const;
+
   /// Returns only `fields`, in that order. The others are no longer read or computed.
   Dataset select(const std::vector<std::string>& fields) const;
   /// `new_names` maps old names to new ones.
   Dataset rename(const Named<std::string>& new_names) const;
   /// Reads every sample now, in parallel, and keeps it. A bad sample is not kept, and gives its
   /// error when it is read. After a random op it is an OptionError.
-  Dataset cache(Cache where = Cache::memory) const;
+  /// `key` is the caller's word that the functions before a disk cache have not changed.
+  Dataset cache(Cache where = Cache::memory, std::string_view key = {}) const;
 
   /// Returns a view in which each sample's image meets three others at a random point, and has
   /// their annotations too. The partners are drawn anew for each read. Other fields are the

@@ -29,17 +29,22 @@ enum class DType : std::uint8_t {
   text,   ///< UTF-8: one string (rank 0) or a list of them (rank 1).
   bytes,  ///< A list of byte strings (rank 1). A field with just one is a uint8 vector.
   any,    ///< In a schema only: the samples disagree, and each keeps its own type.
+  json,   ///< JSON text (rank 0), which Python gets as lists and dicts.
+  none,   ///< In a tensor only: a missing value, which any field that is not fixed may hold.
 };
 
-/// Returns the bytes of one element; 0 for text, bytes and any.
+/// Returns the bytes of one element; 0 for the types from text on.
 FEEDLINE_API std::size_t item_size(DType dtype);
 
-/// Returns NumPy's name for the type, or "bfloat16", "str", "bytes" or "any". It never dangles.
+/// Returns NumPy's name for the type, or "bfloat16", "str", "bytes", "any", "json" or "none".
+/// It never dangles.
 FEEDLINE_API std::string_view to_string(DType dtype);
 /// The inverse of `to_string`. Throws an OptionError for an unknown name.
 FEEDLINE_API DType parse_dtype(std::string_view name);
 
-constexpr bool is_string(DType dtype) { return dtype == DType::text || dtype == DType::bytes; }
+constexpr bool is_string(DType dtype) {
+  return dtype == DType::text || dtype == DType::bytes || dtype == DType::json;
+}
 constexpr bool is_float(DType dtype) { return dtype >= DType::float16 && dtype <= DType::float64; }
 
 /// Returns the type that holds a `T`.

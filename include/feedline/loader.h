@@ -19,8 +19,9 @@
 namespace feedline {
 
 /// An epoch's order: the dataset's, a new permutation of all of it, or runs of neighbouring samples
-/// that are mixed with each other, which suits slow storage.
-enum class Shuffle : std::uint8_t { none, full, blocks };
+/// that are mixed with each other, which suits slow storage. With `chunks` the runs are the files'
+/// own, so that each row group or compressed shard is decoded about once.
+enum class Shuffle : std::uint8_t { none, full, blocks, chunks };
 /// What becomes of an epoch's last batch if it is not full: it is short, it gets filler rows, or it
 /// is left out. So that all ranks take the same steps, one that has no sample left gets a filler
 /// row with `partial` too.

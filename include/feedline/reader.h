@@ -106,6 +106,9 @@ class FEEDLINE_API Reader {
   /// Returns the same number for samples that share data, as the clips of one video do. `split`
   /// keeps them together. By default it is the index.
   virtual std::int64_t group(std::int64_t index) const;
+  /// Returns the first sample of each run that is stored together, as a row group or a compressed
+  /// shard is, in rising order from 0. `Shuffle::chunks` follows them. By default, none.
+  virtual std::vector<std::int64_t> chunk_starts() const;
   /// Returns what the files say of the image on which a sample's annotations were drawn. By
   /// default, nothing.
   virtual AnnotatedImage annotated_image(std::int64_t index) const;

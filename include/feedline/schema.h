@@ -87,6 +87,8 @@ struct FEEDLINE_API Feature {
   static Feature bytes() { return {DType::uint8, {kVariable}}; }
   /// The feature of one string.
   static Feature text() { return {DType::text, {}}; }
+  /// The feature of one JSON value.
+  static Feature json() { return {DType::json, {}}; }
 
   /// Returns whether all samples have one type and shape. Such fields are stacked in a batch, and
   /// the others are lists.

@@ -45,6 +45,10 @@ class FEEDLINE_API Tensor {
   static Tensor copy_of(DType dtype, const Shape& shape, const void* elements);
   /// Returns a copy of one string, with rank 0.
   static Tensor text(std::string_view utf8);
+  /// The same for JSON text, which the caller has checked.
+  static Tensor json(std::string_view utf8);
+  /// Returns a missing value, which is None in Python. It is no null handle.
+  static Tensor none() { return {DType::none, {}, {}}; }
   /// Returns a copy of a list of strings, with rank 1. `dtype` must be text or bytes.
   static Tensor strings(DType dtype, std::span<const std::string_view> items);
 

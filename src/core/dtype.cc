@@ -12,26 +12,12 @@ struct Traits {
 };
 
 constexpr auto kTraits = std::to_array<Traits>({
-    {"bool", 1},
-    {"int8", 1},
-    {"int16", 2},
-    {"int32", 4},
-    {"int64", 8},
-    {"uint8", 1},
-    {"uint16", 2},
-    {"uint32", 4},
-    {"uint64", 8},
-    {"float16", 2},
-    {"bfloat16", 2},
-    {"float32", 4},
-    {"float64", 8},
-    {"complex64", 8},
-    {"complex128", 16},
-    {"str", 0},
-    {"bytes", 0},
-    {"any", 0},
+    {"bool", 1},     {"int8", 1},    {"int16", 2},   {"int32", 4},     {"int64", 8},
+    {"uint8", 1},    {"uint16", 2},  {"uint32", 4},  {"uint64", 8},    {"float16", 2},
+    {"bfloat16", 2}, {"float32", 4}, {"float64", 8}, {"complex64", 8}, {"complex128", 16},
+    {"str", 0},      {"bytes", 0},   {"any", 0},     {"json", 0},      {"none", 0},
 });
-static_assert(kTraits.size() == static_cast<std::size_t>(DType::any) + 1);
+static_assert(kTraits.size() == static_cast<std::size_t>(DType::none) + 1);
 
 }  // namespace
 

@@ -18,6 +18,8 @@ bool Reader::is_scanned_folder() const { return false; }
 
 std::int64_t Reader::group(std::int64_t index) const { return index; }
 
+std::vector<std::int64_t> Reader::chunk_starts() const { return {}; }
+
 AnnotatedImage Reader::annotated_image(std::int64_t /*index*/) const { return {}; }
 
 std::uint64_t Reader::fingerprint() const { return Hash().add(size()).value(); }

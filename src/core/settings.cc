@@ -21,6 +21,7 @@ constexpr int kLongestTimeout = 1'000'000;
 // Copies of the settings that every sample consults; 0 until the settings are first read.
 std::atomic<std::int64_t> max_pixels = 0;
 std::atomic<std::int64_t> max_sample_bytes = 0;
+std::atomic<std::int64_t> chunk_cache_limit = 0;
 std::atomic<bool> own_jpeg_decoder = true;
 
 std::int64_t current(const std::atomic<std::int64_t>& limit) {
@@ -60,6 +61,8 @@ const OptionTable& setting_table() {
       {"cache", path, {}, "The cache's folder. By default, feedline in the XDG cache folder."},
       {"cache_bytes", byte_count, std::int64_t{32} << 30,
        "Past this size, the entries that were used longest ago are evicted."},
+      {"chunk_cache_bytes", byte_count, std::int64_t{512} << 20,
+       "The memory for decoded pages of tables and chunks of arrays."},
       {"jpeg_index_bytes", byte_count, std::int64_t{4} << 30,
        "The most that the JPEG seek index may take of the cache; 0 turns it off."},
       {"own_jpeg_decoder", boolean, true,
@@ -89,7 +92,7 @@ Options configure(const Options& changes) {
   Options wanted = *chosen;
   for (const auto& [name, value] : changes) wanted.set(name, value);
   Options settings = resolve_options(table, wanted);
-  for (const char* limit : {"max_pixels", "max_sample_bytes"}) {
+  for (const char* limit : {"max_pixels", "max_sample_bytes", "chunk_cache_bytes"}) {
     require(settings[limit].integer() > 0, "{} must be positive", limit);
   }
   for (const char* bound : {"cache_bytes", "jpeg_index_bytes"}) {
@@ -109,8 +112,11 @@ Options configure(const Options& changes) {
   own_jpeg_decoder = settings["own_jpeg_decoder"].boolean();
   max_pixels = settings["max_pixels"].integer();
   max_sample_bytes = settings["max_sample_bytes"].integer();
+  chunk_cache_limit = settings["chunk_cache_bytes"].integer();
   return settings;
 }
+
+std::int64_t chunk_cache_bytes() { return current(chunk_cache_limit); }
 
 bool uses_own_jpeg_decoder() { return own_jpeg_decoder.load(std::memory_order_relaxed); }
 

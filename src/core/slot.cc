@@ -12,7 +12,8 @@ Tensor conform(Tensor value, const Feature& feature) {
   if (value.dtype() == DType::bytes && value.shape().rank() == 0) {
     value = Tensor(DType::uint8, {std::ssize(value.bytes())}, value.bytes(), value.owner());
   }
-  if (value.dtype() == feature.dtype || feature.dtype == DType::any) return value;
+  if (value.dtype() == feature.dtype || feature.dtype == DType::any || value.dtype() == DType::none)
+    return value;
   if (is_string(feature.dtype) && value.shape() == Shape{0}) {
     return Tensor::strings(feature.dtype, {});
   }
@@ -85,6 +86,7 @@ Tensor Slot::take() {
 
 void Slot::require_fit(DType dtype, const Shape& shape) const {
   const Feature& wanted = feature();
+  if (dtype == DType::none && !wanted.is_fixed()) return;
   const bool same_type = dtype == wanted.dtype || wanted.dtype == DType::any;
   if (same_type && wanted.shape.admits(shape)) return;
   if (same_type && admits_any_extents_ && wanted.shape.rank() == shape.rank()) return;

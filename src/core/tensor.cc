@@ -58,6 +58,12 @@ Tensor Tensor::text(std::string_view utf8) {
   return result;
 }
 
+Tensor Tensor::json(std::string_view utf8) {
+  Tensor result = text(utf8);
+  result.dtype_ = DType::json;
+  return result;
+}
+
 Tensor Tensor::strings(DType dtype, std::span<const std::string_view> items) {
   require(is_string(dtype), "a list of strings is str or bytes, not {}", to_string(dtype));
   const std::size_t table_bytes = items.size() * sizeof(StringEnd);

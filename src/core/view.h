@@ -58,6 +58,10 @@ class View : public Derived {
   const Schema& schema() const override { return base_.schema(); }
   Metadata metadata() const override { return base_.metadata(); }
   std::uint64_t fingerprint() const override { return base_.fingerprint(); }
+  /// None if the view has another size, and so other places.
+  std::vector<std::int64_t> chunk_starts() const override {
+    return size() == base_.size() ? base_.chunk_starts() : std::vector<std::int64_t>();
+  }
   Location locate(std::int64_t index, std::size_t field, std::int64_t epoch) const override {
     return base_.locate(index, field, epoch);
   }

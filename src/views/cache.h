@@ -27,6 +27,6 @@ class CachedView : public View {
 
 Dataset cache_in_memory(const Dataset& base);
 Dataset cache_on_gpu(const Dataset& base);
-Dataset cache_on_disk(const Dataset& base);
+Dataset cache_on_disk(const Dataset& base, std::string_view user_key);
 
 }  // namespace feedline

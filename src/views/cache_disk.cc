@@ -95,9 +95,9 @@ class DiskCache final : public CachedView {
 
 }  // namespace
 
-Dataset cache_on_disk(const Dataset& base) {
+Dataset cache_on_disk(const Dataset& base, std::string_view user_key) {
   std::optional<std::uint64_t> key = base.reader()->content_hash();
-  if (key) key = Hash().add("samples").add(*key).value();
+  if (key) key = Hash().add("samples").add(*key).add(user_key).value();
   auto entry = storage::HeldEntry::of(
       key, [&](storage::CacheWriter& writer) { write_samples(*base.reader(), writer); });
   return entry ? Dataset(std::make_shared<DiskCache>(base, std::move(entry))) : base;

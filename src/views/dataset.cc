@@ -84,13 +84,13 @@ Column Dataset::column(std::string_view field) const {
   return std::move(table.column(0));
 }
 
-Dataset Dataset::cache(Cache where) const {
+Dataset Dataset::cache(Cache where, std::string_view key) const {
   require(
       !reader_->is_random(),
       "cannot cache after a random op or a mix, since every epoch would be the same: cache first");
   if (where == Cache::cuda) return cache_on_gpu(*this);
   require_on_host(schema(), "cache in memory or on disk");
-  return where == Cache::memory ? cache_in_memory(*this) : cache_on_disk(*this);
+  return where == Cache::memory ? cache_in_memory(*this) : cache_on_disk(*this, key);
 }
 
 }  // namespace feedline

@@ -22,6 +22,7 @@ from feedline._draws import fresh_seed_and_epoch
 from feedline._errors import SampleIndexError
 from feedline._explanation import Explanation
 from feedline._feature import Feature, native_schema, python_schema
+from feedline._filter import kept_samples
 from feedline._functions import Parallel, sample_maker
 from feedline._op import Op, flatten
 from feedline._recipe import MadeFromRecipe, Recipe, checked_dataset
@@ -188,6 +189,25 @@ class Dataset(MadeFromRecipe[_native.Dataset]):
     def _part_of_split(self, position: int, *arguments: Any, group: Any) -> Dataset:
         """Stored pickles name this method."""
         return self.split(*arguments, group=group)[position]  # type: ignore[misc]
+
+    @checked_keywords
+    def filter(
+        self,
+        function: Callable[[Any], Any],
+        *,
+        fields: str | Sequence[str] | None = None,
+        batched: bool = False,
+    ) -> Dataset:
+        """The samples for which `function` is true. It runs now, once for each sample.
+
+        Args:
+            fields: What the function gets. The other fields are not read. By default, all.
+            batched: The function gets batches, and returns a bool for each of their samples.
+        """
+        if not callable(function):
+            wrong_type("the filter", "a function of a sample", function)
+        names = _field_names("fields", fields)
+        return self[kept_samples(self.select(*names) if names else self, function, batched)]
 
     def select(self, *fields: str) -> Dataset:
         """Only these fields. The others are not read."""

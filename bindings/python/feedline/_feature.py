@@ -9,7 +9,7 @@ from feedline._arguments import integer, text, wrong_type
 from feedline._errors import OptionError
 from feedline._values import field_value
 
-_WITHOUT_NUMPY_TYPE = ("str", "bytes", "bfloat16", "any")
+_WITHOUT_NUMPY_TYPE = ("str", "bytes", "bfloat16", "any", "json")
 
 
 def dtype_name(dtype: Any) -> str:
@@ -29,8 +29,9 @@ class Feature:
     """The type and shape of a field.
 
     Attributes:
-        dtype: A NumPy dtype, or "bfloat16", "str", "bytes" (a list of byte strings) or "any" (the
-            samples disagree). One byte string is a uint8 vector, which `Feature("bytes")` gives.
+        dtype: A NumPy dtype, or "bfloat16", "str", "bytes" (a list of byte strings), "json" (lists and
+            dicts) or "any" (the samples disagree). One byte string is a uint8 vector, which
+            `Feature("bytes")` gives.
         shape: `None` is an extent that varies. A field without any is stacked in a batch.
         default: The value of samples that lack the field.
         box_format: For boxes: "xywh", "xyxy" or "cxcywh" in pixels, or with "_ratio" in fractions.

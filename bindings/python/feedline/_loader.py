@@ -51,7 +51,8 @@ class Loader:
             at a time.
         shuffle: True takes the samples in a new random order every epoch. "blocks" gives each rank
             runs of neighbouring samples and mixes 32 runs at a time, which suits slow disks and
-            object stores.
+            object stores. "chunks" mixes a few row groups or compressed shards at a time, so that
+            each is decoded about once.
         seed: Decides the order and what random ops draw. It must be the same on all ranks.
         sampler: Chooses each epoch's samples, for all ranks together. It is `fl.weighted(...)`,
             `fl.repeated_augmentation(...)`, or a function from the epoch to indices that always
@@ -89,7 +90,7 @@ class Loader:
         dataset: Dataset,
         batch_size: int | None = None,
         *,
-        shuffle: bool | Literal["blocks"] = False,
+        shuffle: bool | Literal["blocks", "chunks"] = False,
         seed: int = 0,
         sampler: Sampler | Callable[[int], Iterable[int]] | None = None,
         batch_sampler: BatchSampler | Callable[[int], Iterable[Iterable[int]]] | None = None,
@@ -110,8 +111,8 @@ class Loader:
     ) -> None:
         if not isinstance(dataset, Dataset):
             wrong_type("dataset", "an fl.Dataset (fl.readers.python wraps other objects)", dataset)
-        if isinstance(shuffle, str) and shuffle != "blocks":
-            wrong_type("shuffle", "True, False or 'blocks'", shuffle)
+        if isinstance(shuffle, str) and shuffle not in ("blocks", "chunks"):
+            wrong_type("shuffle", "True, False, 'blocks' or 'chunks'", shuffle)
         if not isinstance(pad, Mapping | None):
             wrong_type("pad", "a dict from field to fill value", pad)
         has_ranks = rank is not None or world_size is not None

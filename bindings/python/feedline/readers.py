@@ -1,7 +1,7 @@
 """A function for each format. `fl.open` finds the format by itself."""
 
 from feedline import _native, _open
-from feedline._open import open_object as python
+from feedline._python_source import open_object as python
 
 __all__ = ["python"]
 __all__ += _native.formats()

@@ -49,6 +49,8 @@ nb::object share_array(const Tensor& tensor, DType dtype) {
 nb::object string_to_python(const Tensor& strings, std::int64_t position, Arrays arrays) {
   const std::string_view item = strings.string(position);
   if (strings.dtype() == DType::text) return to_python(item);
+  if (strings.dtype() == DType::json)
+    return nb::module_::import_("json").attr("loads")(to_python(item));
   const auto offset = reinterpret_cast<const std::byte*>(item.data()) - strings.data();
   return to_python(Tensor(DType::uint8, {std::ssize(item)},
                           strings.bytes().subspan(offset, item.size()), strings.owner()),
@@ -130,6 +132,7 @@ nb::object to_python(const Tensor& tensor, Arrays arrays) {
   if (tensor.device().kind != Device::Kind::cpu)
     return nb::module_::import_("feedline._device")
         .attr("DeviceArray")(nb::cast(tensor, nb::rv_policy::copy));
+  if (tensor.dtype() == DType::none) return nb::none();
   if (is_string(tensor.dtype())) {
     if (tensor.shape().rank() == 0) return string_to_python(tensor, 0, arrays);
     nb::list list;
@@ -154,7 +157,7 @@ nb::dict to_python(const Sample& sample) {
   nb::dict dict;
   for (const auto& [name, tensor] : sample) {
     nb::object value = to_python(tensor);
-    if (tensor.shape().rank() == 0 && !is_string(tensor.dtype()) &&
+    if (tensor.shape().rank() == 0 && item_size(tensor.dtype()) != 0 &&
         tensor.device().kind == Device::Kind::cpu)
       value = nb::object(value[nb::tuple()]);
     dict[to_python(std::string_view(name))] = value;
@@ -163,6 +166,7 @@ nb::dict to_python(const Sample& sample) {
 }
 
 Tensor to_tensor(nb::handle object) {
+  if (object.is_none()) return Tensor::none();
   if (nb::isinstance<nb::str>(object)) return Tensor::text(to_text(object));
   if (nb::isinstance<nb::list>(object)) return list_to_tensor(nb::borrow<nb::list>(object));
   if (nb::isinstance<nb::bytes>(object)) {

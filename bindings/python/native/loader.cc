@@ -49,8 +49,8 @@ LoaderOptions to_options(const nb::dict& given) {
   using Name = std::string_view;
   LoaderOptions options{
       .batch_size = get<std::optional<std::int64_t>>(given, "batch_size"),
-      .shuffle =
-          choose<Shuffle>("shuffle", get<Name>(given, "shuffle"), {"none", "full", "blocks"}),
+      .shuffle = choose<Shuffle>("shuffle", get<Name>(given, "shuffle"),
+                                 {"none", "full", "blocks", "chunks"}),
       .seed = get<std::uint64_t>(given, "seed"),
       .sampler = get<std::optional<Sampler>>(given, "sampler"),
       .batch_sampler = get<std::optional<BatchSampler>>(given, "batch_sampler"),
