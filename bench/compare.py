@@ -14,14 +14,16 @@ from collections.abc import Callable
 from pathlib import Path
 
 import feedline as fl
+import table_workloads
 from coco_open import coco_open
 from contender import Contender, Epoch
-from datasets import default_photos, prepare
+from data import default_photos, prepare
 from import_time import import_time
 from jpeg_index import jpeg_index
 from peers import PEERS, TITLES, install, installed_peers
 from reopen import reopen
 from results import RATIO, Row, ratios, store, table
+from rounds import summary, take_turns
 from settings import MXNET_WORKLOADS, Run, Settings, find_photos
 from storage import billion, cold, remote
 from video_memory import video_memory
@@ -62,34 +64,6 @@ def parse_arguments() -> argparse.Namespace:
     add("--results", type=Path, help="a JSON file to which each workload is added when it ends")
     add("--environments", type=Path, required=True, help=argparse.SUPPRESS)
     return parser.parse_args()
-
-
-def take_turns(contenders: list[Contender], rounds: int) -> dict[str, list[Epoch]]:
-    """Each contender's epochs; the first is the warm-up."""
-    epochs = {contender.name: [contender.run_epoch()] for contender in contenders}
-    for turn in range(rounds):
-        for contender in contenders[:: -1 if turn % 2 else 1]:
-            epochs[contender.name].append(contender.run_epoch())
-    for contender in contenders:
-        contender.close()
-    return epochs
-
-
-def summary(epochs: dict[str, list[Epoch]], ratio_heading: str) -> list[Row]:
-    """A row for each contender, with the ratio of the first one's rate to its own."""
-    rates = {name: [epoch.rate for epoch in own[1:]] for name, own in epochs.items()}
-    first = next(iter(rates))
-    return [
-        {
-            "Loader": name,
-            "Samples/s": statistics.median(rates[name]),
-            "First epoch": own[0].rate,
-            "CPU µs/sample": 1000 * statistics.median(e.cpu_ms_per_sample for e in own[1:]),
-            "Peak MB": max(epoch.peak_mb for epoch in own),
-            ratio_heading: None if name == first else ratios(rates[first], rates[name]),
-        }
-        for name, own in epochs.items()
-    ]
 
 
 def start_feedline(name: str, settings: Settings, python: Path = Path(sys.executable)) -> Contender:
@@ -167,6 +141,11 @@ MEASURES: dict[str, Callable[[Run], list[Row]]] = {
     "remote": remote,
     "billion": billion,
 }
+# These bring their own workloads, peers and ways of measuring.
+for area in (table_workloads,):
+    WORKLOADS.update(area.WORKLOADS)
+    PEERS.update(area.PEERS)
+    MEASURES.update(area.MEASURES)
 
 
 def processor() -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import feedline as fl
 from contenders.with_feedline import photo_loader
-from datasets import prepare
+from data import prepare
 from results import Row, ratios
 from settings import Run, Settings
 

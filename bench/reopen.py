@@ -9,7 +9,7 @@ from pathlib import Path
 
 import feedline as fl
 from contender import megabytes
-from datasets import example, framed
+from data import example, framed
 from results import Row
 from settings import Run
 

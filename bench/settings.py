@@ -12,7 +12,7 @@ STD = (0.229, 0.224, 0.225)
 OTHER_CODECS = ("png", "progressive", "webp")
 RECIPES = ("augment", "views")
 PLAIN_WORKLOADS = ("train", "train-float", "val", *OTHER_CODECS)
-PHOTO_WORKLOADS = (*PLAIN_WORKLOADS, *RECIPES, "timm", "split", "split-first", "dali")
+PHOTO_WORKLOADS = (*PLAIN_WORKLOADS, *RECIPES, "timm", "split", "split-first", "dali", "hub")
 SMALL_SIDE = 32
 CLASSES = 1000
 DETECT_SIDE = 640
@@ -72,7 +72,7 @@ class Settings(NamedTuple):
             return CLIP_BATCH_SIZE
         if self.workload in ("detect", "mel"):
             return 16
-        is_tiny = self.workload.startswith(("tfrecord", "fixed", "holo", "small"))
+        is_tiny = self.workload.startswith(("tfrecord", "fixed", "holo", "small", "rows"))
         return 256 if is_tiny else BATCH_SIZE
 
     def files(self, pattern: str = "*") -> list[str]:

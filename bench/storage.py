@@ -17,7 +17,7 @@ from pathlib import Path
 import feedline as fl
 import servers
 from contender import Contender, megabytes
-from datasets import copy_photos, example, fashion, framed
+from data import copy_photos, example, fashion, framed
 from peers import Peer, install
 from results import Row, ratios, spread
 from servers import HOST

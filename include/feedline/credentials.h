@@ -9,7 +9,8 @@
 
 namespace feedline {
 
-/// What signs requests to S3. Without an access key, requests are anonymous.
+/// What signs requests to S3 or to Google's buckets. Without an access key, requests are anonymous,
+/// except that Google gets a `token` as a bearer token.
 struct Credentials {
   std::string access_key{};
   /// Required if there is an access key.
@@ -28,5 +29,11 @@ struct Credentials {
 /// about to expire or are refused. It may do so from several threads at once, for as long as it
 /// lives. Whatever `source` throws passes to the caller of the read that needed it.
 FEEDLINE_API void set_credentials(std::function<Credentials()> source);
+
+/// Makes `resolve` give the credentials of an AWS profile that holds no keys itself, such as one
+/// that assumes a role. It gets the profile's name, which is empty if none was chosen, and is
+/// called as the source above is. Python sets it, to botocore. Without it such a profile is an
+/// OptionError.
+FEEDLINE_API void set_profile_resolver(std::function<Credentials(const std::string&)> resolve);
 
 }  // namespace feedline

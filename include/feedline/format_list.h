@@ -19,6 +19,10 @@
   X(coco) \
   X(yolo) \
   X(voc) \
+  X(huggingface) \
+  X(parquet) \
+  X(arrow) \
+  X(jsonl) \
   X(file) \
   X(sequence) \
   X(video) \

@@ -2,11 +2,12 @@
 
 #include <utility>
 
+#include "signature.h"
+
 namespace feedline::storage::http {
 namespace {
 
 constexpr long kReceiveBytes = 120 << 10;
-constexpr long kMostRedirects = 10;
 
 Fault fault_of(CURLcode result) {
   switch (result) {
@@ -17,7 +18,6 @@ Fault fault_of(CURLcode result) {
     case CURLE_COULDNT_CONNECT:
     case CURLE_SSL_CONNECT_ERROR: return Fault::unreachable;
     case CURLE_URL_MALFORMAT:
-    case CURLE_TOO_MANY_REDIRECTS:
     case CURLE_PEER_FAILED_VERIFICATION:
     case CURLE_SSL_CACERT_BADFILE: return Fault::permanent;
     default: return Fault::interrupted;
@@ -41,7 +41,8 @@ void Exchange::prepare(const Request& request, const std::string& range, Listene
   listener_ = &listener;
   has_shown_head_ = has_had_enough_ = false;
   headers_.reset();
-  for (const std::string& line : request.headers)
+  for (const std::string& line :
+       request.region.empty() ? request.headers : signed_headers(request, std::time(nullptr)))
     headers_.reset(curl_slist_append(headers_.release(), line.c_str()));
 
   const auto set = [&](CURLoption option, auto value) {
@@ -64,16 +65,6 @@ void Exchange::prepare(const Request& request, const std::string& range, Listene
   set(CURLOPT_URL, request.url.c_str());
   set(CURLOPT_RANGE, or_null(range));
   set(CURLOPT_HTTPHEADER, headers_.get());
-  if (request.follows_redirects) {
-    set(CURLOPT_FOLLOWLOCATION, 1L);
-    set(CURLOPT_MAXREDIRS, kMostRedirects);
-    set(CURLOPT_REDIR_PROTOCOLS_STR, request.url.starts_with("https") ? "https" : "http,https");
-  }
-  if (!request.region.empty()) {
-    set(CURLOPT_AWS_SIGV4, ("aws:amz:" + request.region + ":s3").c_str());
-    set(CURLOPT_USERNAME, request.access_key.c_str());
-    set(CURLOPT_PASSWORD, request.secret_key.c_str());
-  }
 }
 
 std::size_t Exchange::receive(char* bytes, std::size_t /*one*/, std::size_t count, void* self) {
@@ -104,10 +95,18 @@ std::string_view Exchange::header(const char* name) const {
   return exists ? found->value : "";
 }
 
-std::string_view Exchange::url() const {
-  const char* reached = "";
-  curl_easy_getinfo(handle(), CURLINFO_EFFECTIVE_URL, &reached);
-  return reached;
+std::string Exchange::location() const {
+  const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> url(curl_url(), curl_url_cleanup);
+  const char* asked = "";
+  curl_easy_getinfo(handle(), CURLINFO_EFFECTIVE_URL, &asked);
+  char* joined = nullptr;
+  const bool is_valid =
+      curl_url_set(url.get(), CURLUPART_URL, asked, 0) == CURLUE_OK &&
+      curl_url_set(url.get(), CURLUPART_URL, std::string(header("Location")).c_str(),
+                   CURLU_ALLOW_SPACE) == CURLUE_OK &&
+      curl_url_get(url.get(), CURLUPART_URL, &joined, 0) == CURLUE_OK;
+  const std::unique_ptr<char, decltype(&curl_free)> owner(joined, curl_free);
+  return is_valid ? joined : "";
 }
 
 }  // namespace feedline::storage::http

@@ -24,7 +24,7 @@ class Exchange final : public Head {
 
   int status() const override;
   std::string_view header(const char* name) const override;
-  std::string_view url() const override;
+  std::string location() const override;
 
  private:
   static std::size_t receive(char* bytes, std::size_t one, std::size_t count, void* self);

@@ -34,11 +34,16 @@ std::string error_detail(std::string_view xml, const char* element) {
   return document.child("Error").child_value(element);
 }
 
+std::optional<std::int64_t> parse_date(const std::string& text) {
+  const std::time_t seconds = curl_getdate(text.c_str(), nullptr);
+  return seconds >= 0 ? std::optional(seconds) : std::nullopt;
+}
+
 }  // namespace
 
-static_assert(kInterfaceVersion == 1, "the entry's name ends in the version");
-extern "C" [[gnu::visibility("default")]] const Module* feedline_http_1() {
-  static constexpr Module kModule = {make_engine, parse_page, error_detail};
+static_assert(kInterfaceVersion == 2, "the entry's name ends in the version");
+extern "C" [[gnu::visibility("default")]] const Module* feedline_http_2() {
+  static constexpr Module kModule = {make_engine, parse_page, error_detail, parse_date};
   curl_global_init(CURL_GLOBAL_DEFAULT);
   return &kModule;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "containers/table/json.h"
 #include "core/boxes.h"
 #include "core/bytes.h"
 #include "core/choose.h"
@@ -23,7 +24,8 @@ void flatten(const Value& value, std::vector<Tensor>& numbers, DType dtype) {
   }
 }
 
-Tensor parse_default(const Value& value, const Feature& feature) {
+Tensor default_from(const Value& value, const Feature& feature) {
+  if (feature.dtype == DType::json) return Tensor::json(to_json(value));
   if (is_string(feature.dtype) && feature.shape.rank() == 1) {
     const std::vector<std::string> items =
         value.is<Value::List>() ? value.strings() : std::vector<std::string>();
@@ -50,14 +52,15 @@ Tensor parse_default(const Value& value, const Feature& feature) {
   return result;
 }
 
-Feature parse_feature(const Value::Map& parts) try {
+Feature parse_feature(const Value::Map& parts) {
   Feature feature{parse_dtype(parts["dtype"].string())};
   if (parts.contains("shape")) {
     for (const Value& extent : parts["shape"].list())
       feature.shape.push_back(extent.is_null() ? kVariable : std::max(extent.integer(), kVariable));
   }
   if (feature.dtype == DType::bytes && feature.shape.rank() == 0) feature = Feature::bytes();
-  require(feature.dtype != DType::any && (!is_string(feature.dtype) || feature.shape.rank() <= 1),
+  require(feature.dtype != DType::any && feature.dtype != DType::none &&
+              (!is_string(feature.dtype) || feature.shape.rank() <= 1),
           "{} cannot be declared", to_string(feature));
   if (parts.contains("box_format") && !parts["box_format"].is_null()) {
     feature.box_format =
@@ -70,11 +73,15 @@ Feature parse_feature(const Value::Map& parts) try {
   if (parts.contains("default") && !parts["default"].is_null())
     feature.default_value = parse_default(parts["default"], feature);
   return feature;
-} catch (const DataError& error) {
-  fail<OptionError>("its default does not fit: {}", error.what());
 }
 
 }  // namespace
+
+Tensor parse_default(const Value& value, const Feature& feature) try {
+  return default_from(value, feature);
+} catch (const DataError& error) {
+  fail<OptionError>("its default does not fit: {}", error.what());
+}
 
 OptionSpec features_option() {
   return {"features",
@@ -119,6 +126,10 @@ Shape fit_shape(const Slot& slot, std::int64_t count) {
 
 void write_bytes(std::string_view bytes, Slot& slot) {
   const Feature& feature = slot.feature();
+  if (feature.dtype == DType::json) {
+    table::require_json(bytes);
+    return slot.set(Tensor::json(bytes));
+  }
   if (is_string(feature.dtype)) {
     return slot.set(feature.shape.rank() == 0 ? Tensor::text(bytes)
                                               : Tensor::strings(feature.dtype, {&bytes, 1}));

@@ -12,6 +12,9 @@ OptionSpec features_option();
 /// The fields that the option `features` declares.
 Schema declared_features(const Options& options);
 
+/// The tensor that an option gives as the default of a field. An OptionError if it does not fit.
+Tensor parse_default(const Value& value, const Feature& feature);
+
 /// The shape of `feature` that holds `count` elements, or a DataError that names the cure.
 Shape fit_shape(const Feature& feature, std::int64_t count);
 /// The same for a slot's field. If the slot admits any extents, the first takes up the slack.

@@ -1,6 +1,7 @@
 #include "containers/shard_files.h"
 
 #include <algorithm>
+#include <array>
 #include <ranges>
 #include <set>
 
@@ -45,6 +46,13 @@ bool is_side_file(std::string_view name) {
          has_ending(name, {".idx", ".index", ".lst", ".json",    ".txt", ".md",    ".yaml",
                            ".yml", ".pbtxt", ".crc", ".parquet", ".py",  ".ipynb", ".sh",
                            ".xml", ".html",  ".pdf", ".log",     ".md5", ".sha256"});
+}
+
+bool is_json_note(std::string_view name) {
+  static constexpr auto kNotes =
+      std::to_array<std::string_view>({"config.json", "dataset_dict.json", "dataset_info.json",
+                                       "dataset_infos.json", "state.json"});
+  return std::ranges::count(kNotes, name) > 0;
 }
 
 bool is_archive(std::string_view name) {

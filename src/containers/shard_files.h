@@ -19,6 +19,8 @@ int claim_by_signature(bool has_signature, const Probe& probe,
 
 /// Whether a file is named like an index, a note, a checksum or code.
 bool is_side_file(std::string_view name);
+/// Whether a JSON file is named like a description of a dataset, and not like its rows.
+bool is_json_note(std::string_view name);
 /// Whether it is named like a tar, a zip or another archive, however compressed.
 bool is_archive(std::string_view name);
 

@@ -110,6 +110,17 @@ std::int64_t ShardedReader::group(std::int64_t index) const {
   return shard(0).has_overlaps() ? starts_[find(index).shard] : index;
 }
 
+std::vector<std::int64_t> ShardedReader::chunk_starts() const {
+  std::vector<std::int64_t> starts;
+  for (std::size_t position = 0; position < shard_count(); ++position) {
+    if (starts_[position] == starts_[position + 1]) continue;
+    for (const std::int64_t own :
+         is_lazy_ ? std::vector<std::int64_t>{0} : shard(position).chunk_starts())
+      starts.push_back(starts_[position] + own);
+  }
+  return starts;
+}
+
 void ShardedReader::plan_reads(std::int64_t index, std::size_t field, ReadPlan& plan) const {
   const Record record = find(index);
   const std::atomic<const Shard*>& place = shards_[record.shard];

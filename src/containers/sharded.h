@@ -32,6 +32,8 @@ class Shard {
   virtual std::string key(std::int64_t /*record*/) const { return {}; }
   /// Whether neighbouring records share bytes. It is the same for all of a dataset's shards.
   virtual bool has_overlaps() const { return false; }
+  /// As Reader::chunk_starts. By default the shard is one chunk.
+  virtual std::vector<std::int64_t> chunk_starts() const { return {0}; }
   /// As Reader::plan_reads.
   virtual void plan_reads(std::int64_t /*record*/, std::size_t /*field*/,
                           ReadPlan& /*plan*/) const {}
@@ -52,10 +54,11 @@ class ShardedReader : public Reader {
   std::string describe() const final { return format_; }
   Metadata metadata() const final { return metadata_; }
   std::string source(std::int64_t index) const final;
-  std::string name(std::int64_t index) const final;
+  std::string name(std::int64_t index) const override;
   std::int64_t group(std::int64_t index) const final;
   std::uint64_t fingerprint() const final;
-  std::optional<std::uint64_t> content_hash() const final;
+  std::optional<std::uint64_t> content_hash() const override;
+  std::vector<std::int64_t> chunk_starts() const final;
   void plan_reads(std::int64_t index, std::size_t field, ReadPlan& plan) const override;
 
  protected:

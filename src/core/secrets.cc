@@ -11,7 +11,8 @@ std::string without_secrets(std::string text) {
     return std::min(text.find_first_of(marks, from), text.size());
   };
   for (std::size_t at = text.find("://"); at != std::string::npos; at = text.find("://", at)) {
-    const bool has_queries = at < 2 || text.compare(at - 2, 2, "s3") != 0;
+    const std::string scheme = text.substr(at < 2 ? 0 : at - 2, 2);
+    const bool has_queries = scheme != "s3" && scheme != "gs" && scheme != "hf";
     at += 3;
     std::size_t sign = text.rfind('@', first_of("/? ", at));
     // A password that was not percent-encoded may hold a slash. Then what looks like a port is

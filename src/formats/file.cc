@@ -93,7 +93,9 @@ int claim_files(const Probe& probe) {
 }
 
 int claim_file_options(const Options& given) {
-  const bool is_meant = any_given(given, {"file_list", "files", "labels", "file_filters"});
+  // As a map, `files` is the option of tables.
+  const bool has_names = is_given(given, "files") && !given["files"].is<Value::Map>();
+  const bool is_meant = has_names || any_given(given, {"file_list", "labels", "file_filters"});
   return is_meant ? claims::certain : claims::fallback;
 }
 

@@ -13,6 +13,7 @@ std::string order_of(const LoaderOptions& options) {
   if (options.batch_sampler) return "order from a batch sampler";
   if (options.sampler) return "order from a sampler";
   if (options.shuffle == Shuffle::blocks) return "shuffled in blocks";
+  if (options.shuffle == Shuffle::chunks) return "shuffled in chunks";
   return options.shuffle == Shuffle::full ? "shuffled" : "in order";
 }
 

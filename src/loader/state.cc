@@ -18,6 +18,7 @@ std::string order_name(const LoaderOptions& options) {
   if (options.batch_sampler) return "batch_sampler";
   if (options.sampler) return "sampler";
   if (options.shuffle == Shuffle::blocks) return "blocks";
+  if (options.shuffle == Shuffle::chunks) return "chunks";
   return options.shuffle == Shuffle::full ? "shuffled" : "sequential";
 }
 
@@ -68,10 +69,11 @@ void LoaderState::check_fits(const LoaderState& own) const {
   require(order == own.order,
           "the state is from the middle of an epoch whose order is {}, but this loader's is {}",
           order, own.order);
-  require((order != "batch_sampler" && order != "blocks") || world_size == own.world_size,
+  require((order != "batch_sampler" && order != "blocks" && order != "chunks") ||
+              world_size == own.world_size,
           "a state from the middle of {} needs the same number of ranks: {}, not {}",
-          order == "blocks" ? "an epoch shuffled in blocks" : "a batch sampler's epoch", world_size,
-          own.world_size);
+          order == "batch_sampler" ? "a batch sampler's epoch" : "an epoch shuffled in " + order,
+          world_size, own.world_size);
 }
 
 }  // namespace feedline

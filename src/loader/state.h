@@ -12,7 +12,7 @@ namespace feedline {
 /// What a checkpoint holds. Every version ever written must stay readable.
 struct LoaderState {
   Place place;
-  /// "sequential", "shuffled", "blocks", "sampler" or "batch_sampler".
+  /// "sequential", "shuffled", "blocks", "chunks", "sampler" or "batch_sampler".
   std::string order;
   /// Of the epoch's plan, if the epoch has begun.
   std::string drawn_hash;

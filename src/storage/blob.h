@@ -25,6 +25,10 @@ class Blob {
   virtual std::int64_t size() const = 0;
   /// `out` lies within the blob.
   virtual void read(std::int64_t offset, std::span<std::byte> out) const = 0;
+  /// The same, but it fetches nothing beyond those bytes.
+  virtual void read_alone(std::int64_t offset, std::span<std::byte> out) const {
+    read(offset, out);
+  }
   /// Calls `use` with the open file that holds just these bytes, if there is one.
   virtual void with_file(const std::function<void(const LocalFile&)>& /*use*/) const {}
   /// Throws an IoError if the bytes come from a local file that has changed. Reads do that too.

@@ -49,7 +49,7 @@ std::string_view without_extension(std::string_view path) {
 std::string absolute(const std::string& path) {
   // Over HTTP, a final slash is what tells a folder.
   if (is_http(path)) return path;
-  if (is_s3(path)) return path.substr(0, std::max<std::size_t>(path.find_last_not_of('/') + 1, 5));
+  if (is_url(path)) return path.substr(0, std::max<std::size_t>(path.find_last_not_of('/') + 1, 5));
   // ".." stays, because removing it changes where a path through a link leads.
   std::string result;
   for (const auto& part : std::filesystem::absolute(path.empty() ? "." : path)) {

@@ -3,24 +3,11 @@
 #include <algorithm>
 
 #include "core/error.h"
-#include "core/text.h"
 #include "storage/path.h"
 #include "storage/url.h"
 
 namespace feedline::storage {
 namespace {
-
-/// The scheme, host and port in one spelling. Empty for a local path.
-std::string canonical_origin(std::string_view path) {
-  if (!is_http(path)) return std::string(is_s3(path) ? path.substr(0, path.find('/', 5)) : "");
-  const std::string_view scheme = path.substr(0, path.find("://") + 3);
-  std::string_view host = path.substr(scheme.size());
-  host = host.substr(0, host.find_first_of("/?#"));
-  host.remove_prefix(host.find('@') + 1);
-  const std::string_view usual_port = scheme == "https://" ? ":443" : ":80";
-  if (host.ends_with(usual_port)) host.remove_suffix(usual_port.size());
-  return std::string(scheme) + to_lower(host);
-}
 
 /// Whether the ".." of a relative name ever lead above its start.
 bool climbs_out(std::string_view name, std::string_view separators) {

@@ -55,7 +55,7 @@ Strings alternatives(std::string_view body) {
 
 bool is_glob(std::string_view text) {
   if (is_http(text)) return without_query(text).find('*') != std::string_view::npos;
-  if (is_s3(text)) text.remove_prefix(origin_of(text).size());
+  if (is_url(text)) text.remove_prefix(origin_of(text).size());
   return text.find_first_of(kWildcards) != std::string_view::npos;
 }
 
@@ -160,8 +160,8 @@ Strings expand_patterns(const FileSystem& fs, const Strings& patterns) {
   for (const std::string& pattern : patterns) {
     require(!pattern.empty() && pattern.find('\0') == std::string::npos,
             "a path must not be empty or hold a NUL byte");
-    require(!names_other_scheme(fs, pattern), "{}: only http://, https:// and s3:// are supported",
-            pattern);
+    require(!names_other_scheme(fs, pattern),
+            "{}: only http://, https://, s3://, gs:// and hf:// are supported", pattern);
     const bool is_literal =
         pattern.find('{') == std::string::npos || is_taken_literally(fs, pattern);
     for (const std::string& path : is_literal ? Strings{pattern} : expand_braces(pattern)) {

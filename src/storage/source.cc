@@ -153,6 +153,12 @@ Source Source::local() const {
   });
 }
 
+Source Source::without_read_ahead() const {
+  Source result = *this;
+  result.reads_ahead_ = false;
+  return result;
+}
+
 Source Source::part(std::int64_t offset, std::int64_t size) const {
   require(offset, size);
   Source result = *this;
@@ -172,6 +178,7 @@ void Source::require(std::int64_t offset, std::int64_t count) const {
 void Source::read(std::int64_t offset, std::span<std::byte> out, const Gatherer* gatherer) const {
   require(offset, std::ssize(out));
   if (out.empty() || (gatherer != nullptr && gatherer->serve(*blob_, begin_ + offset, out))) return;
+  if (!reads_ahead_) return blob_->read_alone(begin_ + offset, out);
   thread_local ReadAhead ahead;
   if (ahead.in_use || is_remote()) return blob_->read(begin_ + offset, out);
   ahead.in_use = true;

@@ -40,6 +40,8 @@ class Source {
   /// This source in another form, which `write` makes once and the cache keeps. `form` names it.
   Source converted(std::string_view form,
                    std::function<void(const Source&, const Sink&)> write) const;
+  /// For a format that knows what it needs, and whose neighbouring bytes may be of no use.
+  Source without_read_ahead() const;
   Source part(std::int64_t offset, std::int64_t size) const;
 
   std::int64_t size() const { return size_; }
@@ -71,6 +73,7 @@ class Source {
   std::int64_t begin_ = 0;
   std::int64_t size_ = 0;
   StreamEnd end_ = StreamEnd::complete;
+  bool reads_ahead_ = true;
   Hash identity_;
 };
 

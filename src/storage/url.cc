@@ -2,12 +2,38 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
+
+#include "core/text.h"
 
 namespace feedline::storage {
 
 std::string_view origin_of(std::string_view url) {
-  return url.substr(0, url.find_first_of("/?", url.find("://") + 3));
+  if (!is_hub(url))
+    return url.substr(0, url.find_first_of(is_s3(url) ? "/" : "/?", url.find("://") + 3));
+  const auto next_slash = [&](std::size_t after) {
+    return after < url.size() ? url.find('/', after + 1) : after;
+  };
+  std::size_t end = next_slash(next_slash(kHubDatasets.size()));
+  // The revisions refs/convert/parquet and refs/pr/1 have slashes of their own.
+  if (url.substr(0, end).ends_with("@refs")) end = next_slash(next_slash(end));
+  return url.substr(0, end);
+}
+
+std::string canonical_origin(std::string_view path) {
+  if (!is_http(path)) return std::string(is_url(path) ? origin_of(path) : "");
+  const std::string_view scheme = path.substr(0, path.find("://") + 3);
+  std::string_view host = path.substr(scheme.size());
+  host = host.substr(0, host.find_first_of("/?#"));
+  host.remove_prefix(host.find('@') + 1);
+  const std::string_view usual_port = scheme == "https://" ? ":443" : ":80";
+  if (host.ends_with(usual_port)) host.remove_suffix(usual_port.size());
+  return std::string(scheme) + to_lower(host);
+}
+
+bool is_header_safe(std::string_view text) {
+  return std::ranges::all_of(text, [](unsigned char c) { return c > ' ' && c < 127; });
 }
 
 std::string_view without_query(std::string_view path) {

@@ -24,6 +24,7 @@ class Concat final : public Combination {
   void read(std::int64_t index, const Context& context, Row row) const override {
     part(0).read(index, context, row);
   }
+  std::vector<std::int64_t> chunk_starts() const override { return part(0).chunk_starts(); }
   Location locate(std::int64_t index, std::size_t field, std::int64_t epoch) const override {
     return part(0).locate(index, field, epoch);
   }

@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/view.h"
 #include "views/alignment.h"
+#include "views/chunks.h"
 
 namespace feedline::rope {
 namespace {
@@ -25,6 +26,9 @@ class Stretch final : public View {
   }
   Location locate(std::int64_t index, std::size_t field, std::int64_t epoch) const override {
     return base().locate(begin_ + index, field, epoch);
+  }
+  std::vector<std::int64_t> chunk_starts() const override {
+    return chunks_of_subset(base(), size(), [&](std::int64_t index) { return begin_ + index; });
   }
   void explain(Explanation& explanation, const Explanation::Demand& demand) const override {
     explanation.add_part(base(), demand);
@@ -61,6 +65,15 @@ class Branch final : public Derived {
   Location locate(std::int64_t index, std::size_t field, std::int64_t epoch) const override {
     return index < middle_ ? left().reader()->locate(index, field, epoch)
                            : right().reader()->locate(index - middle_, field, epoch);
+  }
+  std::vector<std::int64_t> chunk_starts() const override {
+    std::vector<std::int64_t> starts = left().reader()->chunk_starts();
+    const std::vector<std::int64_t> later = right().reader()->chunk_starts();
+    if (starts.empty() && later.empty()) return {};
+    if (starts.empty()) starts = {0};
+    if (later.empty()) starts.push_back(middle_);
+    for (const std::int64_t start : later) starts.push_back(middle_ + start);
+    return starts;
   }
   void explain(Explanation& explanation, const Explanation::Demand& demand) const override {
     if (explanation.has_room_for_parts()) Derived::explain(explanation, demand);

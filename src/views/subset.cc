@@ -1,4 +1,5 @@
 #include "core/error.h"
+#include "views/chunks.h"
 #include "views/concat.h"
 
 namespace feedline {
@@ -15,6 +16,9 @@ class Subset : public View {
   }
   Location locate(std::int64_t index, std::size_t field, std::int64_t epoch) const override {
     return base().locate(base_index(index), field, epoch);
+  }
+  std::vector<std::int64_t> chunk_starts() const override {
+    return chunks_of_subset(base(), size(), [&](std::int64_t index) { return base_index(index); });
   }
   std::uint64_t fingerprint() const override { return choice().add(base().fingerprint()).value(); }
 

@@ -57,7 +57,7 @@ TEST(S3, Addresses) {
 
 struct Answer final : http::Head {
   int status() const override { return code; }
-  std::string_view url() const override { return ""; }
+  std::string location() const override { return ""; }
   std::string_view header(const char* name) const override { return headers[name]; }
 
   int code = 206;

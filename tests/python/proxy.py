@@ -52,13 +52,19 @@ class Handler(BaseHTTPRequestHandler):
             self.forward(fault)
 
     def forward(self, fault):
-        headers = {k: v for k, v in self.headers.items() if (k, fault) != ("Range", "no ranges")}
+        headers = {
+            k: v
+            for k, v in self.headers.items()
+            if k != "Range" or fault not in ("no ranges", "chunked")
+        }
         with contextlib.closing(http.client.HTTPConnection(HOST, self.server.target)) as target:
             target.request("GET", self.path, headers=headers)
             response = target.getresponse()
             body = response.read()
         dropped = ("content-length", "transfer-encoding", "connection")
         headers = {k: v for k, v in response.getheaders() if k.lower() not in dropped}
+        if fault == "chunked":
+            return self.answer_in_chunks(response.status, headers, body)
         is_cut = fault in ("cut", "cut and stall")
         self.answer(response.status, headers, body, len(body) // 2 if is_cut else None)
         if is_cut:
@@ -70,6 +76,15 @@ class Handler(BaseHTTPRequestHandler):
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(body[:limit])
+
+    def answer_in_chunks(self, status, headers, body):
+        self.send_response_only(status)
+        for name, value in {**headers, "Transfer-Encoding": "chunked"}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        for start in [*range(0, len(body), 7000), len(body)]:
+            chunk = body[start : start + 7000]
+            self.wfile.write(b"%x\r\n%s\r\n" % (len(chunk), chunk))
 
     def hang_up(self, fault):
         self.close_connection = True

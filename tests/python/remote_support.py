@@ -14,6 +14,16 @@ import writers as w
 from proxy import Proxy
 from servers import HOST
 
+_SERVICES = (
+    "AWS_",
+    "GS_",
+    "CLOUDSDK_",
+    "HF_TOKEN",
+    "HF_HUB_CACHE",
+    "HF_HUB_OFFLINE",
+    "SSL_CERT_FILE",
+)
+
 
 class Web(NamedTuple):
     port: int
@@ -22,15 +32,17 @@ class Web(NamedTuple):
 
 
 @pytest.fixture(autouse=True)
-def no_aws_settings(monkeypatch):
+def no_service_settings(monkeypatch):
     """Whatever the developer's own are, nothing leaves loopback."""
     for name in list(os.environ):
-        if name.startswith("AWS_") or name.lower().endswith("_proxy") or name == "SSL_CERT_FILE":
+        if name.startswith(_SERVICES) or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")  # For Amazon's own client.
     monkeypatch.setenv("AWS_CONFIG_FILE", os.devnull)
     monkeypatch.setenv("AWS_SHARED_CREDENTIALS_FILE", os.devnull)
-    monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://{HOST}:{servers.free_ports(1)[0]}")
+    closed = f"http://{HOST}:{servers.free_ports(1)[0]}"
+    for name in "AWS_ENDPOINT_URL", "STORAGE_EMULATOR_HOST", "HF_ENDPOINT":
+        monkeypatch.setenv(name, closed)
 
 
 @pytest.fixture(scope="session")

@@ -246,15 +246,6 @@ def test_a_change_between_two_attempts_is_no_mixture(tmp_path, url, proxy):
         dataset[0]
 
 
-def test_a_server_that_ignores_ranges_is_noticed(tmp_path, url, proxy):
-    write_records(tmp_path, 8, 200_000)
-    name = write_list(tmp_path, 8, 1000)
-    proxy.spoil = lambda _: "no ranges"
-    assert contents(fl.open(f"{url}/{name}")) == contents(fl.open(tmp_path / name))
-    with pytest.raises(fl.StorageError, match="ignores the Range header"):
-        fl.open(f"{url}/records", record_bytes=200_000)[5]
-
-
 def test_wrong_urls(tmp_path, url, proxy):
     with pytest.raises(fl.NotFoundError, match=r"/none\.tar"):
         fl.open(f"{url}/none.tar")
@@ -263,8 +254,8 @@ def test_wrong_urls(tmp_path, url, proxy):
             fl.open(listing)
     with pytest.raises(fl.StorageError, match=r"(?i)connect.*tried 3 times"):
         fl.open(f"http://{HOST}:{free_ports(1)[0]}/a.tar")
-    with pytest.raises(fl.OptionError, match="gs:// is not supported"):
-        fl.open("gs://bucket/a.tar")
+    with pytest.raises(fl.OptionError, match="ftp:// is not supported"):
+        fl.open("ftp://host/a.tar")
     with pytest.raises(fl.OptionError, match="must be a string"):
         fl.open(Path(url))
     proxy.spoil = lambda _: 403

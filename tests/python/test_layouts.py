@@ -268,12 +268,7 @@ def test_the_root_of_a_coco_dataset(tmp_path, files):
     [
         (dict.fromkeys(["obj.data", "obj_train_data/a.jpg", "obj_train_data/a.txt"], b""), "YOLO"),
         ({"images/a.jpg": b"", "result.json": coco("a.jpg")}, "COCO"),
-        (
-            {"images/a.jpg": b"", "metadata.csv": b"file_name,label\nimages/a.jpg,3\n"},
-            "imagefolder",
-        ),
-        ({"train/a.wav": b"", "train/metadata.jsonl": b'{"file_name": "a.wav"}'}, "audiofolder"),
-        ({"dataset_dict.json": b"{}", "train/data-00000-of-00001.arrow": b"\xff"}, "Arrow"),
+        ({"x/a.wav": b"", "x/metadata.jsonl": b'{"file_name": "a.wav"}'}, "Hugging Face"),
         (dict.fromkeys(["images/a.jpg", "masks/a.png"], b""), "images and their masks"),
     ],
 )
@@ -449,12 +444,11 @@ def test_leftovers_among_shards_are_no_shards(tmp_path):
 
 
 def test_formats_without_a_reader_are_named(tmp_path):
-    write(tmp_path, {"hub/data/train-00000-of-00001.parquet": PARQUET, "hub/banner.png": PNG})
-    for path in "hub", "hub/data", "hub/data/train-00000-of-00001.parquet":
-        with pytest.raises(fl.DataError, match="it is a Parquet file"):
-            fl.open(tmp_path / path)
-    with pytest.raises(fl.OptionError, match="'parquet': Feedline has no reader"):
-        fl.open(tmp_path, format="parquet")
+    write(tmp_path, {"a.avro": b"Obj\x01\x00"})
+    with pytest.raises(fl.DataError, match="it is an Avro file"):
+        fl.open(tmp_path / "a.avro")
+    with pytest.raises(fl.OptionError, match="'avro': Feedline has no reader"):
+        fl.open(tmp_path, format="avro")
     with pytest.raises(fl.OptionError, match="format='webdataset'"):
         fl.open(tmp_path, format="tar")
 

@@ -169,12 +169,13 @@ def test_wrong_buckets_keys_and_credentials(tar, s3):
         s3_error(301, "PermanentRedirect", headers={"x-amz-bucket-region": "eu-west-3"}),
     ],
 )
-def test_a_wrong_region_is_named(answer, proxy):
+def test_another_region_is_tried_once(answer, proxy):
     fl.configure(endpoint=proxy.url, credentials=lambda: KEYS)
     proxy.spoil = lambda _: answer
-    with pytest.raises(fl.StorageError, match="in the region eu-west-3"):
+    with pytest.raises(fl.StorageError, match="(?i)bucket is elsewhere|refused"):
         fl.open("s3://data/a.tar")
-    assert len(proxy.requests) == 1
+    assert len(proxy.requests) == 2
+    assert "/eu-west-3/s3/" in proxy.requests[1].headers["Authorization"]
 
 
 def test_a_token_is_signed_and_follows_no_redirect(proxy, web):

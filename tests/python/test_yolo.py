@@ -120,7 +120,12 @@ def test_a_bad_line(tmp_path, line, cause):
     ("description", "cause"),
     [
         (b"names: [cat\n", "line 3"),
-        (b"a: &a [1]\nnames: *a\n", "line 3: aliases"),
+        (b"names: *a\n", "line 2: an alias has no anchor"),
+        (
+            b"a0: &a0 [1]\n"
+            + b"".join(b"a%d: &a%d [*a%d, *a%d]\n" % (n + 1, n + 1, n, n) for n in range(40)),
+            "aliases stand for too much",
+        ),
         (b"names: {0: cat, 2: fox}\n", "class 1 has no name"),
         (b"nc: 2\n" + NAMED, "states 2 classes, and names 3"),
         (NAMED + NAMED, "line 3: the key 'names' is there twice"),

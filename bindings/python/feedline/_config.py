@@ -7,6 +7,7 @@ from typing import Any
 
 from feedline import _native
 from feedline._arguments import describe_options, unknown
+from feedline._aws import profile_credentials
 from feedline._errors import ArgumentError, OptionError
 from feedline._values import plain
 
@@ -21,9 +22,10 @@ def configure(**settings: Any) -> dict[str, Any]:
     Each also has a variable, such as FEEDLINE_MAX_PIXELS. A value given here wins over it, until
     it is set to `None`.
 
-    `credentials`, which has no variable, is a function for S3. It returns a dict or an object with
-    `access_key`, `secret_key` and perhaps `token` and `expiry_time`, or `None` for anonymous
-    access. It is called again, on any thread, when they are about to expire or are refused.
+    `credentials`, which has no variable, is a function for buckets. It returns a dict or an object
+    with `access_key`, `secret_key` and perhaps `token` and `expiry_time`, or `None` for anonymous
+    access. For Google, a `token` alone will do. It is called again, on any thread, when they are
+    about to expire or are refused.
     """
     known = [name for name, *_ in _native.setting_table()] + list(_functions)
     for name in settings:
@@ -48,6 +50,8 @@ def _ask(source: Callable[[], Any]) -> list[Any]:
         given.get(name) if isinstance(given, Mapping) else getattr(given, name, None)
         for name in ("access_key", "secret_key", "token", "expiry_time")
     )
+    if token and access_key is None and secret_key is None:
+        access_key = secret_key = ""
     if not all(isinstance(part, str) for part in (access_key, secret_key, token or "")):
         raise OptionError(
             "the credentials function must return None, or the strings access_key and secret_key "
@@ -68,4 +72,5 @@ def _seconds(time: Any) -> int:
         ) from None
 
 
+_native.set_profile_resolver(lambda profile: _ask(lambda: profile_credentials(profile)))
 configure.__doc__ = f"{configure.__doc__}{describe_options(_native.setting_table())}"

@@ -13,6 +13,7 @@ from feedline._arguments import describe_options, text, wrong_type
 from feedline._dataset import Dataset
 from feedline._errors import OptionError
 from feedline._feature import Feature, dtype_name
+from feedline._hub_objects import is_hub_object, open_hub_object
 from feedline._python_source import open_object
 from feedline._recipe import Recipe
 from feedline._values import plain
@@ -20,6 +21,7 @@ from feedline._values import plain
 OnePath = str | bytes | os.PathLike[str]
 Paths = OnePath | Iterable[OnePath]
 
+_SCHEMES = ("http", "https", "s3", "gs", "hf")
 _SECRET_URL = r"(?i)https?://([^/?]*@|[^?]*\?(.*&)?[^=&]*(sig|token|key|secret|auth|pass|jwt|cred))"
 
 
@@ -35,8 +37,9 @@ def open(
 
     Args:
         path: A file, a folder, a glob, a brace range such as "train-{000..127}", or a list of
-            those; local, or at an http://, https:// or s3:// URL. Any other object with `__len__`
-            and `__getitem__` goes to `readers.python`.
+            those; local, or at an http://, https://, s3://, gs:// or hf:// URL. A
+            `datasets.Dataset` is read from its files. Any other object with `__len__` and
+            `__getitem__` goes to `readers.python`.
         format: The name of a reader in `fl.readers`, if it is not to be detected.
         split: In a folder of splits, the one to open, such as "train".
         config: For a dataset that has several configurations, the one to open.
@@ -45,6 +48,8 @@ def open(
     options |= {
         name: value for name, value in [("split", split), ("config", config)] if value is not None
     }
+    if format is None and is_hub_object(path):
+        return open_hub_object(path, **options)
     if format == "python" or (format is None and _holds_samples(path)):
         return open_object(path, **options)
 
@@ -158,11 +163,12 @@ def _absolute(path: Any) -> str:
     name = os.fsdecode(path)
     if not name:
         raise OptionError("a path must not be empty")
-    if name.startswith(("http://", "https://", "s3://")):
+    if name.startswith(tuple(f"{scheme}://" for scheme in _SCHEMES)):
         return name
     if "://" in name:
-        raise OptionError(f"{name.partition('://')[0]}:// is not supported: use http, https or s3")
+        scheme = name.partition("://")[0]
+        raise OptionError(f"{scheme}:// is not supported: use one of {', '.join(_SCHEMES)}")
     # Path leaves one slash of two.
-    if isinstance(path, os.PathLike) and name.startswith(("http:/", "https:/", "s3:/")):
+    if isinstance(path, os.PathLike) and name.partition(":/")[0] in _SCHEMES and ":/" in name:
         raise OptionError("a URL must be a string, not a Path")
     return str(Path(os.path.expanduser(name)).absolute())  # noqa: PTH111 (Path's raises for "~x")

@@ -30,6 +30,13 @@ void bind_credentials(nb::module_& module) {
         });
       },
       nb::arg().none());
+  module.def("set_profile_resolver", [](nb::handle resolve) {
+    set_profile_resolver([function = share(resolve)](const std::string& profile) {
+      const AcquireGil gil;
+      return to_credentials(
+          to_value(call(function, nb::make_tuple(to_python(std::string_view(profile))))).list());
+    });
+  });
 }
 
 }  // namespace feedline::python

@@ -45,6 +45,12 @@ std::optional<MediaKind> media_kind(std::string_view name) {
   return std::nullopt;
 }
 
+std::string_view media_field(std::string_view name) {
+  const std::optional<MediaKind> kind = media_kind(name);
+  if (kind == MediaKind::audio) return "audio";
+  return kind == MediaKind::video ? "video" : "image";
+}
+
 std::vector<std::string> globs_of(MediaKind kind) {
   std::vector<std::string> globs;
   for (const std::string_view ending : extensions_of(kind))

@@ -13,6 +13,8 @@ enum class MediaKind : std::uint8_t { image, audio, video };
 /// What a name's extension says that the file holds, in either case. Formats that Feedline cannot
 /// decode count too, so that such a file becomes a bad sample and is not lost.
 std::optional<MediaKind> media_kind(std::string_view name);
+/// "image", "audio" or "video": the field for such a file. The first is also for any other.
+std::string_view media_field(std::string_view name);
 /// The extensions of a kind, as globs.
 std::vector<std::string> globs_of(MediaKind kind);
 

@@ -62,10 +62,13 @@ bool holds_file(Listings& listings, const std::string& root, const Test& test) {
 
 bool is_table(std::string_view name) { return has_ending(name, {".csv", ".tsv"}); }
 
-/// Such files are a dataset, though no reader takes them.
-bool is_unread_data(std::string_view name) {
+/// Such files are a dataset, unless they lie beside other data, which they then describe.
+bool is_data_if_alone(std::string_view name) {
   return has_ending(name, {".parquet", ".arrow", ".h5", ".hdf5", ".nii"});
 }
+
+/// These are rows only where there are no media.
+bool is_json(std::string_view name) { return has_ending(name, {".json"}) && !is_json_note(name); }
 
 class Contents {
  public:
@@ -86,7 +89,7 @@ class Contents {
   void add(const std::string& folder, const std::string& name) {
     if (const auto kind = media_kind(name)) {
       media_[static_cast<std::size_t>(*kind)].add(folder, name);
-    } else if (!is_side_file(name) || is_unread_data(name)) {
+    } else if (!is_side_file(name) || is_data_if_alone(name) || is_json(name)) {
       // TensorFlow's shards are numbered after the dot.
       std::string ending = to_lower(storage::extension(name));
       std::erase_if(ending, [](char c) { return c >= '0' && c <= '9'; });
@@ -123,12 +126,14 @@ class Contents {
   std::string first_shard() const {
     std::vector<const FileGroup*> groups;
     for (const auto& [ending, group] : others_) {
+      if (is_json(group.first[0].name) && main_media().count > 0) continue;
       if (group.count >= main_media().count + class_folders()) groups.push_back(&group);
     }
     // A table beside other data holds its labels.
     std::ranges::stable_sort(groups, {}, [](const FileGroup* group) {
       const std::string& name = group->first[0].name;
-      return std::tuple(is_unread_data(name), is_table(name), SIZE_MAX - group->count);
+      return std::tuple(is_json(name), is_data_if_alone(name), is_table(name),
+                        SIZE_MAX - group->count);
     });
     FileGroup unknown;
     for (const FileGroup* group : groups) {
@@ -138,8 +143,9 @@ class Contents {
       if (file == group->first.end()) continue;
       const Probe probe = probe_file(listings_.file_system(), file->path());
       if (is_leftover(*file, probe) || goes_with_media(*file, probe)) continue;
-      if (!recognize_(probe).empty() || is_unread_data(file->name)) return probe.path;
-      if (group->count > unknown.count && !is_archive(file->name)) unknown = *group;
+      if (!recognize_(probe).empty() || is_data_if_alone(file->name)) return probe.path;
+      if (group->count > unknown.count && !is_archive(file->name) && !is_json(file->name))
+        unknown = *group;
     }
     // One image among many unknown files is no dataset either.
     return main_media().count == 1 && unknown.count > 1 ? unknown.first[0].path() : "";
@@ -192,7 +198,7 @@ std::string typical_file(Listings& listings, const Recognize& recognize,
 
 bool holds_samples(Listings& listings, const std::string& folder) {
   return holds_file(listings, folder, [](const std::string& name) {
-    return media_kind(name) || is_unread_data(name) || !is_side_file(name);
+    return media_kind(name) || is_data_if_alone(name) || is_json(name) || !is_side_file(name);
   });
 }
 

@@ -16,6 +16,9 @@ class Listings {
 
   const FileSystem& file_system() const { return fs_; }
 
+  /// For a folder that has been listed already.
+  void note(const std::string& folder, const Listing& listing) { known_[folder] = listing; }
+
   /// The result lives as long as this object.
   const Listing& of(const std::string& folder) {
     if (const auto found = known_.find(folder); found != known_.end()) return found->second;

@@ -12,11 +12,12 @@ constexpr std::int64_t kCompressedProbeBytes = std::int64_t{132} << 10;
 }  // namespace
 
 Probe probe_file(const FileSystem& fs, const std::string& path) {
-  std::string head = fs.open(path)->head(kCompressedProbeBytes);
+  const std::unique_ptr<const File> file = fs.open(path);
+  std::string head = file->head(kProbeBytes);
   if (const auto compression = storage::sniff_compression(head);
       compression != storage::Compression::none) {
-    if (std::string held = storage::inflate_head(compression, head); !held.empty())
-      head = std::move(held);
+    std::string held = storage::inflate_head(compression, file->head(kCompressedProbeBytes));
+    if (!held.empty()) head = std::move(held);
   }
   return {path, false, head.substr(0, kProbeBytes), &fs};
 }

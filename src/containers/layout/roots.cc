@@ -101,20 +101,15 @@ class Root {
   }
 
   Advice as_hugging_face() const {
-    if (!file({"dataset_dict.json"}).empty() ||
-        (!file({"state.json"}).empty() && holds_file_ending(path_, ".arrow"))) {
-      return "a Hugging Face dataset in Arrow files, which Feedline has no reader for: give "
-             "datasets.load_from_disk's result to readers.python";
-    }
     const std::string metadata = file({"metadata.csv", "metadata.jsonl", "metadata.parquet"});
-    if (metadata.empty() || !holds_media(listings_, path_)) return std::nullopt;
-    if (!metadata.ends_with(".parquet") &&
-        probe_file(listings_.file_system(), metadata).head.find("file_name") == std::string::npos)
-      return std::nullopt;
-    return fmt::format(
-        "a Hugging Face imagefolder, audiofolder or videofolder, whose labels are in {}. Feedline "
-        "has no reader for those: give the names and labels to readers.file as files= and labels=",
-        storage::base_name(metadata));
+    const bool describes_media =
+        !metadata.empty() && holds_media(listings_, path_) &&
+        (metadata.ends_with(".parquet") ||
+         probe_file(listings_.file_system(), metadata).head.find("file_name") != std::string::npos);
+    const bool is_saved = !file({"dataset_dict.json"}).empty() ||
+                          (!file({"state.json"}).empty() && holds_file_ending(path_, ".arrow"));
+    if (!describes_media && !is_saved) return std::nullopt;
+    return fmt::format("a Hugging Face dataset: open {} with format='huggingface'", path_);
   }
 
   Advice as_image_pairs() const {

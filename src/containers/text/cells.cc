@@ -32,19 +32,25 @@ bool ends_cell(std::string_view row, std::size_t at, std::string_view delimiters
 
 void Cells::split(std::string_view row, char delimiter) {
   cells_.clear();
+  exact_.clear();
   unquoted_.clear();
   const std::size_t row_bytes = row.size();
   const bool by_blanks = delimiter == kBlankRuns;
   if (by_blanks) row = trim(row);
   while (true) {
+    const char* const start = row.data();
     while (row.starts_with(' ') || (by_blanks && row.starts_with('\t'))) row.remove_prefix(1);
     const std::size_t closing = row.starts_with('"') ? find_closing_quote(row, 1) : kNowhere;
     const std::size_t plain = closing == kNowhere ? 0 : closing + 1;
     const std::size_t end = std::min(
         by_blanks ? row.find_first_of(" \t", plain) : row.find(delimiter, plain), row.size());
     const std::string_view rest = row.substr(plain, end - plain);
-    cells_.push_back(
-        trim(closing == kNowhere ? rest : unquote(row.substr(1, closing - 1), rest, row_bytes)));
+    const bool is_quoted = closing != kNowhere;
+    const std::string_view text =
+        is_quoted ? unquote(row.substr(1, closing - 1), trim(rest).empty() ? "" : rest, row_bytes)
+                  : std::string_view(by_blanks ? row.data() : start, row.data() + end);
+    exact_.push_back({text, is_quoted});
+    cells_.push_back(trim(text));
     if (end == row.size()) return;
     if (cells_.size() == kMostCells)
       fail<DataError>("a row has more than the limit of {} cells", kMostCells);

@@ -30,6 +30,11 @@ class Cells {
 
   std::size_t size() const { return cells_.size(); }
   std::string_view operator[](std::size_t position) const { return cells_[position]; }
+  /// A cell as text: with the blanks within its quotes, and unless `is_padded` those around a cell
+  /// that has no quotes.
+  std::string_view exact(std::size_t position, bool is_padded) const {
+    return is_padded && !exact_[position].is_quoted ? cells_[position] : exact_[position].text;
+  }
   auto begin() const { return cells_.begin(); }
   auto end() const { return cells_.end(); }
 
@@ -37,7 +42,13 @@ class Cells {
   /// `quoted` lay between quotes, and `rest` followed them.
   std::string_view unquote(std::string_view quoted, std::string_view rest, std::size_t row_bytes);
 
+  struct Exact {
+    std::string_view text;
+    bool is_quoted;
+  };
+
   std::vector<std::string_view> cells_;
+  std::vector<Exact> exact_;
   std::string unquoted_;
 };
 

@@ -1,70 +1,26 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <unordered_map>
 #include <utility>
 
 #include "containers/shard_files.h"
+#include "containers/table/reader.h"
 #include "containers/text/cells.h"
 #include "containers/text/numbers.h"
 #include "core/bytes.h"
 #include "core/text.h"
+#include "formats/csv/by_column.h"
+#include "formats/csv/column_finder.h"
 #include "formats/csv/shard.h"
 #include "formats/registry/built_in.h"
 
 namespace feedline {
 namespace {
 
-/// Finds columns by name or by position.
-class ColumnFinder {
- public:
-  /// `names` is empty or has `count` names, and must outlive it.
-  ColumnFinder(std::span<const std::string> names, std::size_t count)
-      : names_(names), count_(static_cast<std::int64_t>(count)) {}
-
-  std::size_t operator()(const Value& wanted) {
-    if (!wanted.is<std::string>()) return at(wanted.integer());
-    const std::string& name = wanted.string();
-    if (const std::optional<std::size_t> column = find(name)) return *column;
-    if (const auto position = parse_number<std::int64_t>(name)) return at(*position);
-    require(!names_.empty(),
-            "there is no column '{}', since no row was found to name the columns: "
-            "give its position, or say header=True",
-            name);
-    detail::throw_unknown_name("column", name, {names_.begin(), names_.end()});
-  }
-
- private:
-  std::size_t at(std::int64_t position) const {
-    require(position >= -count_ && position < count_, "there is no column {} among {}", position,
-            count_);
-    return position < 0 ? position + count_ : position;
-  }
-
-  /// Case counts only where it tells two columns apart.
-  std::optional<std::size_t> find(const std::string& name) {
-    if (by_lower_case_.empty()) {
-      for (std::size_t column = 0; column < names_.size(); ++column)
-        by_lower_case_[to_lower(names_[column])].push_back(column);
-    }
-    const auto found = by_lower_case_.find(to_lower(name));
-    if (found == by_lower_case_.end()) return std::nullopt;
-    std::vector<std::size_t> columns = found->second;
-    if (columns.size() > 1)
-      std::erase_if(columns, [&](std::size_t column) { return names_[column] != name; });
-    require(columns.size() == 1, "several columns are named '{}': give its position", name);
-    return columns[0];
-  }
-
-  std::span<const std::string> names_;
-  std::int64_t count_;
-  std::unordered_map<std::string, std::vector<std::size_t>> by_lower_case_;
-};
-
 class CsvReader final : public Sharded<CsvShard> {
  public:
-  explicit CsvReader(const OpenRequest& request)
-      : Sharded("csv", request, shard_files(request, {".csv", ".tsv"}),
+  CsvReader(const OpenRequest& request, const std::vector<std::string>& files)
+      : Sharded("csv", request, files,
                 [options = request.options](const FileSystem& fs, const std::string& path,
                                             std::size_t /*position*/) {
                   return CsvShard::open(fs, path, options);
@@ -220,29 +176,43 @@ std::shared_ptr<const Reader> open_csv(const OpenRequest& request) {
           "delimiter must be one character");
   require(options["decimal"] == "." || options["decimal"] == ",", "decimal must be '.' or ','");
   require(options["skip_rows"].integer() >= 0, "skip_rows must not be negative");
-  return std::make_shared<CsvReader>(request);
+  const std::vector<std::string> files = shard_files(request, {".csv", ".tsv"});
+  const bool needs_columns = any_given(options, {"files", "features", "default"});
+  const bool is_by_column =
+      options["by_column"].is_null()
+          ? needs_columns || (!is_given(options, "dtype") &&
+                              has_text_column(*request.file_system, files[0], options))
+          : options["by_column"].boolean();
+  if (is_by_column) return open_by_column(request, files);
+  require(!needs_columns, "files=, features= and default= need by_column=True");
+  return std::make_shared<CsvReader>(request, files);
 }
 
 }  // namespace
 
 Format csv_format() {
   using enum OptionType;
+  OptionTable options = {
+      {"columns", json, {}, "The columns to read, by name or position; by default all."},
+      {"label", json, {}, "A column to take out as the label."},
+      {"header", boolean, {}, "Whether a row names the columns; by default, found out."},
+      {"delimiter", string, {}, "What separates cells; by default, found out."},
+      {"decimal", string, ".", "The decimal mark: a point or a comma."},
+      {"dtype",
+       string,
+       {},
+       "float32, float64, int32 or int64. By default float32, but no integer is rounded."},
+      {"skip_rows", integer, 0, "Rows before the table, not counting blank ones and comments."},
+      {"by_column",
+       boolean,
+       {},
+       "Gives a field for each column. By default, if one holds only text in the first rows."}};
+  std::ranges::copy_if(table::table_options(), std::back_inserter(options),
+                       [](const OptionSpec& spec) { return spec.name != "columns"; });
   return {
       .name = "csv",
-      .summary = "Tables of numbers: the fields data and, on request, label.",
-      .options =
-          {{"columns", json, {}, "The columns of data, by name or position; by default all."},
-           {"label", json, {}, "A column to take out as the label."},
-           {"header", boolean, {}, "Whether a row names the columns; by default, found out."},
-           {"delimiter", string, {}, "What separates cells; by default, found out."},
-           {"decimal", string, ".", "The decimal mark: a point or a comma."},
-           {"dtype",
-            string,
-            {},
-            "float32, float64, int32 or int64. By default float32, but no integer is rounded."},
-           {"skip_rows", integer, 0,
-            "Rows before the table, not counting blank ones and comments."},
-           samples_per_shard_option()},
+      .summary = "CSV files: numbers as the fields data and label, or a field for each column.",
+      .options = std::move(options),
       .open = open_csv,
       .claim =
           [](const Probe& probe) {

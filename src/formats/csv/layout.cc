@@ -195,6 +195,8 @@ class LayoutFinder {
         .start = head_.after(first)};
     const Cells names(top, found.delimiter);
     found.width = found.row_width = names.size();
+    for (std::size_t i = 0; i < names.size(); ++i)
+      found.is_padded |= names.exact(i, false) != names.exact(i, true);
     if (header.empty()) return found;
     found.names.assign(names.begin(), names.end());
 
@@ -219,6 +221,11 @@ class LayoutFinder {
 CsvLayout find_csv_layout(const storage::Source& text, const Options& options) {
   require_text(text, "table");
   return LayoutFinder(text, options).find();
+}
+
+std::string column_name(const CsvLayout& layout, std::size_t column) {
+  const bool is_named = column < layout.names.size() && !layout.names[column].empty();
+  return is_named ? layout.names[column] : std::to_string(column);
 }
 
 Value::List chosen_columns(const Options& options) {

@@ -21,7 +21,12 @@ struct CsvLayout {
   std::size_t row_width = 0;
   /// Where the rows of data begin.
   storage::TextPosition start{};
+  /// The first row has blanks after its delimiters, so those around text are no part of it.
+  bool is_padded = false;
 };
+
+/// The name in the header, or else the position.
+std::string column_name(const CsvLayout& layout, std::size_t column);
 
 /// `options` are the `csv` reader's.
 CsvLayout find_csv_layout(const storage::Source& text, const Options& options);

@@ -4,9 +4,9 @@
 #include <set>
 
 #include "containers/layout/split_names.h"
+#include "containers/text/yaml.h"
 #include "core/error.h"
 #include "core/text.h"
-#include "formats/detection/yaml.h"
 #include "storage/text_lines.h"
 
 namespace feedline::detection {

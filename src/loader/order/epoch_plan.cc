@@ -19,7 +19,12 @@ void check_indices(const Indices& drawn, std::int64_t dataset_size, std::int64_t
 
 }  // namespace
 
-EpochPlan::EpochPlan(const LoaderOptions& options, std::int64_t dataset_size, const Place& start)
+EpochPlan::EpochPlan(const LoaderOptions& options, const Reader& dataset, const Place& start)
+    : EpochPlan(options, dataset.size(), start,
+                options.shuffle == Shuffle::chunks ? dataset.chunk_starts() : Indices()) {}
+
+EpochPlan::EpochPlan(const LoaderOptions& options, std::int64_t dataset_size, const Place& start,
+                     const std::vector<std::int64_t>& chunk_starts)
     : start_(start),
       rank_(options.rank),
       world_size_(options.world_size),
@@ -35,8 +40,10 @@ EpochPlan::EpochPlan(const LoaderOptions& options, std::int64_t dataset_size, co
     total_ = std::ssize(drawn_.emplace(options.sampler->draw(start.epoch, random)));
   } else if (options.shuffle == Shuffle::full) {
     permutation_.emplace(dataset_size, random);
-  } else if (options.shuffle == Shuffle::blocks) {
-    blocks_.emplace(dataset_size, world_size_, random);
+  } else if (options.shuffle != Shuffle::none) {
+    blocks_.emplace(dataset_size, world_size_, random, chunk_starts);
+    if (!chunk_starts.empty())
+      chunks_hash_ = Hash().add(std::as_bytes(std::span(chunk_starts))).value();
   }
   if (drawn_) check_indices(*drawn_, dataset_size, start.epoch);
   require(start.done <= total_, "the state is at {} in an epoch of {}", start.done, total_);
@@ -104,7 +111,7 @@ std::int64_t EpochPlan::sample_at(std::int64_t position) const {
 }
 
 std::uint64_t EpochPlan::drawn_hash() const {
-  if (!drawn_) return 0;
+  if (!drawn_) return chunks_hash_;
   return Hash()
       .add(std::as_bytes(std::span(*drawn_)))
       .add(std::as_bytes(std::span(batch_starts_)))

@@ -34,7 +34,9 @@ struct Draw {
 class EpochPlan {
  public:
   /// Calls the sampler, if there is one.
-  EpochPlan(const LoaderOptions& options, std::int64_t dataset_size, const Place& start);
+  EpochPlan(const LoaderOptions& options, std::int64_t dataset_size, const Place& start,
+            const std::vector<std::int64_t>& chunk_starts = {});
+  EpochPlan(const LoaderOptions& options, const Reader& dataset, const Place& start);
 
   const Place& start() const { return start_; }
   std::int64_t steps() const { return steps_for(total_ - start_.done); }
@@ -52,7 +54,7 @@ class EpochPlan {
     return blocks_ ? blocks_->left_in_window(draw.context.position) : 1;
   }
 
-  /// Identifies what a sampler drew.
+  /// Identifies what a sampler drew, or the chunks that the order follows.
   std::uint64_t drawn_hash() const;
 
  private:
@@ -77,6 +79,7 @@ class EpochPlan {
   std::optional<Permutation> permutation_;
   std::optional<BlockOrder> blocks_;
   std::optional<Indices> drawn_;
+  std::uint64_t chunks_hash_ = 0;
   /// Under a batch sampler: where each batch starts in `drawn_`, and where the last ends.
   std::vector<std::int64_t> batch_starts_;
 };

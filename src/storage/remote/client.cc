@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "core/error.h"
 #include "core/fork.h"
 #include "core/hash.h"
 #include "storage/remote/refusal.h"
@@ -14,8 +15,6 @@ namespace {
 
 // At 72 bytes each. An object past these is asked about each time that it is read.
 constexpr std::size_t kMostKnown = std::size_t{1} << 22;
-// What a URL may hold as it is. Anything else was not encoded by whoever wrote it.
-constexpr std::string_view kUrlPunctuation = "%/:?#[]@!$&'()*+,;=";
 
 }  // namespace
 
@@ -25,32 +24,67 @@ Client::Client(const Options& settings)
     : timeout_(std::chrono::duration_cast<Transfer::Clock::duration>(
           std::chrono::duration<double>(settings["timeout"].number()))),
       uses_cache_(settings["cache_remote"].boolean()),
-      credentials_(settings["endpoint"].is_null() ? "" : settings["endpoint"].string()) {}
+      credentials_(CredentialProvider::Service::s3,
+                   settings["endpoint"].is_null() ? "" : settings["endpoint"].string()),
+      google_credentials_(CredentialProvider::Service::google, "") {}
+
+bool Client::lacks_ranges(std::string_view url) const {
+  return notes_->lacks_ranges(Hash().add(url).value());
+}
+
+http::Request Client::request_for(const Transfer::Order& order) {
+  const std::string& path = order.path;
+  if (is_http(path))
+    return {.url = percent_encoded(path, kUrlPunctuation), .follows_redirects = true};
+  if (is_google(path)) return google_credentials_.access()->request(path, order.query);
+  if (is_hub(path)) {
+    http::Request request =
+        order.length ? hub_.file_request(path) : hub_.tree_request(path, order.query);
+    notes_->note_redirect(origin_of(request.url));
+    return request;
+  }
+  S3Access access = *credentials_.access();
+  if (const std::scoped_lock lock(fork_safe_mutex<Client>()); regions_.contains(origin_of(path)))
+    access.region = regions_.find(origin_of(path))->second;
+  http::Request request = access.request(path, order.query);
+  request.ca_file = credentials_.environment().variable("AWS_CA_BUNDLE");
+  return request;
+}
 
 std::shared_ptr<Transfer> Client::start(Transfer::Order order, Urgency urgency) {
-  const AwsEnvironment& environment = credentials_.environment();
-  http::Request request;
-  if (is_s3(order.path)) {
-    request = credentials_.access()->request(order.path, order.query);
-    request.ca_file = environment.variable("AWS_CA_BUNDLE");
-  } else {
-    request = {.url = percent_encoded(order.path, kUrlPunctuation), .follows_redirects = true};
-  }
-  if (request.ca_file.empty()) request.ca_file = environment.variable("SSL_CERT_FILE");
-  auto transfer = std::make_shared<Transfer>(std::move(order), std::move(request), timeout_);
+  http::Request request = request_for(order);
+  if (request.ca_file.empty())
+    request.ca_file = credentials_.environment().variable("SSL_CERT_FILE");
+  auto transfer =
+      std::make_shared<Transfer>(std::move(order), std::move(request), timeout_, notes_);
   submit(transfer, urgency);
   return transfer;
 }
 
+bool Client::learn_region(const Transfer& refused) {
+  const std::string region = other_region(refused);
+  if (region.empty()) return false;
+  {
+    const std::scoped_lock lock(fork_safe_mutex<Client>());
+    regions_[std::string(origin_of(refused.order().path))] = region;
+  }
+  const http::Request next = request_for(refused.order());
+  return next.url != refused.request().url || next.region != refused.request().region;
+}
+
 std::shared_ptr<Transfer> Client::await(std::shared_ptr<Transfer> transfer) {
   transfer->wait();
-  const Transfer::Failure* failure = transfer->failure();
-  const bool is_refused = failure != nullptr && (failure->status == 400 || failure->status == 403);
-  if (is_refused && is_s3(transfer->order().path) &&
-      credentials_.has_other_than(transfer->request())) {
-    transfer = start(transfer->order(), Urgency::awaited);
-    transfer->wait();
-  }
+  const std::string path = transfer->order().path;
+  if (is_hub(path) && !hub_.pin(path, transfer->commit()))
+    fail<IoError>("{}: the repository has changed while the dataset was being opened", path);
+  if (!is_s3(path) || transfer->failure() == nullptr) return transfer;
+  const auto again = [&] { (transfer = start(transfer->order(), Urgency::awaited))->wait(); };
+  if (learn_region(*transfer)) again();
+  const int status = transfer->failure() != nullptr ? transfer->failure()->status : 0;
+  const bool is_refused = status == 400 || status == 401 || status == 403;
+  if (is_refused &&
+      (is_google(path) ? google_credentials_ : credentials_).has_other_than(transfer->request()))
+    again();
   return transfer;
 }
 

@@ -12,8 +12,10 @@ namespace feedline::storage {
 /// that may wait for a thread that is about to read.
 class CredentialProvider {
  public:
+  enum class Service : std::uint8_t { s3, google };
+
   /// An empty `endpoint` leaves it to the environment.
-  explicit CredentialProvider(std::string endpoint);
+  CredentialProvider(Service service, std::string endpoint);
 
   const AwsEnvironment& environment() const { return environment_; }
   std::shared_ptr<const S3Access> access();
@@ -24,12 +26,17 @@ class CredentialProvider {
   using Time = std::chrono::system_clock::time_point;
 
   std::shared_ptr<const S3Access> renew();
+  S3Access s3_access(const AwsEnvironment& environment) const;
+  S3Access google_access(const AwsEnvironment& environment) const;
 
+  Service service_;
   std::string endpoint_;
   AwsEnvironment environment_;
   std::shared_ptr<const std::function<Credentials()>> source_;
   std::shared_ptr<const S3Access> access_;
   Time renew_at_;
+  /// The keys in the environment have been refused once, so its present ones count.
+  std::atomic<bool> follows_environment_ = false;
 };
 
 }  // namespace feedline::storage

@@ -12,19 +12,20 @@
 
 namespace feedline::storage::http {
 
-inline constexpr int kInterfaceVersion = 1;
+inline constexpr int kInterfaceVersion = 2;
 
 /// A GET.
 struct Request {
   std::string url;
   std::vector<std::string> headers{};
-  /// With a region, the request is signed for S3.
+  /// With a region, the request is signed for S3. Each header is then "name:value", in lower case
+  /// up to the colon.
   std::string region{};
   std::string access_key{};
   std::string secret_key{};
   /// In place of the system's certificates.
   std::string ca_file{};
-  /// Never from https to http, and a password stays with its host.
+  /// For its transfer, since the engine follows none.
   bool follows_redirects = false;
 };
 
@@ -34,8 +35,8 @@ class Head {
   virtual int status() const = 0;
   /// Empty if there is none.
   virtual std::string_view header(const char* name) const = 0;
-  /// After any redirects.
-  virtual std::string_view url() const = 0;
+  /// The whole URL to which it redirects. Empty if that is not valid.
+  virtual std::string location() const = 0;
 
  protected:
   ~Head() = default;
@@ -93,6 +94,8 @@ struct Module {
   std::optional<Page> (*parse_page)(std::string_view xml);
   /// The text of an element of one of S3's error documents, or nothing.
   std::string (*error_detail)(std::string_view xml, const char* element);
+  /// In seconds since 1970.
+  std::optional<std::int64_t> (*parse_date)(const std::string& text);
 };
 
 }  // namespace feedline::storage::http

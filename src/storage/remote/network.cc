@@ -93,9 +93,13 @@ class Network {
     while (std::ssize(running_) < connections_) {
       const std::shared_ptr<Transfer> transfer = next();
       if (!transfer) return;
+      if (const std::optional<Clock::time_point> later = transfer->earliest_attempt()) {
+        pausing_.emplace(*later, transfer);
+        continue;
+      }
       running_[transfer.get()] = transfer;
       bytes_in_flight_ += transfer->order().length.value_or(0);
-      engine_->start(transfer->request(), transfer->begin_attempt(), *transfer);
+      engine_->start(transfer->next_request(), transfer->begin_attempt(), *transfer);
     }
   }
 
@@ -120,7 +124,7 @@ class Network {
   void end(http::Ending ending) {
     const std::shared_ptr<Transfer> transfer = running_.extract(ending.listener).mapped();
     bytes_in_flight_ -= transfer->order().length.value_or(0);
-    const std::string_view host = origin_of(transfer->request().url);
+    const std::string host(origin_of(transfer->next_request().url));
     if (transfer->has_heard_server() && !known_hosts_.contains(host)) known_hosts_.emplace(host);
     const std::optional<Clock::duration> pause =
         transfer->end_attempt(ending.fault, std::move(ending.cause), known_hosts_.contains(host));

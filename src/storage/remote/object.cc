@@ -89,33 +89,59 @@ std::shared_ptr<Transfer> RemoteObject::start(std::int64_t offset, std::int64_t 
   return client_->start({url_, offset, std::min(count, size() - offset), status_}, urgency);
 }
 
+std::shared_ptr<Transfer> RemoteObject::fetch(std::int64_t offset, std::int64_t count) const {
+  return client_->complete(start(offset, count, Urgency::awaited));
+}
+
 void RemoteObject::ask_early(std::int64_t offset, std::int64_t count,
                              std::vector<std::shared_ptr<Transfer>>& held) const {
   const std::int64_t end = offset + count;
+  if (client_->lacks_ranges(url_) && (offset > 0 || count > kLongestPart || uses_cache())) return;
   const std::int64_t step = uses_cache() ? kCachedBlockBytes : kLongestPart;
   for (std::int64_t at = uses_cache() ? block_start(offset) : offset; at < end; at += step) {
     if (uses_cache() && (find_prefetched(key_, at) || has_block(key_, at))) continue;
+    // Many samples may lie in one page, and are planned at different times.
+    if (auto earlier = find_prefetched(key_, at);
+        earlier && earlier->end() >= std::min(at + step, end)) {
+      held.push_back(std::move(earlier));
+      continue;
+    }
     held.push_back(start(at, uses_cache() ? step : std::min(step, end - at), Urgency::ahead));
     add_prefetched(key_, held.back());
   }
 }
 
 void RemoteObject::read(std::int64_t offset, std::span<std::byte> out) const {
+  read_all(offset, out, client_->lacks_ranges(url_));
+}
+
+void RemoteObject::read_alone(std::int64_t offset, std::span<std::byte> out) const {
+  // The cache keeps whole blocks.
+  read_all(offset, out, !uses_cache());
+}
+
+void RemoteObject::read_all(std::int64_t offset, std::span<std::byte> out, bool is_alone) const {
+  std::vector<std::shared_ptr<Transfer>> parts;
+  if (is_alone && std::ssize(out) > kLongestPart) ask_early(offset, std::ssize(out), parts);
   while (!out.empty()) {
-    const std::int64_t count = read_some(offset, out);
+    const std::int64_t count = read_some(offset, out, is_alone);
     offset += count;
     out = out.subspan(count);
   }
 }
 
-std::int64_t RemoteObject::read_some(std::int64_t offset, std::span<std::byte> out) const {
+std::int64_t RemoteObject::read_some(std::int64_t offset, std::span<std::byte> out,
+                                     bool is_alone) const {
   std::shared_ptr<Transfer> part = find_prefetched(key_, offset);
   if (!part && uses_cache()) {
     const auto count = std::min(std::ssize(out), block_start(offset) + kCachedBlockBytes - offset);
     if (read_from_block(key_, offset, out.first(count))) return count;
   }
   thread_local Stream stream;
-  part = client_->complete(part ? part : stream.part_at(*this, offset, std::ssize(out)));
+  if (!part)
+    part = is_alone ? start(offset, std::ssize(out), Urgency::awaited)
+                    : stream.part_at(*this, offset, std::ssize(out));
+  part = client_->complete(part);
 
   const std::int64_t begin = part->order().offset;
   const bool is_block = begin == block_start(begin) &&

@@ -18,11 +18,14 @@ class RemoteObject final : public Blob {
 
   std::int64_t size() const override { return status_.size; }
   void read(std::int64_t offset, std::span<std::byte> out) const override;
+  void read_alone(std::int64_t offset, std::span<std::byte> out) const override;
   const RemoteObject* remote() const override { return this; }
 
   const FileStatus& status() const { return status_; }
   std::uint64_t key() const { return key_; }
   bool uses_cache() const { return client_->uses_cache(); }
+  /// One request, which has succeeded.
+  std::shared_ptr<Transfer> fetch(std::int64_t offset, std::int64_t count) const;
   /// Asks for bytes that will be read. They are there for all threads while `held` keeps them.
   void ask_early(std::int64_t offset, std::int64_t count,
                  std::vector<std::shared_ptr<Transfer>>& held) const;
@@ -32,7 +35,8 @@ class RemoteObject final : public Blob {
 
   std::shared_ptr<Transfer> start(std::int64_t offset, std::int64_t count, Urgency urgency) const;
   /// Fills the start of `out`, and returns how much.
-  std::int64_t read_some(std::int64_t offset, std::span<std::byte> out) const;
+  std::int64_t read_some(std::int64_t offset, std::span<std::byte> out, bool is_alone) const;
+  void read_all(std::int64_t offset, std::span<std::byte> out, bool is_alone) const;
 
   std::string url_;
   FileStatus status_;

@@ -1,16 +1,21 @@
-#include "formats/detection/yaml.h"
+#include "containers/text/yaml.h"
 
 #include <yaml.h>
 
+#include <algorithm>
+#include <map>
 #include <new>
 #include <set>
+#include <utility>
 
 #include "core/error.h"
 
-namespace feedline::detection {
+namespace feedline {
 namespace {
 
 constexpr int kDeepestYaml = 16;
+constexpr std::int64_t kMostCopied = 1 << 20;
+constexpr int kMostSunk = 1000;
 
 class YamlParser {
  public:
@@ -50,18 +55,45 @@ class YamlParser {
   /// The one that the present event starts.
   Value node(int depth) {
     if (depth > kDeepestYaml) refuse(fmt::format("it is nested more than {} deep", kDeepestYaml));
-    if (event_.type == YAML_SCALAR_EVENT) return scalar();
-    if (event_.type == YAML_MAPPING_START_EVENT) return mapping(depth);
-    if (event_.type != YAML_SEQUENCE_START_EVENT)
-      refuse("aliases are not read: write the value out");
+    if (event_.type == YAML_ALIAS_EVENT) return alias(depth);
+    const std::string name = anchor();
+    const std::int64_t before = std::exchange(size_, size_ + 1);
+    Value value = event_.type == YAML_SCALAR_EVENT          ? scalar()
+                  : event_.type == YAML_MAPPING_START_EVENT ? mapping(depth)
+                                                            : sequence(depth);
+    if (!name.empty()) anchors_[name] = {value, size_ - before, depth};
+    return value;
+  }
+
+  std::string anchor() const {
+    const auto& data = event_.data;
+    const yaml_char_t* name = event_.type == YAML_SCALAR_EVENT ? data.scalar.anchor
+                              : event_.type == YAML_MAPPING_START_EVENT
+                                  ? data.mapping_start.anchor
+                                  : data.sequence_start.anchor;
+    return name != nullptr ? reinterpret_cast<const char*>(name) : "";
+  }
+
+  Value alias(int depth) {
+    const auto found = anchors_.find(reinterpret_cast<const char*>(event_.data.alias.anchor));
+    if (found == anchors_.end()) refuse("an alias has no anchor before it");
+    size_ += found->second.size;
+    copied_ += found->second.size;
+    sunk_ += std::max(depth - found->second.depth, 0);
+    if (copied_ > kMostCopied || sunk_ > kMostSunk) refuse("its aliases stand for too much");
+    return found->second.value;
+  }
+
+  Value sequence(int depth) {
     Value::List list;
     while (next() != YAML_SEQUENCE_END_EVENT) list.push_back(node(depth + 1));
     return list;
   }
 
-  Value scalar() const {
+  Value scalar() {
     const auto& scalar = event_.data.scalar;
     std::string text(reinterpret_cast<const char*>(scalar.value), scalar.length);
+    size_ += std::ssize(text) / 64;
     const bool is_null =
         scalar.style == YAML_PLAIN_SCALAR_STYLE && (text.empty() || text == "~" || text == "null");
     return is_null ? Value() : Value(std::move(text));
@@ -81,6 +113,18 @@ class YamlParser {
     return map;
   }
 
+  struct Anchored {
+    Value value;
+    std::int64_t size;
+    int depth;
+  };
+
+  std::map<std::string, Anchored> anchors_;
+  /// In values: all so far, and those that aliases stand for.
+  std::int64_t size_ = 0;
+  std::int64_t copied_ = 0;
+  /// How much deeper the aliases lie than their anchors, together. Copying recurses that far.
+  int sunk_ = 0;
   yaml_parser_t parser_{};
   yaml_event_t event_{};
 };
@@ -89,4 +133,4 @@ class YamlParser {
 
 Value parse_yaml(std::string_view text) { return YamlParser(text).document(); }
 
-}  // namespace feedline::detection
+}  // namespace feedline

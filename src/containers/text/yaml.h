@@ -4,10 +4,10 @@
 
 #include <string_view>
 
-namespace feedline::detection {
+namespace feedline {
 
 /// The first document, with every scalar as text and an empty one as null. Tags mean nothing. Bad
-/// syntax, aliases and deep nesting are a DataError that names the line.
+/// syntax, deep nesting and aliases that multiply are a DataError that names the line.
 Value parse_yaml(std::string_view text);
 
-}  // namespace feedline::detection
+}  // namespace feedline
