@@ -25,6 +25,8 @@ nav:
       - guides/detection.md
       - guides/speech.md
       - guides/video.md
+      - guides/tables.md
+      - guides/language-models.md
       - guides/distributed.md
       - guides/object-stores.md
       - inspect.md
@@ -39,6 +41,8 @@ nav:
       - reference/annotations.md
       - reference/audio.md
       - reference/video.md
+      - reference/tables.md
+      - reference/tokens.md
       - reference/loader.md
       - reference/loader-options.md
       - reference/storage.md

@@ -36,7 +36,7 @@ WORKLOADS = {
     "rows": Workload(
         "Short rows of Parquet",
         "Rows of 180 bytes of text and a label are shuffled, in batches of 256, from pyarrow's "
-        "default file. `datasets` reads its Arrow copy, on one thread, which is its fastest. "
+        "default file. `datasets` reads its Arrow copy, a batch at a time in each worker of a DataLoader. "
         "Feedline keeps the decoded pages in its chunk cache, as it does by default.",
         samples=200_000,
         rounds=7,
@@ -76,6 +76,7 @@ def write_photos(folder: Path, photos: Settings) -> None:
     import datasets
     import pyarrow.parquet as pq
 
+    datasets.disable_progress_bars()
     files = photos.labelled_files()
     columns = {
         "image": [Path(path).read_bytes() for path, _ in files],

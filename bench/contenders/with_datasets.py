@@ -1,10 +1,11 @@
 """Hugging Face's `datasets`, from the Arrow copy that it makes of a Parquet file."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import datasets
-import numpy as np
+import torch
+from torch.utils.data import BatchSampler, DataLoader, RandomSampler
+from torchvision.transforms import v2
 
 from contenders import RunEpoch
 from settings import BATCH_SIZE, CROP, Settings
@@ -17,22 +18,25 @@ def make_epoch(settings: Settings) -> RunEpoch:
     table = datasets.Dataset.from_parquet(settings.files("*.parquet"))
     if settings.workload == "hub":
         return photos(table, settings)
-    rng = np.random.default_rng(0)
+    return rows(table, settings)
 
-    # Quicker than `shuffle`, and than a DataLoader, which would pickle each batch.
-    def epoch() -> Iterator[tuple[Any, Any]]:
-        order = rng.permutation(len(table))
-        for start in range(0, len(table), settings.batch_size):
-            batch = table[order[start : start + settings.batch_size]]
-            yield batch["text"], batch["label"]
 
-    return epoch
+def rows(table: Any, settings: Settings) -> RunEpoch:
+    """Each worker takes a whole batch in one call."""
+    batches = BatchSampler(RandomSampler(table), settings.batch_size, drop_last=False)
+    loader = DataLoader(
+        table,
+        batch_size=None,
+        sampler=batches,
+        collate_fn=lambda batch: batch,
+        num_workers=settings.threads,
+        prefetch_factor=8,
+        persistent_workers=True,
+    )
+    return lambda: ((batch["text"], batch["label"]) for batch in loader)
 
 
 def photos(table: Any, settings: Settings) -> RunEpoch:
-    import torch
-    from torchvision.transforms import v2
-
     torch.set_num_threads(1)
     steps = v2.Compose([v2.RandomResizedCrop(CROP), v2.RandomHorizontalFlip(), v2.PILToTensor()])
 
@@ -42,7 +46,7 @@ def photos(table: Any, settings: Settings) -> RunEpoch:
         ]
         return batch | {"image": [steps(image) for image in images]}
 
-    loader = torch.utils.data.DataLoader(
+    loader = DataLoader(
         table.with_transform(transform),
         BATCH_SIZE,
         shuffle=True,

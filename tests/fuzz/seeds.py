@@ -11,12 +11,16 @@ import zlib
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 from PIL import Image
 
 sys.path.append(str(Path(__file__).parents[1] / "python"))
 
 import writers as w
 from images import encode, make_image
+from tables import random_table
+from tokens import llmc, megatron_index
 from videos import write_video
 from waveforms import manifest, stored, waveform
 
@@ -109,6 +113,53 @@ def tables(folder):
     yield from (b"title\nx;y\n1,5;2\n", b"+1 qid:3 1:0.5 4:2 # a\n-1 3:1 2:1\n", b"1,4 0:1\n2 1:1")
 
 
+def columns(folder):
+    for seed in range(12):
+        table = random_table(np.random.default_rng(seed))[:7]
+        codec = ["none", "none", "snappy", "zstd"][seed % 4]
+        options = {
+            "use_dictionary": seed < 6,
+            "write_page_index": seed % 2,
+            "store_schema": seed == 0,
+        }
+        pq.write_table(
+            table,
+            folder / "a",
+            compression=codec,
+            data_page_version=f"{1 + seed % 3 % 2}.0",
+            **options,
+        )
+        yield (folder / "a").read_bytes()
+        with (pa.ipc.new_file if seed % 2 else pa.ipc.new_stream)(
+            folder / "a", table.schema
+        ) as file:
+            file.write(table)
+        yield (folder / "a").read_bytes()
+    delta = {"n": "DELTA_BINARY_PACKED", "s": "DELTA_BYTE_ARRAY", "f": "BYTE_STREAM_SPLIT"}
+    table = pa.table(
+        {"n": [1, 9, 3], "s": ["ab", "ac", None], "f": [0.5, 1, 2], "large": [bytes(40_000)] * 3}
+    )
+    pq.write_table(
+        table, folder / "a", use_dictionary=False, column_encoding=delta, store_schema=False
+    )
+    yield (folder / "a").read_bytes()
+    yield from (
+        b'{"x": [[1, 2.5]], "a": {"b": "\\ud83d"}}\n{"x": NaN}\n',
+        b'[{"a": [{}]},\n{"a": 1}]',
+    )
+    yield b'text,n\n"a ""b""",1\nc,\n'
+    yield bytes([0, 100, 0]) + pa.compress(b"abc" * 23333 + b"a", "snappy", asbytes=True)
+    yield b"---\ndataset_info:\n  features: &a\n  - name: x\n    dtype: {class_label: {names: {0: a}}}\nb: *a\n---\n"
+
+
+def tokens(folder):
+    yield from (
+        megatron_index([[[1, 2], [3]], [[4] * 9]]),
+        llmc([50256, 1, 50256]),
+        w.npy(ARRAY.ravel()),
+    )
+
+
 def lists(folder):
     yield from (b'name,label\r\n"a, b.jpg",1\r\nc\\d.jpg,2\r\n', b"a b.jpg 0.5 1\nc.jpg 1\n")
     yield from (b"a.mp4 1 0.5 -2\n", b"0\t0\n1\t32\n", b"0\t1\t2\ta.jpg\n", b"0 30\n")
@@ -159,7 +210,7 @@ def video(folder):
 def main(output):
     shutil.copytree(Path(__file__).parent / "seeds", output, dirs_exist_ok=True)
     targets = archives, arrays, coco, lists, messages, images, records, settings, audio, tables
-    for target in (*targets, detection, jpeg, video):
+    for target in (*targets, columns, tokens, detection, jpeg, video):
         (output / target.__name__).mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory() as folder:
             for number, file in enumerate(target(Path(folder))):

@@ -7,8 +7,6 @@ import math
 import numpy as np
 import pyarrow as pa
 
-import feedline as fl
-
 SCALARS = [
     pa.bool_(),
     *(pa.int8(), pa.int16(), pa.int32(), pa.int64()),
@@ -149,10 +147,13 @@ def rows(dataset):
 
 
 def errors_by_row(dataset):
+    # The fuzzers' seeds use this module without Feedline.
+    from feedline import DataError
+
     errors = {}
     for row in range(len(dataset)):
         try:
             dataset[row]
-        except fl.DataError as error:
+        except DataError as error:
             errors[row] = str(error)
     return errors

@@ -59,6 +59,12 @@ def test_text_among_numbers_stays_an_error(tmp_path):
     ]
 
 
+def test_the_other_decimal_mark_does_not_make_text(tmp_path):
+    with pytest.raises(fl.DataError, match="decimal="):
+        opened(tmp_path, "name;x\na;0,5\nb;1,5\n")[0]
+    assert opened(tmp_path, "name;x\na;0,5\n", decimal=",")[0]["x"] == 0.5
+
+
 def test_names_blanks_and_long_ids(tmp_path):
     assert rows(opened(tmp_path, '3,"Title",news\n')) == [{"0": 3, "1": "Title", "2": "news"}]
     assert rows(opened(tmp_path, ",a,a\n0,x,y\n")) == [{"0": 0, "a": "x", "a.1": "y"}]

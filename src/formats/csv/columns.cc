@@ -26,7 +26,7 @@ std::optional<bool> parse_truth(std::string_view cell) {
 
 class ColumnCensus {
  public:
-  void add(std::string_view cell, char decimal) {
+  void add(std::string_view cell) {
     if (is_missing(cell)) {
       ++(cell.empty() ? empty_ : missing_);
     } else if (parse_number<std::int64_t>(cell)) {
@@ -34,7 +34,8 @@ class ColumnCensus {
     } else if (cell.size() > kLongestExact &&
                cell.find_first_not_of("-0123456789") == std::string_view::npos) {
       has_long_integers_ = true;
-    } else if (parse_real(cell, decimal)) {
+    } else if (parse_real(cell, '.') || parse_real(cell, ',')) {
+      // One with the other decimal mark is an error when it is read.
       ++reals_;
     } else {
       ++(parse_truth(cell) ? truths_ : words_);
@@ -75,7 +76,7 @@ bool has_layout_width(const Cells& cells, const CsvLayout& layout) {
   return cells.size() == layout.width || cells.size() == layout.row_width;
 }
 
-table::Type scan_columns(const CsvShard& rows, char decimal) {
+table::Type scan_columns(const CsvShard& rows) {
   const CsvLayout& layout = rows.layout();
   std::vector<ColumnCensus> columns(std::min(layout.width, layout.row_width));
   Progress progress("Finding the columns' types", rows.size());
@@ -85,7 +86,7 @@ table::Type scan_columns(const CsvShard& rows, char decimal) {
     const Tensor line = rows.line(row);
     cells.split(as_text(line.bytes()), layout.delimiter);
     for (std::size_t i = 0; i < columns.size() && has_layout_width(cells, layout); ++i)
-      columns[i].add(cells[i], decimal);
+      columns[i].add(cells[i]);
     progress.advance(1);
     progress.poll();
   }
@@ -124,7 +125,8 @@ class CsvCursor final : public table::Cursor {
     if (const auto real = parse_real(cell, decimal_)) return out.number(*real);
     if (type.dtype == DType::boolean) return out.number(parse_truth(cell) == true);
     fail<DataError>(
-        "it holds '{:.40}' among numbers: if it is text, declare it as Feature(str) with features=",
+        "it holds '{:.40}' among numbers: see decimal=, or declare it as Feature(str) with "
+        "features=",
         cell);
   }
 
@@ -156,9 +158,8 @@ std::unique_ptr<table::TableShard> open_columns(const storage::Source& file,
   const CsvLayout& layout = rows->layout();
   const char decimal = options["decimal"].string()[0];
   const table::Type all = table::cached_type(
-      text,
-      fmt::format("csv {} {} {} {}", layout.delimiter, layout.width, layout.start.offset, decimal),
-      [&] { return scan_columns(*rows, decimal); });
+      text, fmt::format("csv {} {} {}", layout.delimiter, layout.width, layout.start.offset),
+      [&] { return scan_columns(*rows); });
 
   table::Type type{.kind = Kind::record};
   const ColumnRange used = rows->used_columns();

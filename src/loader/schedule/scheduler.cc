@@ -28,7 +28,7 @@ const std::shared_ptr<const EpochPlan>& Scheduler::plan(const Place& start) {
   if (ahead != submitted_.end()) return current_ = ahead->plan;
   if (fits(next_.plan)) return current_ = next_.plan;
   if (fits(following_)) return current_ = following_;
-  return current_ = std::make_shared<EpochPlan>(options_, spec_->dataset.size(), start);
+  return current_ = std::make_shared<EpochPlan>(options_, *spec_->dataset.reader(), start);
 }
 
 std::shared_ptr<Job> Scheduler::take(const Place& start, std::int64_t step,
@@ -120,7 +120,7 @@ void Scheduler::plan_next_epoch() {
 std::shared_ptr<const EpochPlan> Scheduler::try_plan(const Place& start) {
   if (unplannable_ == start) return nullptr;
   try {
-    auto made = std::make_shared<const EpochPlan>(options_, spec_->dataset.size(), start);
+    auto made = std::make_shared<const EpochPlan>(options_, *spec_->dataset.reader(), start);
     if (made->steps() > 0) return made;
   } catch (const Error&) {
     // A sampler need not know the epoch after the last one that is run.
