@@ -33,17 +33,25 @@ bool Derived::reuses_samples(const Reader& reader) {
 
 std::optional<std::uint64_t> Derived::content_hash() const {
   Hashes known;
-  return hash_content(*this, known);
+  return hash_content(*this, known, false);
 }
 
-std::optional<std::uint64_t> Derived::hash_content(const Reader& reader, Hashes& known) {
+std::optional<std::uint64_t> Derived::hash_trusting_functions(const Reader& reader) {
+  Hashes known;
+  return hash_content(reader, known, true);
+}
+
+std::optional<std::uint64_t> Derived::hash_content(const Reader& reader, Hashes& known,
+                                                   bool trusts_functions) {
   if (const auto found = known.find(&reader); found != known.end()) return found->second;
+  const auto* trusted = trusts_functions ? dynamic_cast<const CallsFunction*>(&reader) : nullptr;
   const auto* derived = dynamic_cast<const Derived*>(&reader);
-  if (derived == nullptr) return known[&reader] = reader.content_hash();
-  std::optional<Hash> hash = derived->difference();
+  if (derived == nullptr)
+    return known[&reader] = trusted != nullptr ? trusted->outline().value() : reader.content_hash();
+  std::optional<Hash> hash = trusted != nullptr ? trusted->outline() : derived->difference();
   if (!hash) return std::nullopt;
   for (const Dataset& input : derived->inputs_) {
-    const auto content = hash_content(*input.reader(), known);
+    const auto content = hash_content(*input.reader(), known, trusts_functions);
     if (!content) return std::nullopt;
     hash->add(*content);
   }

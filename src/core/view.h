@@ -12,6 +12,16 @@
 
 namespace feedline {
 
+/// A reader that calls a user's function, whose code no hash can cover.
+class CallsFunction {
+ public:
+  /// Covers what can be known of the function.
+  virtual Hash outline() const = 0;
+
+ protected:
+  ~CallsFunction() = default;
+};
+
 /// A reader on top of others. One input may be reached by many paths, so nothing here asks the
 /// inputs more than once.
 class Derived : public Reader {
@@ -21,6 +31,8 @@ class Derived : public Reader {
 
   bool is_random() const override { return is_random_; }
   std::optional<std::uint64_t> content_hash() const final;
+  /// The same for any reader, on the user's word that no function has changed.
+  static std::optional<std::uint64_t> hash_trusting_functions(const Reader& reader);
 
   /// Adds the lines of its inputs, and its own. By default the inputs get its slots as they are,
   /// and its line is `describe()`, unless that is empty.
@@ -40,7 +52,8 @@ class Derived : public Reader {
 
   /// Covers what it does to its inputs. None if that cannot be known.
   virtual std::optional<Hash> difference() const { return std::nullopt; }
-  static std::optional<std::uint64_t> hash_content(const Reader& reader, Hashes& known);
+  static std::optional<std::uint64_t> hash_content(const Reader& reader, Hashes& known,
+                                                   bool trusts_functions);
 
   std::vector<Dataset> inputs_;
   int depth_ = 1;
