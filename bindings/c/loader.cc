@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "core/choose.h"
 #include "handles.h"
 #include "options.h"
 
@@ -11,9 +12,34 @@ namespace {
 /// Longer than any run, and short enough for nanoseconds.
 constexpr double kLongestWait = 1e9;
 
+/// The option "pad": for each field a number, or an object with the members of a Pad.
+struct Pads {
+  Named<Pad>& fields;
+};
+
+Pad to_pad(const Value& given) {
+  if (!given.is<Value::Map>()) return given.number();
+  Pad pad;
+  for (const auto& [name, value] : given.map()) {
+    switch (choose<int>("member", name, {"value", "side", "multiple", "mask"})) {
+      case 0: pad.value = value.number(); break;
+      case 1: pad.side = choose<Pad::Side>("side", value.string(), {"right", "left"}); break;
+      case 2: pad.multiple = value.integer(); break;
+      default: pad.mask = value.string();
+    }
+  }
+  return pad;
+}
+
+void convert(const Value& value, const Pads& out) {
+  const Value given = parsed(value);
+  for (const auto& [name, pad] : given.map()) out.fields.set(name, to_pad(pad));
+}
+
 LoaderOptions loader_options(fl_options given) {
   LoaderOptions options;
   std::int64_t seed = 0;
+  const Pads pads{options.pad};
   OptionReader(given)
       .read("batch_size", options.batch_size)
       .read("shuffle", options.shuffle)
@@ -25,7 +51,7 @@ LoaderOptions loader_options(fl_options given) {
       .read("distributed", options.distributed)
       .choose("on_error", options.on_error, {"raise", "skip"})
       .read("max_errors", options.max_errors)
-      .read("pad", options.pad)
+      .read("pad", pads)
       .read("batch_ops", options.batch_ops)
       .read("with_index", options.with_index)
       .read("device", options.device)

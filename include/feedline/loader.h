@@ -14,6 +14,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace feedline {
@@ -29,6 +30,25 @@ enum class LastBatch : std::uint8_t { partial, pad, drop };
 /// What a sample's DataError does: `next` throws it, or another sample takes the row, which is
 /// marked as not valid.
 enum class OnError : std::uint8_t { raise, skip };
+
+/// How a field is stacked though its shape varies. A missing value is an empty row.
+struct Pad {
+  /// Where the filling goes.
+  enum class Side : std::uint8_t { right, left };
+
+  // NOLINTNEXTLINE(google-explicit-constructor): a value alone is the usual case.
+  Pad(double fill = 0, Side where = Side::right, std::int64_t multiple_of = 1,
+      std::string mask_field = {})
+      : value(fill), side(where), multiple(multiple_of), mask(std::move(mask_field)) {}
+
+  double value;
+  Side side;
+  /// The axes that vary in the schema, or the first if none does, are rounded up to a multiple of
+  /// this.
+  std::int64_t multiple;
+  /// If not empty, a new field of bools over those axes, which are false for the filling.
+  std::string mask;
+};
 
 /// A sample that could not be read.
 struct SkippedSample {
@@ -61,9 +81,9 @@ struct LoaderOptions {
   OnError on_error = OnError::raise;
   /// The most samples that one rank skips in an epoch. One more is a DataError.
   std::int64_t max_errors = 100;
-  /// Fields to stack though their shapes vary, each with the value that fills the end of its axes.
-  /// Each adds a field NAME_shape, with the samples' own shapes.
-  Named<double> pad{};
+  /// Fields to stack though their shapes vary. Each adds a field NAME_shape, with the samples' own
+  /// shapes.
+  Named<Pad> pad{};
   /// Adds `Batch::index` and `Batch::valid` as the fields "index" and "valid".
   bool with_index = false;
   /// The worker threads. By default, as many as the CPUs that the process may use.
@@ -77,6 +97,10 @@ struct LoaderOptions {
   Device device{};
   /// Ops of `feedline::batch`, which change each batch in turn, on the host.
   Ops batch_ops{};
+  /// Leaves each field that is not padded as a list of its samples, which may have any extents.
+  bool as_lists = false;
+  /// Is called on each worker thread, before that reads a sample. It must not throw.
+  std::function<void()> on_thread_start{};
 };
 
 /// Totals since the loader was made. The workers' times are summed over threads.

@@ -34,7 +34,7 @@ class Loader::Impl {
   Impl(Dataset source, LoaderOptions given)
       : dataset(std::move(source)),
         options(complete_options(std::move(given), dataset.size())),
-        workers(options.num_threads.value_or(1)),
+        workers(options.num_threads.value_or(1), options.on_thread_start),
         scheduler(dataset, options, workers),
         start{options.seed} {
     if (scheduler.spec().delivery.gpu()) gpu_stats_.emplace();

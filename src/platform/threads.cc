@@ -9,6 +9,7 @@
 #include <limits>
 #include <string>
 #include <thread>
+#include <vector>
 
 namespace feedline::platform {
 namespace {
@@ -21,6 +22,32 @@ double quota_from(std::istream& quota_file, std::istream& period_file) {
   return limited ? quota / period : std::numeric_limits<double>::infinity();
 }
 
+/// The folders of the process's cgroup and of its ancestors, in version 2, from the innermost.
+std::vector<std::string> cgroup_folders() {
+  std::vector<std::string> folders;
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    if (!line.starts_with("0::/")) continue;
+    for (std::string group = line.substr(3) + "/"; !group.empty();) {
+      group.resize(group.rfind('/'));
+      folders.push_back("/sys/fs/cgroup" + group);
+    }
+  }
+  return folders;
+}
+
+/// For a list such as "0-3,8". It is 0 if the file is missing.
+int cpus_listed_in(const std::string& path) {
+  std::ifstream list(path);
+  int count = 0;
+  for (int first = 0; list >> first; list.ignore()) {
+    int last = first;
+    if (list.peek() == '-') list.ignore() >> last;
+    count += last - first + 1;
+  }
+  return count;
+}
+
 }  // namespace
 
 int allowed_cpus() {
@@ -29,20 +56,21 @@ int allowed_cpus() {
   return static_cast<int>(std::thread::hardware_concurrency());
 }
 
+int cpuset_cpus() {
+  for (const std::string& folder : cgroup_folders()) {
+    if (const int count = cpus_listed_in(folder + "/cpuset.cpus.effective")) return count;
+  }
+  const int count = cpus_listed_in("/sys/fs/cgroup/cpuset/cpuset.effective_cpus");
+  return count > 0 ? count : static_cast<int>(std::thread::hardware_concurrency());
+}
+
 double cpu_quota() {
   std::ifstream v1_quota("/sys/fs/cgroup/cpu/cpu.cfs_quota_us");
   std::ifstream v1_period("/sys/fs/cgroup/cpu/cpu.cfs_period_us");
   double tightest = quota_from(v1_quota, v1_period);
-
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    if (!line.starts_with("0::/")) continue;
-    // Every ancestor of the group limits it too.
-    for (std::string group = line.substr(3) + "/"; !group.empty();) {
-      group.resize(group.rfind('/'));
-      std::ifstream limit("/sys/fs/cgroup" + group + "/cpu.max");
-      tightest = std::min(tightest, quota_from(limit, limit));
-    }
+  for (const std::string& folder : cgroup_folders()) {
+    std::ifstream limit(folder + "/cpu.max");
+    tightest = std::min(tightest, quota_from(limit, limit));
   }
   return tightest;
 }

@@ -7,6 +7,9 @@ namespace feedline::platform {
 /// How many CPUs the calling thread's affinity allows.
 int allowed_cpus();
 
+/// How many CPUs the process's cpuset has, however its threads are bound within that.
+int cpuset_cpus();
+
 /// How many CPUs' worth of time the process's cgroups allow; infinite without a quota.
 double cpu_quota();
 

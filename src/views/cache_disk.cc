@@ -82,7 +82,7 @@ class DiskCache final : public CachedView {
     }
     offset += sizeof header;
     const auto dtype = static_cast<DType>(header.dtype);
-    if (!is_string(dtype)) return entry_->read(offset, slot.allocate(dtype, header.shape));
+    if (item_size(dtype) != 0) return entry_->read(offset, slot.allocate(dtype, header.shape));
 
     const Tensor stored = Tensor::empty(DType::uint8, {header.bytes});
     if (!entry_->read(offset, stored.bytes())) return false;
@@ -96,7 +96,9 @@ class DiskCache final : public CachedView {
 }  // namespace
 
 Dataset cache_on_disk(const Dataset& base, std::string_view user_key) {
-  std::optional<std::uint64_t> key = base.reader()->content_hash();
+  std::optional<std::uint64_t> key = user_key.empty()
+                                         ? base.reader()->content_hash()
+                                         : Derived::hash_trusting_functions(*base.reader());
   if (key) key = Hash().add("samples").add(*key).add(user_key).value();
   auto entry = storage::HeldEntry::of(
       key, [&](storage::CacheWriter& writer) { write_samples(*base.reader(), writer); });

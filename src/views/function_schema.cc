@@ -25,6 +25,11 @@ double largest_of(const Tensor& value) {
   return std::ranges::max(floats.span<float>());
 }
 
+bool admits(const Feature& feature, const Tensor& value) {
+  if (value.dtype() == DType::none) return !feature.is_fixed();
+  return value.dtype() == feature.dtype && feature.shape.admits(value.shape());
+}
+
 bool keeps_channels(const Feature& origin, const Feature& form) {
   if (form.shape.rank() != origin.shape.rank()) return false;
   const auto axis = axes_of(origin.layout, origin.shape.rank()).channels;
@@ -56,7 +61,7 @@ bool same_value(const Tensor& a, const Tensor& b) {
 }
 
 FunctionSchema::FunctionSchema(const Schema& input, Schema declared)
-    : input_(input), declared_(declared), inference_(std::move(declared)) {}
+    : input_(input), declared_(declared), forms_(std::move(declared)) {}
 
 FunctionSchema::Change& FunctionSchema::change_of(const std::string& name) {
   const auto [entry, is_new] = changes_.try_emplace(name);
@@ -68,7 +73,7 @@ FunctionSchema::Change& FunctionSchema::change_of(const std::string& name) {
 }
 
 void FunctionSchema::observe(const Sample& before, const Sample& after) {
-  inference_.observe(after);
+  forms_.observe(after);
   for (const auto& [name, value] : after) {
     Change& change = change_of(name);
     std::erase_if(change.twins, [&, &value = value](const std::string& twin) {
@@ -77,12 +82,48 @@ void FunctionSchema::observe(const Sample& before, const Sample& after) {
     if (!before.contains(name)) continue;
     const Tensor& old = before[name];
     change.values |= !same_value(old, value);
+    if (old.dtype() == DType::none || value.dtype() == DType::none) {
+      change.form |= !admits(input_[name], value);
+      continue;
+    }
     change.form |= old.dtype() != value.dtype() || old.shape() != value.shape();
     change.rows |=
         old.shape().rank() == 0 || value.shape().rank() == 0 || old.shape()[0] != value.shape()[0];
     change.image_size |=
         value.shape().rank() >= 2 && !keeps_size(old.shape(), input_[name].layout, value.shape());
     if (input_[name].white != 0) change.largest = std::max(change.largest, largest_of(value));
+  }
+}
+
+bool FunctionSchema::is_complete() const {
+  return forms_.is_complete() && std::ranges::none_of(input_, [](const Schema::Entry& field) {
+           return has_meaning(field.value) || field.value.sparse;
+         });
+}
+
+Value FunctionSchema::store() const {
+  Value::Map changes;
+  for (const auto& [name, change] : changes_) {
+    changes.append(name, Value::Map{
+                             {"twins", Value::List(change.twins.begin(), change.twins.end())},
+                             {"values", change.values},
+                             {"form", change.form},
+                             {"rows", change.rows},
+                             {"image_size", change.image_size},
+                             {"largest", change.largest},
+                         });
+  }
+  return Value::Map{{"forms", forms_.store()}, {"changes", std::move(changes)}};
+}
+
+void FunctionSchema::restore(const Value& stored) {
+  forms_.restore(stored.map()["forms"]);
+  for (const auto& [name, value] : stored.map()["changes"].map()) {
+    const Value::Map& change = value.map();
+    const std::vector<std::string> twins = change["twins"].strings();
+    changes_[name] = {{twins.begin(), twins.end()},   change["values"].boolean(),
+                      change["form"].boolean(),       change["rows"].boolean(),
+                      change["image_size"].boolean(), change["largest"].number()};
   }
 }
 
@@ -133,7 +174,7 @@ void FunctionSchema::relink(Feature& feature, const Schema& output) const {
 }
 
 Schema FunctionSchema::result() const {
-  const Schema forms = inference_.result();
+  const Schema forms = forms_.result();
   Schema output;
   for (const auto& [name, inferred] : forms) {
     const std::string origin = origin_of(name);

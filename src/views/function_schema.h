@@ -6,7 +6,7 @@
 #include <set>
 #include <string>
 
-#include "core/schema.h"
+#include "core/sample_forms.h"
 
 namespace feedline {
 
@@ -20,6 +20,12 @@ class FunctionSchema {
   FunctionSchema(const Schema& input, Schema declared);
 
   void observe(const Sample& before, const Sample& after);
+  /// Whether further samples can tell nothing: all fields are declared, and no meaning is at stake.
+  bool is_complete() const;
+  Value store() const;
+  /// Takes what `store` gave in place of any samples.
+  void restore(const Value& stored);
+
   Schema result() const;
   /// The input field that an output field comes from; empty if none.
   std::string origin_of(const std::string& name) const;
@@ -44,7 +50,7 @@ class FunctionSchema {
 
   const Schema& input_;
   Schema declared_;
-  SchemaInference inference_;
+  SampleForms forms_;
   std::map<std::string, Change> changes_;
 };
 

@@ -8,7 +8,12 @@ from programs import ROOT
 
 LAYERS = re.search(r"set\(layers (.*)\)", (ROOT / "cmake/layers.cmake").read_text())[1].split()
 # Headers alone, which need nothing from the library that it does not export.
-LENT_TO_FACES = {"core/boxes.h", "core/choose.h"}
+LENT_TO_FACES = {
+    "core/boxes.h",
+    "core/choose.h",
+    "platform/descriptor.h",
+    "platform/shared_memory.h",
+}
 LENT_TO_MODULES = {
     "gpu/arithmetic.h",
     "gpu/driver.h",

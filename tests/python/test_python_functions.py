@@ -114,7 +114,7 @@ def test_exceptions_arrive_with_their_traceback_and_only_bad_data_is_skipped():
 
 
 def test_values_that_no_tensor_holds():
-    for value in (None, {"a": 1}, [[1], [1, 2]]):
+    for value in (object(), {1, 2}, [b"a", 1]):
         with pytest.raises(fl.OptionError, match="field 'x' must be"):
             counting(1).map(lambda _, value=value: {"x": value})
     with pytest.raises(fl.OptionError, match="a dict of fields"):

@@ -15,6 +15,7 @@ from feedline import _runtime  # noqa: F401
 # isort: split
 from feedline import _general_ops, _native, array, audio, batch, image, readers, video
 from feedline._batch import Batch
+from feedline._collation import Pad
 from feedline._combine import concat, mix, zip
 from feedline._config import configure
 from feedline._dataset import Dataset
@@ -27,7 +28,9 @@ from feedline._errors import (
     OptionError,
     SampleIndexError,
     StorageError,
+    WorkerError,
 )
+from feedline._extensions import get_include, load_plugin, register_format
 from feedline._feature import Feature
 from feedline._general_ops import *  # noqa: F403
 from feedline._loader import Loader, SkippedSample
@@ -54,11 +57,13 @@ __all__ = [
     "NotFoundError",
     "Op",
     "OptionError",
+    "Pad",
     "SampleIndexError",
     "Sampler",
     "Sheet",
     "SkippedSample",
     "StorageError",
+    "WorkerError",
     "array",
     "audio",
     "batch",
@@ -66,10 +71,13 @@ __all__ = [
     "compat",
     "concat",
     "configure",
+    "get_include",
     "image",
+    "load_plugin",
     "mix",
     "open",
     "readers",
+    "register_format",
     "repeated_augmentation",
     "video",
     "weighted",

@@ -1,12 +1,14 @@
 """Batches, and the array types that they hold."""
 
+import functools
+import sys
 from collections.abc import Callable
 from typing import Any, Self, cast
 
 import numpy as np
 
-from feedline._arguments import check_choice
-from feedline._device import DeviceArray
+from feedline._arguments import check_choice, wrong_type
+from feedline._device import DeviceArray, upload
 from feedline._errors import OptionError
 
 
@@ -26,9 +28,52 @@ class Batch(dict[str, Any]):
         twin.index, twin.valid = self.index, self.valid
         return twin
 
+    def to(self, device: Any, non_blocking: bool = False) -> Self:
+        """The batch on a device, with `index` and `valid`. Text, JSON and None stay as they are.
+
+        Args:
+            device: For torch's tensors, what their `to` takes. For JAX's arrays, a device, a
+                sharding or a name such as "cuda:0". NumPy's arrays move for such a name, and become
+                `fl.DeviceArray`s.
+            non_blocking: As in torch.
+        """
+        if isinstance(device, type | np.dtype) or type(device).__name__ == "dtype":
+            wrong_type("the device", "a device", device)
+        move = functools.partial(_moved, device=device, non_blocking=non_blocking)
+        twin = type(self)({name: _each_array(move, value) for name, value in self.items()})
+        twin.index, twin.valid = _each_array(move, self.index), _each_array(move, self.valid)
+        return twin
+
     def __repr__(self) -> str:
         fields = ", ".join(f"{name}: {_summary(value)}" for name, value in self.items())
         return f"<feedline.Batch {fields}>"
+
+
+def _each_array(change: Callable[[Any], Any], value: Any) -> Any:
+    if type(value) in (list, tuple):
+        return type(value)(_each_array(change, item) for item in value)
+    return change(value) if hasattr(value, "__dlpack__") else value
+
+
+def _moved(array: Any, device: Any, non_blocking: bool) -> Any:
+    torch, jax = sys.modules.get("torch"), sys.modules.get("jax")
+    if torch and isinstance(array, torch.Tensor):
+        return array.to(device, non_blocking=non_blocking)
+    if jax and isinstance(array, jax.Array) and isinstance(device, str):
+        platform, _, number = device.partition(":")
+        device = jax.local_devices(backend=platform)[int(number or 0)]
+    if jax and isinstance(device, jax.Device | jax.sharding.Sharding):
+        return jax.device_put(array.numpy() if isinstance(array, DeviceArray) else array, device)
+    # Trainers move every batch to a torch device, and expect only its tensors to change.
+    if not isinstance(device, str):
+        return array
+    if isinstance(array, DeviceArray):
+        if array.device == device or device == "cuda":
+            return array
+        array = array.numpy()
+    if device == "cpu":
+        return array
+    return upload(array if isinstance(array, np.ndarray) else np.from_dlpack(array), device)
 
 
 def _summary(value: Any) -> str:
@@ -53,9 +98,15 @@ def importer(output: str) -> Callable[[Any], Any] | None:
     return None
 
 
+def register_with_frameworks() -> None:
+    """Makes a batch a tree for JAX, if that is in use."""
+    if "jax" in sys.modules:
+        importer("jax")
+
+
 def _is_on_gpu(value: Any) -> bool:
     if isinstance(value, list | tuple):
-        return any(map(_is_on_gpu, value[:1]))
+        return any(isinstance(item, DeviceArray) for item in value)
     return isinstance(value, DeviceArray)
 
 
@@ -63,12 +114,8 @@ def make_batch(parts: tuple[dict[str, Any], Any, Any], output: str = "numpy") ->
     adopt = importer(output)
 
     def convert(name: str, value: Any) -> Any:
-        if adopt is None or isinstance(value, str):
-            return value
-        if isinstance(value, list | tuple):
-            return type(value)(convert(name, item) for item in value)
         try:
-            return adopt(value)
+            return _each_array(adopt, value) if adopt else value
         except OptionError as error:
             raise OptionError(f"field {name!r}: {error}") from None
 

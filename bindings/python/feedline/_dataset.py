@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Literal, SupportsIndex, overload
 
 import numpy as np
@@ -19,32 +20,15 @@ from feedline._arguments import (
     wrong_type,
 )
 from feedline._draws import fresh_seed_and_epoch
-from feedline._errors import SampleIndexError
+from feedline._errors import OptionError, SampleIndexError
 from feedline._explanation import Explanation
-from feedline._feature import Feature, native_schema, python_schema
+from feedline._feature import Feature, python_schema
 from feedline._filter import kept_samples
-from feedline._functions import Parallel, sample_maker
-from feedline._op import Op, flatten
+from feedline._functions import Function, Parallel, in_workers
+from feedline._mapping import Fields, Step, field_names, map_field, map_samples
 from feedline._recipe import MadeFromRecipe, Recipe, checked_dataset
 from feedline._sheet import Sheet, draw
-from feedline._values import for_native, indices
-
-Fields = str | Sequence[str] | Literal[False] | None
-
-
-def _field_names(argument: str, fields: Fields) -> list[str] | Literal[False]:
-    if fields is False:
-        return False
-    names = fields if isinstance(fields, list | tuple) else [] if fields is None else [fields]
-    return [text(argument, name) for name in names]
-
-
-def _flip_pairs(pairs: Sequence[Sequence[int]] | None) -> list[tuple[int, int]] | None:
-    if pairs is None:
-        return None
-    if any(np.shape(pair) != (2,) for pair in pairs):
-        wrong_type("flip_pairs", "a list of pairs", pairs)
-    return [(integer("a keypoint", a, 32), integer("a keypoint", b, 32)) for a, b in pairs]
+from feedline._values import indices
 
 
 def _groups(group: Any) -> bool | str | NDArray[np.int64]:
@@ -63,8 +47,18 @@ class Dataset(MadeFromRecipe[_native.Dataset]):
     A dataset pickles as the calls that made it, without its data.
     """
 
-    # The Python function that this step calls, which native code holds only weakly.
-    _function: Callable[..., Any] | None = None
+    def __init__(self, native: _native.Dataset, recipe: Recipe) -> None:
+        super().__init__(native, recipe)
+        if (origin := _native.python_origin(native)) is not None:
+            recipe.functions = origin._functions()
+
+    def _functions(self) -> list[Function]:
+        """The users' code that a read may call."""
+        return list({function: 0 for step in self._recipe.steps() for function in step.functions})
+
+    def _in_workers(self) -> AbstractContextManager[None]:
+        """For a pass over all samples without a loader."""
+        return in_workers(self._functions(), _native.usable_cpus())
 
     def __len__(self) -> int:
         return self._native.size()
@@ -144,7 +138,8 @@ class Dataset(MadeFromRecipe[_native.Dataset]):
 
     def column(self, field: str) -> Any:
         """One field of all samples, as a batch would hold it. The other fields are not read."""
-        return self._native.column(text("field", field))
+        with self._in_workers():
+            return self._native.column(text("field", field))
 
     @checked_keywords
     def show(self, indices: Any = None, *, columns: int | None = None, size: int = 224) -> Sheet:
@@ -175,7 +170,8 @@ class Dataset(MadeFromRecipe[_native.Dataset]):
         shares = [number("a fraction", fraction) for fraction in fractions]
         field = "" if stratify is None else text("stratify", stratify)
         groups = _groups(group)
-        parts = self._native.split(shares, seed_bits(seed), field, groups)
+        with self._in_workers() if field or isinstance(groups, str) else nullcontext():
+            parts = self._native.split(shares, seed_bits(seed), field, groups)
         return [
             Dataset(
                 part,
@@ -206,7 +202,7 @@ class Dataset(MadeFromRecipe[_native.Dataset]):
         """
         if not callable(function):
             wrong_type("the filter", "a function of a sample", function)
-        names = _field_names("fields", fields)
+        names = field_names("fields", fields)
         return self[kept_samples(self.select(*names) if names else self, function, batched)]
 
     def select(self, *fields: str) -> Dataset:
@@ -219,11 +215,21 @@ class Dataset(MadeFromRecipe[_native.Dataset]):
         changes = {text("a field", old): text("a field", new) for old, new in names.items()}
         return Dataset(self._native.rename(changes), Recipe("Dataset.rename", self, changes))
 
-    def cache(self, where: Literal["memory", "disk", "cuda"] = "memory") -> Dataset:
-        """Reads every sample now, in parallel, and keeps it. Refused after a random op."""
-        return Dataset(
-            self._native.cache(text("where", where)), Recipe("Dataset.cache", self, where)
-        )
+    @checked_keywords
+    def cache(
+        self, where: Literal["memory", "disk", "cuda"] = "memory", *, key: str | None = None
+    ) -> Dataset:
+        """Reads every sample now, in parallel, and keeps it. Refused after a random op.
+
+        Args:
+            key: For "disk": your word that the Python code before it has not changed. Later runs
+                with the same key then reuse the cache. Without one, it lasts as long as the dataset.
+        """
+        if key is not None and (not text("key", key) or where != "disk"):
+            raise OptionError('key is for cache("disk"), and must not be empty')
+        with self._in_workers():
+            native = self._native.cache(text("where", where), key or "")
+        return Dataset(native, Recipe("Dataset.cache", self, where, key=key))
 
     @checked_keywords
     def mosaic(
@@ -267,13 +273,16 @@ class Dataset(MadeFromRecipe[_native.Dataset]):
         self,
         field: str,
         /,
-        *ops: Op | Sequence[Op],
+        *ops: Step | Sequence[Step],
         to: str | None = None,
         boxes: str | Literal[False] | None = None,
         masks: Fields = (),
         keypoints: Fields = (),
         flip_pairs: Sequence[Sequence[int]] | None = None,
         mask_fill: float = 0,
+        schema: Mapping[str, Feature] | None = None,
+        rng: bool = False,
+        parallel: Parallel = None,
     ) -> Dataset: ...
     @overload
     def map(
@@ -296,52 +305,13 @@ class Dataset(MadeFromRecipe[_native.Dataset]):
         per-object field.
 
         `map(function, schema=None, rng=False, parallel=None)` calls a function from dict to dict,
-        one call at a time unless `parallel="threads"` says that it is thread-safe. With `rng=True`
-        it also gets a NumPy generator, keyed like a native op. Fields that `schema` leaves out are
-        inferred by running it on the first 100 samples.
+        one call at a time. `parallel="threads"` says that it is thread-safe, and "processes" runs
+        it in the loader's worker processes. With `rng=True` it also gets a NumPy generator, keyed
+        like a native op. Fields that `schema` leaves out are inferred by running it on the first
+        100 samples.
+
+        A function of one value may stand among the ops, with the same three options.
         """
         if callable(what):
-            return self._map_function(what, *args, **kwargs)
-        return self._map_ops(text("the field", what), *args, **kwargs)
-
-    @checked_keywords
-    def _map_ops(
-        self,
-        field: str,
-        *ops: Op | Sequence[Op],
-        to: str | None = None,
-        boxes: str | Literal[False] | None = None,
-        masks: Fields = (),
-        keypoints: Fields = (),
-        flip_pairs: Sequence[Sequence[int]] | None = None,
-        mask_fill: float = 0,
-    ) -> Dataset:
-        flat = flatten(ops)
-        target = "" if to is None else text("to", to)
-        moved = {
-            "boxes": boxes if boxes is None or boxes is False else text("boxes", boxes) or None,
-            "masks": _field_names("masks", masks),
-            "keypoints": _field_names("keypoints", keypoints),
-            "flip_pairs": _flip_pairs(flip_pairs),
-            "mask_fill": number("mask_fill", mask_fill),
-        }
-        native = self._native.map_ops(field, [op._native for op in flat], target, moved)
-        return Dataset(native, Recipe("Dataset.map", self, field, *flat, to=to, **moved))
-
-    @checked_keywords
-    def _map_function(
-        self,
-        function: Callable[..., Mapping[str, Any]],
-        schema: Mapping[str, Feature] | None = None,
-        rng: bool = False,
-        parallel: Parallel = None,
-    ) -> Dataset:
-        def make(sample: dict[str, Any], key: int) -> Mapping[str, Any]:
-            return function(sample, np.random.default_rng(key)) if rng else function(sample)
-
-        apply = sample_maker(make, function, parallel)
-        native = self._native.map_function(for_native(apply), native_schema(schema), bool(rng))
-        options = {"schema": dict(schema or {}), "rng": rng, "parallel": parallel}
-        mapped = Dataset(native, Recipe("Dataset.map", self, function, **options))
-        mapped._function = apply
-        return mapped
+            return map_samples(self, what, *args, **kwargs)
+        return map_field(self, text("the field", what), *args, **kwargs)

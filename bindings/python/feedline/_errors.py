@@ -29,5 +29,9 @@ class NotFoundError(StorageError, FileNotFoundError):
     """A file or folder is missing."""
 
 
+class WorkerError(Error, RuntimeError):
+    """A worker process has crashed or was killed."""
+
+
 class DataWarning(UserWarning):
     """A loader has begun to skip bad samples."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from feedline._arguments import integer, text, wrong_type
 from feedline._errors import OptionError
-from feedline._values import field_value
+from feedline._fields import field_value, sample_values
 
 _WITHOUT_NUMPY_TYPE = ("str", "bytes", "bfloat16", "any", "json")
 
@@ -29,8 +29,8 @@ class Feature:
     """The type and shape of a field.
 
     Attributes:
-        dtype: A NumPy dtype, or "bfloat16", "str", "bytes" (a list of byte strings), "json" (lists and
-            dicts) or "any" (the samples disagree). One byte string is a uint8 vector, which
+        dtype: A NumPy dtype, or "bfloat16", "str", "bytes" (a list of byte strings), "json" (lists
+            and dicts) or "any" (the samples disagree). One byte string is a uint8 vector, which
             `Feature("bytes")` gives.
         shape: `None` is an extent that varies. A field without any is stacked in a batch.
         default: The value of samples that lack the field.
@@ -93,9 +93,12 @@ def native_schema(features: Mapping[str, Feature] | None) -> dict[str, Any]:
         if not isinstance(feature, Feature):
             wrong_type(f"the feature of {name!r}", "an fl.Feature", feature)
         default = feature.default
-        if isinstance(default, int | float | np.number):
-            default = np.full([n or 0 for n in feature.shape], default)
-        value = None if default is None else field_value(name, default)
+        if feature.dtype == "json":
+            value = sample_values({name: default}, [name])[name]
+        elif isinstance(default, int | float | np.number):
+            value = field_value(name, np.full([n or 0 for n in feature.shape], default))
+        else:
+            value = None if default is None else field_value(name, default)
         boxes = text("box_format", feature.box_format or "none")
         schema[name] = (str(feature.dtype), feature.shape, value, boxes, feature.per_object)
     return schema

@@ -7,6 +7,8 @@ import sys
 from types import FrameType
 from typing import TYPE_CHECKING, NamedTuple
 
+from feedline._errors import OptionError
+
 if TYPE_CHECKING:
     from feedline._loader import Loader
 
@@ -26,6 +28,24 @@ def process_group() -> ProcessGroup | None:
     if jax and _jax_has_started() and jax.process_count() > 1:
         return ProcessGroup("JAX", jax.process_index(), jax.process_count())
     return None
+
+
+def check_ranks(distributed: bool | None, rank: int, size: int) -> None:
+    """For a loader that starts. The process group may have been made after it."""
+    group = process_group() if distributed is None or distributed else None
+    if group is None or group.size == 1:
+        return
+    if distributed is None:
+        raise OptionError(
+            f"{group.framework} runs {group.size} processes, and each would read the same "
+            "batches: give the loader distributed=True to share the data out, or "
+            "distributed=False to read all of it in each"
+        )
+    if (rank, size) != (group.rank, group.size):
+        raise OptionError(
+            f"this loader is rank {rank} of {size}, but {group.framework} has since made this "
+            f"process rank {group.rank} of {group.size}: make the loader after initialising it"
+        )
 
 
 def _jax_has_started() -> bool:

@@ -1,4 +1,4 @@
-"""Hands arrays to JAX."""
+"""Hands arrays and batches to JAX."""
 
 import functools
 import threading
@@ -10,11 +10,32 @@ import numpy as np
 from jax import numpy as jnp
 from numpy.typing import NDArray
 
+from feedline._batch import Batch
 from feedline._device import DeviceArray
 from feedline._errors import OptionError
 
 # Bounds the memory that a loop holds when it runs ahead of its GPU.
 _copies_under_way = threading.BoundedSemaphore(16)
+
+
+def _flatten(batch: Batch) -> tuple[list[tuple[Any, Any]], tuple[str, ...]]:
+    """`index` and `valid` are leaves, so that they move with the fields and cause no new trace."""
+    keys = jax.tree_util
+    # Sorted, as JAX sorts a dict's, so that equal fields make equal trees.
+    names = tuple(sorted(batch))
+    fields = [(keys.DictKey(name), batch[name]) for name in names]
+    marks = [(keys.GetAttrKey("index"), batch.index), (keys.GetAttrKey("valid"), batch.valid)]
+    return fields + marks, names
+
+
+def _unflatten(names: tuple[str, ...], children: Any) -> Batch:
+    *fields, index, valid = children
+    batch = Batch(zip(names, fields, strict=True))
+    batch.index, batch.valid = index, valid
+    return batch
+
+
+jax.tree_util.register_pytree_with_keys(Batch, _flatten, _unflatten)
 
 
 def adopt(array: Any) -> Any:

@@ -2,30 +2,24 @@
 
 from __future__ import annotations
 
-import atexit
-import os
 import threading
 import warnings
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, Self
 
-from feedline import _native
-from feedline._arguments import (
-    checked_keywords,
-    integer,
-    number,
-    seed_bits,
-    wrong_type,
-)
-from feedline._batch import Batch, importer, make_batch
+from feedline import _lifetime, _native
+from feedline._arguments import checked_keywords, integer, seed_bits, wrong_type
+from feedline._batch import Batch, importer, make_batch, register_with_frameworks
+from feedline._collation import Collate, Pad, finisher, native_pads
 from feedline._dataset import Dataset
-from feedline._errors import DataWarning, Error, OptionError
+from feedline._errors import DataWarning, Error
 from feedline._explanation import Explanation
-from feedline._frameworks import EpochSampler, epoch_sampler, process_group
+from feedline._frameworks import EpochSampler, check_ranks, epoch_sampler, process_group
 from feedline._op import Op, native_ops
-from feedline._samplers import BatchSampler, Sampler
-from feedline._values import for_native, indices, plain
+from feedline._probes import probed
+from feedline._samplers import BatchSampler, Sampler, native_batch_sampler, native_sampler
+from feedline._values import plain
 
 
 class SkippedSample(NamedTuple):
@@ -72,14 +66,18 @@ class Loader:
             which `batch.valid` is false.
         max_errors: The most samples that one rank skips in an epoch. One more raises an error.
         pad: `{field: value}` stacks a field whose shape varies, filling it with `value`. It adds
-            the field `<field>_shape`, with the samples' own shapes.
+            the field `<field>_shape`, with the samples' own shapes. In place of a value,
+            `fl.Pad` also chooses the side, a multiple and a mask.
         batch_ops: Ops of `fl.batch`, which change each batch in turn on the loader's threads.
         with_index: Also stores `batch.index` and `batch.valid` as fields.
+        collate: Gets each batch's samples as a list of dicts, on the thread that iterates. The
+            loader hands out what it returns. Rows that are not valid are left out, unless all are.
+        as_tuple: Hands out these fields as a tuple. Rows are left out as for `collate`.
         output: The type of the arrays. None of the four copies the data.
         device: Where the batches are: "cpu", "cuda" or "cuda:N". NumPy cannot hold a GPU's memory,
             so without another `output` the arrays there are `fl.DeviceArray`s.
         num_threads: The number of worker threads. By default, as many as the CPUs that this
-            process may use.
+            process may use. A function with `parallel="processes"` gets as many processes.
         prefetch: How many batches are made ahead, as far as they fit in 1 GiB. By default the
             loader chooses.
     """
@@ -101,20 +99,22 @@ class Loader:
         distributed: bool | None = None,
         on_error: Literal["raise", "skip"] = "raise",
         max_errors: int = 100,
-        pad: Mapping[str, float] | None = None,
+        pad: Mapping[str, float | Pad] | None = None,
         batch_ops: Op | Sequence[Op] = (),
         with_index: bool = False,
+        collate: Collate | None = None,
+        as_tuple: Sequence[str] | None = None,
         output: Literal["numpy", "torch", "jax", "dlpack"] = "numpy",
         device: str = "cpu",
         num_threads: int | None = None,
         prefetch: int | None = None,
     ) -> None:
+        # From these a trainer makes the loader again, for its own ranks.
+        self._arguments = {name: value for name, value in locals().items() if name != "self"}
         if not isinstance(dataset, Dataset):
             wrong_type("dataset", "an fl.Dataset (fl.readers.python wraps other objects)", dataset)
         if isinstance(shuffle, str) and shuffle not in ("blocks", "chunks"):
             wrong_type("shuffle", "True, False, 'blocks' or 'chunks'", shuffle)
-        if not isinstance(pad, Mapping | None):
-            wrong_type("pad", "a dict from field to fill value", pad)
         has_ranks = rank is not None or world_size is not None
         self._distributed = False if distributed is None and has_ranks else distributed
         rank, world_size = 0 if rank is None else rank, 1 if world_size is None else world_size
@@ -128,15 +128,22 @@ class Loader:
         importer(output)
         self._output = output
         self._as_numpy = output == "numpy"
-        self._functions: list[Callable[[int], Any]] = []
+        has_batch_axis = batch_size is not None or batch_sampler is not None
+        self._finisher = finisher(collate, as_tuple, has_batch_axis)
+        self._samplers: list[Callable[[int], Any]] = []
+        self._workers = {
+            function: function.new_workers(is_refilled=True)
+            for function in dataset._functions()
+            if function.in_processes
+        }
         self._native = _native.Loader(
             dataset._native,
             {
                 "batch_size": batch_size,
                 "shuffle": shuffle if isinstance(shuffle, str) else "full" if shuffle else "none",
                 "seed": seed_bits(seed),
-                "sampler": self._native_sampler(sampler),
-                "batch_sampler": self._native_batch_sampler(batch_sampler),
+                "sampler": native_sampler(sampler, self._samplers),
+                "batch_sampler": native_batch_sampler(batch_sampler, self._samplers),
                 "last_batch": last_batch,
                 "repeat": bool(repeat),
                 "rank": rank,
@@ -144,21 +151,24 @@ class Loader:
                 "distributed": bool(distributed),
                 "on_error": on_error,
                 "max_errors": max_errors,
-                "pad": {
-                    field: number("a fill value", value) for field, value in (pad or {}).items()
-                },
+                "pad": native_pads(pad),
                 "batch_ops": native_ops(batch_ops),
                 "with_index": bool(with_index),
                 "num_threads": num_threads,
                 "prefetch": prefetch,
                 "warn": _warn,
                 "device": str(device),
+                "as_lists": collate is not None and not batch_ops,
+                "worker_pools": [(one.native, its.pool) for one, its in self._workers.items()],
             },
         )
         self._make_locks()
         self._closed = False
         self._passes = 0
-        _references.add(weakref.ref(self, _references.discard))
+        self._threads = int(self._native.stats()["threads"])
+        for workers in self._workers.values():
+            weakref.finalize(self, workers.close)
+        _lifetime.track(self)
 
     def _make_locks(self) -> None:
         # Whatever moves the loader holds both. Only the first is held while waiting for the
@@ -166,56 +176,20 @@ class Loader:
         self._consumer_lock = threading.RLock()
         self._lock = threading.RLock()
 
-    def _native_sampler(self, sampler: Any) -> _native.Sampler | None:
-        if sampler is None or isinstance(sampler, Sampler):
-            return None if sampler is None else sampler._native
-        if not callable(sampler):
-            wrong_type("sampler", "fl.weighted(...) or a function from epoch to indices", sampler)
-        self._functions.append(lambda epoch: indices("a sampler's result", sampler(epoch)))
-        return _native.Sampler.from_function(for_native(self._functions[-1]))
-
-    def _native_batch_sampler(self, sampler: Any) -> _native.BatchSampler | None:
-        if sampler is None or isinstance(sampler, BatchSampler):
-            return None if sampler is None else sampler._native
-        if not callable(sampler):
-            wrong_type(
-                "batch_sampler", "fl.bucketed(...) or a function from epoch to lists", sampler
-            )
-        self._functions.append(lambda epoch: [indices("a batch", rows) for rows in sampler(epoch)])
-        return _native.BatchSampler.from_function(for_native(self._functions[-1]))
-
     def __len__(self) -> int:
         """The steps of a whole epoch, the same on every rank."""
         with self._lock:
             return self._native.size()
 
-    def __iter__(self) -> Iterator[Batch]:
+    def __iter__(self) -> Iterator[Any]:
         with self._consumer_lock, self._lock:
             self._require_open()
-            self._check_ranks()
+            check_ranks(self._distributed, self._native.rank(), self._native.world_size())
+            register_with_frameworks()
+            probed.clear()
             self._native.start()
             self._passes += 1
             return _Pass(self, self._passes)
-
-    def _check_ranks(self) -> None:
-        """Not done earlier, since the process group may be made after the loader."""
-        if self._distributed is not None and not self._distributed:
-            return
-        group = process_group()
-        if group is None or group.size == 1:
-            return
-        if self._distributed is None:
-            raise OptionError(
-                f"{group.framework} runs {group.size} processes, and each would read the same "
-                "batches: give the loader distributed=True to share the data out, or "
-                "distributed=False to read all of it in each"
-            )
-        rank, size = self._native.rank(), self._native.world_size()
-        if (rank, size) != (group.rank, group.size):
-            raise OptionError(
-                f"this loader is rank {rank} of {size}, but {group.framework} has since made this "
-                f"process rank {group.rank} of {group.size}: make the loader after initialising it"
-            )
 
     def _next(self, current: _Pass) -> Batch | None:
         with self._consumer_lock:
@@ -224,6 +198,9 @@ class Loader:
             if current.number != self._passes:
                 raise Error("this iterator is stale: iter() was called on its loader again")
             while True:
+                # This also replaces a process that has died.
+                for workers in self._workers.values():
+                    workers.fill(self._threads)
                 with self._lock:
                     parts = self._native.poll(self._as_numpy)
                 if parts is not None or not self._native.wait():
@@ -233,6 +210,9 @@ class Loader:
                 current.has_ended = True
                 return None
         return make_batch(parts, self._output)
+
+    def _finish(self, batch: Batch) -> Any:
+        return self._finisher(batch) if self._finisher else batch
 
     def _require_open(self) -> None:
         if self._closed:
@@ -300,11 +280,16 @@ class Loader:
         return Explanation(self._native.explain())
 
     def close(self) -> None:
-        """Ends the threads. Any thread may call it, and dropping the loader does the same."""
-        self._closed = True
-        self._native.stop()
+        """Ends the threads and processes, as dropping the loader does. Any thread may call it."""
+        self._stop()
         with self._consumer_lock:
             self._native.close()
+
+    def _stop(self) -> None:
+        self._closed = True
+        self._native.stop()
+        for workers in self._workers.values():
+            workers.close()
 
     def __enter__(self) -> Self:
         return self
@@ -318,7 +303,7 @@ class Loader:
         return f"<feedline.Loader: {what}, {where}>"
 
 
-class _Pass(Iterator[Batch]):
+class _Pass(Iterator[Any]):
     """Not a generator: one that raised would end silently, in the middle of its epoch."""
 
     def __init__(self, loader: Loader, number: int) -> None:
@@ -326,42 +311,15 @@ class _Pass(Iterator[Batch]):
         self.number = number
         self.has_ended = False
 
-    def __next__(self) -> Batch:
+    def __next__(self) -> Any:
         batch = self._loader._next(self)
         if batch is None:
             raise StopIteration
-        return batch
+        try:
+            return self._loader._finish(batch)
+        except StopIteration as stop:
+            raise RuntimeError("collate raised StopIteration") from stop
 
 
 def _warn(message: str) -> None:
     warnings.warn(message, DataWarning, stacklevel=5)
-
-
-# Not a WeakSet, whose callback is Python code: a Ctrl-C that landed in it would be lost.
-_references: set[weakref.ref[Loader]] = set()
-
-
-def _live_loaders() -> list[Loader]:
-    return [loader for reference in list(_references) if (loader := reference()) is not None]
-
-
-@atexit.register
-def _end_threads() -> None:
-    """Workers that call Python must end while there still is an interpreter."""
-    for loader in _live_loaders():
-        loader._closed = True
-        loader._native.stop()
-    for loader in _live_loaders():
-        # A daemon thread may hold the lock from inside a sampler that never returns.
-        if loader._consumer_lock.acquire(timeout=1):
-            loader._native.close()
-            loader._consumer_lock.release()
-
-
-def _renew_locks() -> None:
-    """A thread that held one when the process forked does not exist in the child."""
-    for loader in _live_loaders():
-        loader._make_locks()
-
-
-os.register_at_fork(after_in_child=_renew_locks)

@@ -23,7 +23,7 @@ def flatten(ops: Iterable[Op | Iterable[Op]]) -> list[Op]:
         elif isinstance(item, Op):
             flat.append(item)
         else:
-            wrong_type("an op", "like fl.image.decode(); a function goes to map(function)", item)
+            wrong_type("an op", "like fl.image.decode(); a function goes straight to map", item)
     return flat
 
 

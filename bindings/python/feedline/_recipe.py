@@ -1,9 +1,13 @@
 """Pickling. An object is stored as the public call that made it, which every release knows."""
 
 import operator
-from typing import Any, Generic, Self, TypeVar
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 from feedline._errors import DataError, Error
+
+if TYPE_CHECKING:
+    from feedline._functions import Function
 
 VERSION = 2
 
@@ -15,6 +19,10 @@ class Recipe:
 
     It unpickles as the call's result. It also keeps alive the functions that native code refers to.
     """
+
+    # The users' code that this step calls, and what else native code asks for it.
+    functions: Sequence["Function"] = ()
+    callee: object = None
 
     def __init__(self, name: str, /, *args: Any, **kwargs: Any) -> None:
         self.name = name

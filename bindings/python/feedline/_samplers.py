@@ -1,5 +1,6 @@
 """The built-in samplers."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from feedline import _native
 from feedline._arguments import checked_keywords, integer, number, optional_integer, wrong_type
 from feedline._recipe import MadeFromRecipe, Recipe
+from feedline._values import for_native, indices
 
 
 class _Described:
@@ -25,6 +27,27 @@ class Sampler(_Described, MadeFromRecipe[_native.Sampler]):
 
 class BatchSampler(_Described, MadeFromRecipe[_native.BatchSampler]):
     """Chooses an epoch's batches. `fl.bucketed` makes one."""
+
+
+def native_sampler(sampler: Any, kept: list[Callable[[int], Any]]) -> _native.Sampler | None:
+    """What it adds to `kept` must live as long as the result."""
+    if sampler is None or isinstance(sampler, Sampler):
+        return None if sampler is None else sampler._native
+    if not callable(sampler):
+        wrong_type("sampler", "fl.weighted(...) or a function from epoch to indices", sampler)
+    kept.append(lambda epoch: indices("a sampler's result", sampler(epoch)))
+    return _native.Sampler.from_function(for_native(kept[-1]))
+
+
+def native_batch_sampler(
+    sampler: Any, kept: list[Callable[[int], Any]]
+) -> _native.BatchSampler | None:
+    if sampler is None or isinstance(sampler, BatchSampler):
+        return None if sampler is None else sampler._native
+    if not callable(sampler):
+        wrong_type("batch_sampler", "fl.bucketed(...) or a function from epoch to lists", sampler)
+    kept.append(lambda epoch: [indices("a batch", rows) for rows in sampler(epoch)])
+    return _native.BatchSampler.from_function(for_native(kept[-1]))
 
 
 def _per_sample(name: str, values: Any) -> NDArray[np.float64]:

@@ -1,6 +1,7 @@
 """Brings users' values into the few forms that the native module takes."""
 
 import os
+import types
 import weakref
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -10,6 +11,8 @@ from numpy.typing import NDArray
 
 from feedline._arguments import wrong_type
 from feedline._errors import Error, OptionError
+from feedline._fields import field_value as field_value
+from feedline._fields import sample_values as sample_values
 
 _DEEPEST = 64
 
@@ -31,42 +34,6 @@ def plain(name: str, value: Any, depth: int = 0) -> Any:
     if not isinstance(value, Iterable):
         wrong_type(name, "a number, a string, a list or a dict", value)
     return [plain(name, item, depth + 1) for item in value]
-
-
-def _is_bytes(value: object) -> bool:
-    if isinstance(value, np.ndarray):
-        return value.dtype == np.uint8 and value.ndim == 1
-    return isinstance(value, bytes | bytearray | memoryview)
-
-
-def field_value(name: str, value: Any) -> Any:
-    """Text, bytes, a list of either, or a C-ordered array."""
-    if isinstance(value, str):
-        return value
-    if isinstance(value, bytes | bytearray | memoryview):
-        return bytes(value)
-    if isinstance(value, list | tuple) and value:
-        if all(isinstance(item, str) for item in value):
-            return list(value)
-        if all(_is_bytes(item) for item in value):
-            return [bytes(item) for item in value]
-    try:
-        array = np.asarray(value)
-    except ValueError:
-        wrong_type(f"field {name!r}", "a rectangular array", value)
-    if array.dtype.kind in "US" and array.ndim <= 1 and array.size > 0:
-        return array.tolist()
-    if array.dtype.name == "bfloat16":
-        return (np.asarray(array, order="C").view(np.uint16),)
-    if array.dtype.kind not in "biufc":
-        wrong_type(f"field {name!r}", "a number, an array, text or bytes", value)
-    return np.asarray(array, array.dtype.newbyteorder("="), order="C")
-
-
-def sample_values(sample: Any) -> dict[str, Any]:
-    if not isinstance(sample, Mapping):
-        wrong_type("a sample", "a dict of fields", sample)
-    return {str(name): field_value(name, value) for name, value in sample.items()}
 
 
 def indices(name: str, values: Any) -> NDArray[np.int64]:
@@ -95,7 +62,8 @@ def for_native(function: Callable[..., Any]) -> Callable[..., Any]:
     The garbage collector cannot see into native objects, so a strong reference there would keep
     every cycle through a user's function alive, and with it a loader's threads.
     """
-    reference = weakref.ref(function)
+    is_method = isinstance(function, types.MethodType)
+    reference = weakref.WeakMethod(function) if is_method else weakref.ref(function)
 
     def call(*args: Any) -> Any:
         target = reference()

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "core/boxes.h"
+#include "interpreter.h"
 
 namespace feedline::python {
 namespace {
@@ -165,9 +166,10 @@ nb::dict to_python(const Sample& sample) {
   return dict;
 }
 
-Tensor to_tensor(nb::handle object) {
+Tensor to_tensor(nb::handle object, Memory memory) {
   if (object.is_none()) return Tensor::none();
   if (nb::isinstance<nb::str>(object)) return Tensor::text(to_text(object));
+  if (nb::isinstance<nb::dict>(object)) return Tensor::json(to_text(object["json"]));
   if (nb::isinstance<nb::list>(object)) return list_to_tensor(nb::borrow<nb::list>(object));
   if (nb::isinstance<nb::bytes>(object)) {
     const auto bytes = nb::borrow<nb::bytes>(object);
@@ -179,14 +181,17 @@ Tensor to_tensor(nb::handle object) {
   const bool is_bfloat16 = nb::isinstance<nb::tuple>(object);
   const auto array = nb::cast<nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>>(
       is_bfloat16 ? nb::object(object[0]) : nb::borrow(object));
-  return Tensor::copy_of(is_bfloat16 ? DType::bfloat16 : from_dlpack_type(array.dtype()),
-                         Shape(std::span(array.shape_ptr(), array.ndim())), array.data());
+  const DType dtype = is_bfloat16 ? DType::bfloat16 : from_dlpack_type(array.dtype());
+  const Shape shape(std::span(array.shape_ptr(), array.ndim()));
+  if (memory == Memory::copied) return Tensor::copy_of(dtype, shape, array.data());
+  auto* data = static_cast<std::byte*>(const_cast<void*>(array.data()));
+  return {dtype, shape, {data, array.nbytes()}, share(object)};
 }
 
-Sample to_sample(nb::handle dict) {
+Sample to_sample(nb::handle dict, Memory memory) {
   Sample sample;
   for (const auto [name, value] : nb::borrow<nb::dict>(dict))
-    sample.append(to_text(name), to_tensor(value));
+    sample.append(to_text(name), to_tensor(value, memory));
   return sample;
 }
 

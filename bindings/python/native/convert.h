@@ -35,9 +35,12 @@ nb::object to_python(const Tensor& tensor, Arrays arrays = Arrays::numpy);
 nb::object share_by_dlpack(const Tensor& tensor);
 nb::object to_python(const Column& column, Arrays arrays = Arrays::numpy);
 nb::dict to_python(const Sample& sample);
-/// These copy.
-Tensor to_tensor(nb::handle object);
-Sample to_sample(nb::handle dict);
+
+/// What becomes of an array's elements. Other values are always copied.
+enum class Memory : std::uint8_t { copied, shared };
+
+Tensor to_tensor(nb::handle object, Memory memory = Memory::copied);
+Sample to_sample(nb::handle dict, Memory memory = Memory::copied);
 
 /// A schema is a dict of (dtype, shape, default).
 nb::dict schema_to_python(const Schema& schema);

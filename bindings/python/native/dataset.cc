@@ -13,8 +13,6 @@
 namespace feedline::python {
 namespace {
 
-constexpr const char* kPythonFunction = "a Python function";
-
 using Name = std::string_view;
 using Names = std::vector<std::string>;
 using Released = nb::call_guard<ReleaseGil>;
@@ -31,31 +29,6 @@ std::string detect(const nb::list& paths, const nb::dict& options) {
   const Paths patterns = to_value(paths).strings();
   const Value given = to_value(options);
   return without_gil([&] { return detect_format(patterns, given.map()); });
-}
-
-Sample take_sample(const nb::object& copied) { return std::move(nb::cast<Sample&>(copied)); }
-
-Dataset from_function(std::int64_t size, const nb::callable& get, const nb::dict& features) {
-  const auto read = [get = share(get)](std::int64_t index) {
-    const AcquireGil gil;
-    return take_sample(call(get, nb::make_tuple(index)));
-  };
-  const Schema schema = to_schema(features);
-  return without_gil([&] { return readers::function(size, read, schema, kPythonFunction); });
-}
-
-Dataset map_function(const Dataset& self, const nb::callable& function, const nb::dict& declared,
-                     bool is_random) {
-  const auto apply = [function = share(function)](const Sample& sample, Random random) {
-    const AcquireGil gil;
-    return take_sample(call(function, nb::make_tuple(to_python(sample), random.bits())));
-  };
-  const Schema schema = to_schema(declared);
-  return without_gil([&] {
-    if (is_random) return self.map(apply, schema, kPythonFunction);
-    return self.map([apply](const Sample& sample) { return apply(sample, Random(0)); }, schema,
-                    kPythonFunction);
-  });
 }
 
 Dataset rename_fields(const Dataset& self, const nb::dict& names) {
@@ -129,13 +102,12 @@ void bind_views(nb::class_<Dataset>& dataset) {
       .def("rename", rename_fields)
       .def(
           "cache",
-          [](const Dataset& self, Name where) {
-            return self.cache(choose<Cache>("cache", where, {"memory", "disk", "cuda"}));
+          [](const Dataset& self, Name where, Name key) {
+            return self.cache(choose<Cache>("cache", where, {"memory", "disk", "cuda"}), key);
           },
           Released())
       .def("mosaic", mosaic, Released())
-      .def("map_ops", map_ops)
-      .def("map_function", map_function);
+      .def("map_ops", map_ops);
 }
 
 }  // namespace
@@ -171,12 +143,8 @@ void bind_dataset(nb::module_& module) {
       });
   bind_views(dataset);
 
-  nb::class_<Sample>(module, "Sample").def("__init__", [](Sample* self, const nb::dict& values) {
-    new (self) Sample(to_sample(values));
-  });
   module.def("open", open_dataset);
   module.def("detect_format", detect);
-  module.def("from_function", from_function);
   module.def("concat", concat, Released());
   module.def(
       "zip",

@@ -66,6 +66,7 @@ nb::str to_message(const char* text) {
   const nb::python_error error;
   SharedObject exception = share(error.value());
   if (!error.matches(PyExc_Exception)) throw Interrupt(std::move(exception));
+  if (error.matches(error_class("WorkerError"))) throw WorkerError(nb::str(error.value()).c_str());
   if (error.matches(error_class("DataError"))) {
     const auto text =
         nb::cast<nb::bytes>(nb::str(error.value()).attr("encode")("utf-8", "backslashreplace"));
@@ -80,6 +81,7 @@ const char* class_name(const Error& error) {
   if (dynamic_cast<const IndexError*>(&error) != nullptr) return "SampleIndexError";
   if (dynamic_cast<const NotFoundError*>(&error) != nullptr) return "NotFoundError";
   if (dynamic_cast<const IoError*>(&error) != nullptr) return "StorageError";
+  if (dynamic_cast<const WorkerError*>(&error) != nullptr) return "WorkerError";
   return "Error";
 }
 

@@ -14,6 +14,12 @@ namespace feedline::python {
 
 namespace nb = nanobind;
 
+/// A worker process has died. It keeps its class, and gains context, on its way through Python.
+class WorkerError : public Error {
+ public:
+  using Error::Error;
+};
+
 class ReleaseGil {
  public:
   ReleaseGil() : state_(PyEval_SaveThread()) {}

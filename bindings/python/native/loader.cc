@@ -6,6 +6,7 @@
 
 #include "bindings.h"
 #include "convert.h"
+#include "function.h"
 #include "interpreter.h"
 #include "op.h"
 
@@ -72,9 +73,15 @@ LoaderOptions to_options(const nb::dict& given) {
           },
       .device = parse_device(get<Name>(given, "device")),
       .batch_ops = unwrap(get<std::vector<OpHandle>>(given, "batch_ops")),
+      .as_lists = get<bool>(given, "as_lists"),
+      .on_thread_start = use_worker_pools(get<nb::list>(given, "worker_pools")),
   };
-  for (const auto [field, value] : get<nb::dict>(given, "pad"))
-    options.pad.append(to_text(field), nb::cast<double>(value));
+  for (const auto [field, pad] : get<nb::dict>(given, "pad")) {
+    options.pad.append(
+        to_text(field),
+        {nb::cast<double>(pad[0]), choose<Pad::Side>("side", to_text(pad[1]), {"right", "left"}),
+         nb::cast<std::int64_t>(pad[2]), to_text(pad[3])});
+  }
   return options;
 }
 
@@ -82,7 +89,9 @@ LoaderOptions to_options(const nb::dict& given) {
 class PythonLoader : public Loader {
  public:
   PythonLoader(const Dataset& dataset, const nb::dict& options)
-      : Loader(dataset, to_options(options)), schema_(dataset.schema()) {}
+      : Loader(dataset, to_options(options)),
+        schema_(dataset.schema()),
+        as_lists_(get<bool>(options, "as_lists")) {}
   PythonLoader(const PythonLoader&) = delete;
   PythonLoader& operator=(const PythonLoader&) = delete;
   ~PythonLoader() { shut_down(); }
@@ -107,7 +116,8 @@ class PythonLoader : public Loader {
     const nb::dict fields;
     for (const auto& [name, column] : batch->columns()) {
       const nb::object value = to_python(column, arrays);
-      const bool is_triple = column.index() == 1 && schema_.contains(name) && schema_[name].sparse;
+      const bool is_triple =
+          !as_lists_ && column.index() == 1 && schema_.contains(name) && schema_[name].sparse;
       fields[to_python(std::string_view(name))] = is_triple ? nb::tuple(value) : value;
     }
     return nb::make_tuple(fields, to_python(batch->index(), arrays),
@@ -116,6 +126,7 @@ class PythonLoader : public Loader {
 
  private:
   Schema schema_;
+  bool as_lists_;
 };
 
 nb::object describe_errors(const PythonLoader& loader) {

@@ -19,6 +19,7 @@ Value describe(const OptionTable& table) {
 
 void bind_settings(nb::module_& module) {
   module.def("version", [] { return to_python(version()); });
+  module.def("usable_cpus", usable_cpus);
   module.def("configure", [](const nb::dict& changes) {
     return to_python(Value(configure(to_value(changes).map())));
   });
@@ -54,6 +55,9 @@ NB_MODULE(_native, module) {
   bind_credentials(module);
   bind_ops(module);
   bind_dataset(module);
+  bind_functions(module);
+  bind_workers(module);
+  bind_extensions(module);
   bind_inspect(module);
   bind_device(module);
   bind_loader(module);

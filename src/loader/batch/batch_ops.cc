@@ -9,6 +9,7 @@ namespace feedline {
 BatchOps::BatchOps(const Schema& schema, const LoaderOptions& options) {
   if (options.batch_ops.empty()) return;
   require(has_batch_axis(options), "batch_ops need a batch_size or a batch_sampler");
+  require(!options.as_lists, "batch_ops need stacked fields, and not lists");
   require_on_host(schema,
                   "batch_ops run on the host, so give the loader the device, and let them run");
   Schema fields = schema;

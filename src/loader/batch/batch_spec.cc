@@ -1,5 +1,7 @@
 #include "loader/batch/batch_spec.h"
 
+#include <set>
+
 #include "core/error.h"
 #include "core/table.h"
 #include "loader/options.h"
@@ -30,11 +32,16 @@ BatchSpec::BatchSpec(Dataset source, const LoaderOptions& options)
       skips_bad_data(options.on_error == OnError::skip),
       with_index(options.with_index),
       pool(std::make_shared<BufferPool>(0)) {
-  for (const std::string& name : options.pad.names()) {
+  std::set<std::string> added;
+  for (const auto& [name, pad] : options.pad) {
+    for (const std::string& field : {name + "_shape", pad.mask}) {
+      require(field.empty() || (!schema.contains(field) && added.insert(field).second),
+              "padding adds '{}', which is a field already", field);
+    }
     if (!schema.contains(name)) detail::throw_unknown_name("field", name, schema.names());
   }
   for (std::size_t field = 0; field < schema.size(); ++field) {
-    collators.push_back(collator_for(schema.at(field), schema, options));
+    collators.push_back(collator_for(schema.at(field), options));
     if (collators.back()->admits_any_extents() && !gpu::is_gpu(schema.at(field).value.device))
       ragged.push_back(field);
   }

@@ -34,13 +34,12 @@ class Collator {
 };
 
 /// The collator that `options` ask for. Throws an OptionError if it does not fit the field.
-std::unique_ptr<const Collator> collator_for(const Schema::Entry& field, const Schema& schema,
+std::unique_ptr<const Collator> collator_for(const Schema::Entry& field,
                                              const LoaderOptions& options);
 
-/// Stacks the samples, with `fill` at the end of each axis that is too short, and adds the field
-/// NAME_shape with each sample's own shape.
-std::unique_ptr<const Collator> pad_collator(const Schema::Entry& field, const Schema& schema,
-                                             double fill);
+/// Stacks the samples, filling each axis that is too short. Adds the field NAME_shape with each
+/// sample's own shape, and the mask if one is asked for.
+std::unique_ptr<const Collator> pad_collator(const Schema::Entry& field, const Pad& pad);
 
 /// Makes a list of three arrays, the CSR form: values, columns and the rows' starts.
 std::unique_ptr<const Collator> sparse_collator();

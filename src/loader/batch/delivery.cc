@@ -12,7 +12,7 @@ Column uploaded(Column column, gpu::Work& work) {
   auto* stacked = std::get_if<Tensor>(&column);
   for (Tensor& value :
        stacked != nullptr ? std::span(stacked, 1) : std::span(std::get<1>(column))) {
-    if (!gpu::is_gpu(value.device()) && !is_string(value.dtype())) value = work.upload(value);
+    if (!gpu::is_gpu(value.device()) && item_size(value.dtype()) != 0) value = work.upload(value);
   }
   return column;
 }

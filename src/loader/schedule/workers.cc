@@ -179,15 +179,17 @@ class Workers::Queue {
   int sleepers_ = 0;
 };
 
-Workers::Workers(int threads) : thread_count_(threads), queue_(std::make_shared<Queue>()) {}
+Workers::Workers(int threads, std::function<void()> on_start)
+    : thread_count_(threads), on_start_(std::move(on_start)), queue_(std::make_shared<Queue>()) {}
 
 Workers::~Workers() { join(std::nullopt); }
 
 void Workers::submit(std::shared_ptr<Job> job) {
   if (process_ == 0) process_ = getpid();
   while (std::ssize(threads_) < thread_count_) {
-    threads_.emplace_back([queue = queue_] {
+    threads_.emplace_back([queue = queue_, on_start = on_start_] {
       platform::set_thread_name("feedline");
+      if (on_start) on_start();
       queue->work();
       queue->thread_ended();
     });

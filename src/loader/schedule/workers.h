@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <thread>
@@ -19,7 +20,8 @@ class Workers {
  public:
   using Clock = std::chrono::steady_clock;
 
-  explicit Workers(int threads);
+  /// Each thread first calls `on_start`, unless that is empty.
+  Workers(int threads, std::function<void()> on_start);
   Workers(const Workers&) = delete;
   Workers& operator=(const Workers&) = delete;
   ~Workers();
@@ -45,6 +47,7 @@ class Workers {
   class Queue;
 
   int thread_count_;
+  std::function<void()> on_start_;
   std::shared_ptr<Queue> queue_;
   std::vector<std::thread> threads_;
   std::atomic<pid_t> process_ = 0;

@@ -1,6 +1,8 @@
 """Other people's interfaces, on Feedline's readers."""
 
+import importlib
 from pathlib import Path
+from types import ModuleType
 
 from feedline import _native
 from feedline.compat import dali, errors
@@ -23,5 +25,12 @@ __all__ = [
 
 
 def library_folder() -> Path:
-    """Where the package keeps libfeedline_mxnet.so and libfeedline_c.so."""
+    """Where the package keeps libfeedline.so, libfeedline_c.so and libfeedline_mxnet.so."""
     return Path(_native.__file__).parent / "lib"
+
+
+def __getattr__(name: str) -> ModuleType:
+    """These import their frameworks, so they wait for their first use."""
+    if name not in ("accelerate", "torch", "transformers"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return importlib.import_module(f"{__name__}.{name}")

@@ -1,0 +1,54 @@
+"""What functions returned while a schema was inferred, so that later maps need not run them again.
+
+Only inference is answered from here. A real read always calls the function, since the object
+behind it may have been changed after it was wrapped.
+"""
+
+import contextlib
+import contextvars
+from collections import OrderedDict
+from collections.abc import Hashable, Iterator
+
+from feedline import _native
+
+_BUDGET_BYTES = 256 << 20
+_ENTRY_BYTES = 4096
+
+_is_inferring = contextvars.ContextVar("is_inferring", default=False)
+is_inferring = _is_inferring.get
+
+
+@contextlib.contextmanager
+def inferring() -> Iterator[None]:
+    token = _is_inferring.set(True)
+    try:
+        yield
+    finally:
+        _is_inferring.reset(token)
+
+
+class _Store:
+    """Samples with the keys of their draws. The oldest go first."""
+
+    def __init__(self) -> None:
+        self.clear()
+
+    def clear(self) -> None:
+        self._entries: OrderedDict[Hashable, tuple[int, _native.Sample]] = OrderedDict()
+        self._bytes = 0
+
+    def get(self, name: Hashable) -> tuple[int, _native.Sample] | None:
+        return self._entries.get(name)
+
+    def add(self, name: Hashable, key: int, sample: _native.Sample) -> None:
+        if name in self._entries:
+            return
+        self._entries[name] = key, sample
+        self._bytes += sample.bytes() + _ENTRY_BYTES
+        # Another thread may have cleared it.
+        with contextlib.suppress(KeyError):
+            while self._bytes > _BUDGET_BYTES:
+                self._bytes -= self._entries.popitem(last=False)[1][1].bytes() + _ENTRY_BYTES
+
+
+probed = _Store()
