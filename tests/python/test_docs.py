@@ -202,9 +202,10 @@ def test_the_guide_to_extending():
     Path("extras.cc").write_text("".join(filter(is_of_extras, all_code("cpp"))))
     (build,) = all_code("sh", [EXTENDING])
     path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
-    output("bash", "-ec", build, env={**os.environ, "CHECKOUT": str(ROOT), "PATH": path})
+    output("bash", "-ec", build, env={**os.environ, "PATH": path})
 
-    ((code, printed),) = blocks(EXTENDING, "python")
+    in_python, (code, printed) = blocks(EXTENDING, "python")
+    assert output(sys.executable, "-c", in_python.code) == in_python.printed
     records = np.fromfile(CIFAR, np.uint8).reshape(5, -1)
     images = records[:, 1:].reshape(5, 3, 32, 32).transpose(0, 2, 3, 1)
     dump = "import numpy; numpy.savez('read', **next(iter(fl.Loader(cifar, 5))))"

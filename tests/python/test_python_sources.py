@@ -240,11 +240,12 @@ def test_a_format_in_python(tmp_path):
             items = [{"text": line.upper() if upper else line} for line in lines]
             if not processes:
                 return items
-            return fl.readers.python(items).map(lambda _: {"pid": os.getpid()}, parallel="processes")
+            return fl.open(items).map(lambda _: {"pid": os.getpid()}, parallel="processes")
 
-        fl.register_format(
-            "lines", open=open_lines, detect=lambda path: Path(path).read_text().startswith("#lines")
-        )
+        def is_lines(path):
+            return Path(path).read_text().startswith("#lines")
+
+        fl.register_format("lines", open=open_lines, detect=is_lines)
         one = fl.open("train/a.lines", upper=True)
         assert pickle.loads(pickle.dumps(one[1:]))[0] == {"text": "A"}
         assert one.source(1).endswith("train/a.lines, sample 1")

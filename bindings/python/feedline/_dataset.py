@@ -223,7 +223,7 @@ class Dataset(MadeFromRecipe[_native.Dataset]):
 
         Args:
             key: For "disk": your word that the Python code before it has not changed. Later runs
-                with the same key then reuse the cache. Without one, it lasts as long as the dataset.
+                with the same key then reuse the cache. Without one, it goes with the dataset.
         """
         if key is not None and (not text("key", key) or where != "disk"):
             raise OptionError('key is for cache("disk"), and must not be empty')

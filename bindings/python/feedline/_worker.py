@@ -21,6 +21,7 @@ from feedline._errors import DataError, Error
 Handler = Callable[[int, _native.Sample, int], tuple[dict[str, Any], int]]
 
 _FAILED = -1
+_NICENESS = 5
 
 
 def serve(handler: Handler, connection: socket.socket, owner: int, is_parent: bool) -> None:
@@ -48,6 +49,8 @@ def _become_worker() -> None:
     signal.signal(signal.SIGINT, lambda *_: None)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
+    # Where the CPUs are all busy, the training step goes first.
+    os.nice(_NICENESS)
     if torch := sys.modules.get("torch"):
         torch.set_num_threads(1)
     _unshare_file_positions()
@@ -67,7 +70,7 @@ def _unshare_file_positions() -> None:
             is_read = flags & os.O_ACCMODE != os.O_WRONLY and status[1:3] not in output
             if stat.S_ISREG(status.st_mode) and is_read:
                 kept = os.O_ACCMODE | os.O_APPEND | os.O_DIRECT
-                with open(os.open(link, flags & kept), "rb", 0) as own:
+                with os.fdopen(os.open(link, flags & kept), "rb", 0) as own:
                     own.seek(os.lseek(number, 0, os.SEEK_CUR))
                     os.dup2(own.fileno(), number, os.get_inheritable(number))
 

@@ -53,7 +53,7 @@ class Workers:
 
     def _start(self) -> None:
         ours, theirs = socket.socketpair()
-        with ours, theirs, open(_native.shared_memory(), "rb", 0) as memory:
+        with ours, theirs, os.fdopen(_native.shared_memory(), "rb", 0) as memory:
             ours.setblocking(True)
             socket.send_fds(ours, [b"m"], [memory.fileno()])
             is_parent = self._context.get_start_method() != "forkserver"

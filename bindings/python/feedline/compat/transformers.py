@@ -127,7 +127,9 @@ def _holds_numbering(tensor: Any) -> bool:
 class _ModelInputs(PreparedLoader):
     """Its batches are a model's arguments, and have no row that is not valid unless all are."""
 
-    def __init__(self, accelerator: Any, wanted: set[str] | None, dataset: Any, **options: Any):
+    def __init__(
+        self, accelerator: Any, wanted: set[str] | None, dataset: Any, **options: Any
+    ) -> None:
         super().__init__(accelerator, dataset, **options)
         self._wanted = wanted
         self.steps_to_skip = 0
