@@ -1,4 +1,4 @@
-"""A small vision transformer under Hugging Face's Trainer, which goes on from its last checkpoint.
+"""A small ResNet under Hugging Face's Trainer, which goes on from its last checkpoint.
 
 torchrun --nproc-per-node 4 train_transformers.py PATH_OR_URL [--epochs N] [--checkpoints FOLDER]
 """
@@ -34,16 +34,15 @@ def main() -> None:
         for part in make_datasets(arguments.path, arguments.size)
     )
     transformers.set_seed(0)
-    config = transformers.ViTConfig(
-        image_size=arguments.size,
-        patch_size=8,
-        hidden_size=48,
-        intermediate_size=96,
-        num_hidden_layers=2,
+    config = transformers.ResNetConfig(
+        embedding_size=16,
+        hidden_sizes=[16, 32],
+        depths=[1, 1],
+        layer_type="basic",
         num_labels=len(train.metadata["classes"]),
     )
     trainer = Trainer(
-        transformers.ViTForImageClassification(config),
+        transformers.ResNetForImageClassification(config),
         transformers.TrainingArguments(
             str(arguments.checkpoints),
             num_train_epochs=arguments.epochs,

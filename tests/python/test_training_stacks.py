@@ -1,4 +1,4 @@
-"""Accelerate, Trainer, JAX and Ray Train: in this process, and on two ranks under their launchers."""
+"""Accelerate, Trainer, JAX and Ray Train: in this process, and under their launchers."""
 
 import json
 import os
@@ -20,6 +20,7 @@ from hypothesis import strategies as st
 import feedline as fl
 from feedline.compat._gathering import _chosen
 from images import encode
+from programs import output, run
 from servers import HOST, free_ports
 from support import counting, write
 from test_distributed import EXAMPLES, on_loopback, python, torchrun  # noqa: F401
@@ -170,7 +171,7 @@ def same_weights(a, b):
 
 
 @pytest.mark.slow
-def test_accelerate_resumes_to_the_same_weights_and_counts_21(photos, kill_once):
+def test_accelerate_resumes_to_the_same_weights_and_counts_21(photos, kill_once, monkeypatch):
     def launch(folder, **options):
         """Its launcher starts several ranks on CPUs only through its path for GPUs."""
         launcher = "--multi_gpu --num_processes=2 --num_machines=1 --mixed_precision=no"
@@ -179,15 +180,12 @@ def test_accelerate_resumes_to_the_same_weights_and_counts_21(photos, kill_once)
         example += ["--save-every=1", f"--checkpoints={folder}"]
         return python("-m", "accelerate.commands.launch", *launcher.split(), *example, **options)
 
-    os.environ["ACCELERATE_USE_CPU"] = "true"
-    try:
-        assert re.fullmatch(r"(epoch \d: \d+ of 21 right\n){2}", launch("unbroken"))
-        kill_once()
-        launch("broken", fails=True)
-        assert Path("broken/latest").read_text() == "broken/1-1"
-        assert re.fullmatch(r"epoch 1: \d+ of 21 right\n", launch("broken"))
-    finally:
-        del os.environ["ACCELERATE_USE_CPU"]
+    monkeypatch.setenv("ACCELERATE_USE_CPU", "true")
+    assert re.fullmatch(r"(epoch \d: \d+ of 21 right\n){2}", launch("unbroken"))
+    kill_once()
+    launch("broken", fails=True)
+    assert Path("broken/latest").read_text() == "broken/1-1"
+    assert re.fullmatch(r"epoch 1: \d+ of 21 right\n", launch("broken"))
     assert same_weights("unbroken/1-3", "broken/1-3")
     assert not same_weights("unbroken/1-3", "broken/1-2")
 
@@ -223,7 +221,8 @@ def test_trainer_on_three_ranks_skips_without_reading_and_evaluates_as_on_one():
         arguments = transformers.TrainingArguments(
             "out", per_device_train_batch_size=2, per_device_eval_batch_size=4, use_cpu=True,
             num_train_epochs=1, save_steps=7, train_sampling_strategy="sequential")
-        trainer = fl.compat.transformers.Trainer(Model(), arguments, train_dataset=dataset.map(noted))
+        train = dataset.map(noted)
+        trainer = fl.compat.transformers.Trainer(Model(), arguments, train_dataset=train)
         results = [trainer.predict(dataset[:size]) for size in (21, 13, 1)]
         trainer.train()
         trainer.callback_handler.train_dataloader.close()
@@ -270,13 +269,20 @@ def test_jax_resumes_to_the_same_weights_and_counts_21(photos, kill_once):
     assert unbroken[0].any() and np.array_equal(unbroken[0], broken[0])
 
 
+# Whatever Ray is told, some of its sockets listen on every interface.
+ONLY_LOOPBACK = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+
+
 @pytest.mark.slow
 def test_ray_resumes_to_the_same_weights_and_counts_21(photos, kill_once, monkeypatch):
     def launch():
         example = [EXAMPLES / "train_ray.py", photos, "--size=16", "--epochs=2", "--save-every=1"]
-        (folder,) = re.findall(r"\d+ of 21 right, in (\S+)", python(*example))
+        printed = output(*ONLY_LOOPBACK, sys.executable, *example)
+        (folder,) = re.findall(r"\d+ of 21 right, in (\S+)", printed)
         return torch.load(Path(folder, "state.pt"))["network"]
 
+    if run(*ONLY_LOOPBACK, "true").returncode != 0:
+        pytest.skip("Ray runs only in a network namespace, which needs unshare and ip")
     # The folder's name is short, since Ray keeps sockets in it.
     with tempfile.TemporaryDirectory() as home:
         # Without this file Ray asks the clouds' metadata services, even with its statistics off.

@@ -16,7 +16,7 @@ from feedline._draws import globals_preserved, has_drawn_since_seeding, seed_glo
 from feedline._feature import Feature, native_schema
 from feedline._fields import json_kept, sample_values
 from feedline._locks import lock_of
-from feedline._probes import inferring, is_inferring, probed
+from feedline._probes import inference_workers, inferring, probed
 from feedline._values import for_native
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ class Function:
         self._has_random_input = False
         self._json_fields: frozenset[str] = frozenset()
         self._is_watched = False
-        # They serve the reads that no loader makes.
+        # During a pass that no loader makes.
         self._workers: Workers | None = None
         self.native = _native.Function(
             for_native(self),
@@ -76,8 +76,7 @@ class Function:
         self._note_json(options["declared"])
         if inferred is None:
             self._is_watched = True
-            # In a worker, so that what the code opens on first use stays closed in this process.
-            with inferring(), in_workers([self], 1):
+            with inferring():
                 dataset, fields = make_dataset(options)
             self._is_watched = False
         else:
@@ -90,24 +89,32 @@ class Function:
         self._json_fields = frozenset(name for name, form in schema.items() if form[0] == "json")
 
     def __call__(self, index: int, sample: _native.Sample, key: int) -> _native.Sample:
-        if not is_inferring():
-            return self._run(index, sample, key)
+        started = inference_workers()
+        if started is None:
+            return self._run(index, sample, key, self._workers)
         if found := probed.get((self._serial, index)):
             old_key, result = found
             if old_key == key or not (self._is_random or self._has_random_input):
                 if self._json_fields <= set(result.json_fields()):
                     return result
                 return _native.Sample(sample_values(result.values(), self._json_fields))
-        result = self._run(index, sample, key)
+        # In a worker, so that what the code opens on first use stays closed in this process.
+        if self.in_processes and not _is_daemon():
+            if self not in started:
+                started[self] = self.new_workers(is_refilled=False)
+            started[self].fill(1)
+        result = self._run(index, sample, key, started.get(self))
         probed.add((self._serial, index), key, result)
         return result
 
-    def _run(self, index: int, sample: _native.Sample, key: int) -> _native.Sample:
+    def _run(
+        self, index: int, sample: _native.Sample, key: int, workers: Workers | None
+    ) -> _native.Sample:
         # The copy is made under the lock, since the code may reuse its buffers.
         if not self.in_processes:
             with self._lock.lock if self._lock else contextlib.nullcontext():
                 return _native.Sample(self._values(index, sample, key))
-        if (workers := self._workers) and workers.are_own():
+        if workers and workers.are_own():
             result, has_drawn = workers.pool.call(index, sample, key)
         else:
             assert self._lock

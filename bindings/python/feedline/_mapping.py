@@ -133,7 +133,9 @@ def map_function(
         if not field:
             return result
         # It is one value, so it is not taken apart into fields.
-        return {to: json_value(to, result) if isinstance(result, Mapping) else result}
+        if isinstance(result, Mapping):
+            return {to: json_value(to, result)}
+        return {to: list(result) if isinstance(result, tuple) else result}
 
     def make_dataset(options: dict[str, Any]) -> tuple[_native.Dataset, Any]:
         options |= {"field": field, "to": to}

@@ -4,27 +4,40 @@ Only inference is answered from here. A real read always calls the function, sin
 behind it may have been changed after it was wrapped.
 """
 
+from __future__ import annotations
+
 import contextlib
 import contextvars
 from collections import OrderedDict
 from collections.abc import Hashable, Iterator
+from typing import TYPE_CHECKING
 
 from feedline import _native
+
+if TYPE_CHECKING:
+    from feedline._workers import Workers
 
 _BUDGET_BYTES = 256 << 20
 _ENTRY_BYTES = 4096
 
-_is_inferring = contextvars.ContextVar("is_inferring", default=False)
-is_inferring = _is_inferring.get
+# During inference: the worker process of each function that has needed one.
+_workers: contextvars.ContextVar[dict[Hashable, Workers] | None] = contextvars.ContextVar(
+    "workers", default=None
+)
+inference_workers = _workers.get
 
 
 @contextlib.contextmanager
 def inferring() -> Iterator[None]:
-    token = _is_inferring.set(True)
+    """Marks this thread's reads as those of inference."""
+    started: dict[Hashable, Workers] = {}
+    token = _workers.set(started)
     try:
         yield
     finally:
-        _is_inferring.reset(token)
+        _workers.reset(token)
+        for workers in started.values():
+            workers.close()
 
 
 class _Store:

@@ -63,14 +63,17 @@ class Workers:
                 name="feedline",
                 daemon=True,
             )
-            # A Ctrl-C must find the worker recorded, and with its own handler.
+            # The worker inherits the mask, and lifts it once it has its own handler.
             blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
             try:
                 process.start()
-                self._processes[process.pid] = process
                 # Otherwise any child that this process forks would end the worker on exiting.
                 multiprocessing.process._children.discard(process)  # type: ignore[attr-defined]
                 self.pool.add(process.pid, ours.fileno(), memory.fileno())
+                self._processes[process.pid] = process
+            except BaseException:
+                ours.shutdown(socket.SHUT_RDWR)
+                raise
             finally:
                 signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
 
