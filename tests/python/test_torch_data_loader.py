@@ -207,3 +207,34 @@ def test_errors_deaths_and_timeouts(tmp_path):
 def test_workers_that_are_not_forked(method):
     loader = DataLoader(range(5), 2, num_workers=1, multiprocessing_context=method)
     assert [batch.tolist() for batch in loader] == [[0, 1], [2, 3], [4]]
+
+
+@pytest.mark.slow
+def test_lightning_resumes_it_in_the_middle_of_an_epoch(tmp_path):
+    import lightning
+
+    class Module(lightning.LightningModule):
+        def __init__(self):
+            super().__init__()
+            self.weight, self.seen = torch.nn.Parameter(torch.ones(())), []
+
+        def training_step(self, batch):
+            self.seen.append(repr(batch))
+            return self.weight * 1
+
+        def configure_optimizers(self):
+            return torch.optim.SGD(self.parameters())
+
+        def train_dataloader(self):
+            return DataLoader(Items(11, drawn), 3, True, num_workers=1, generator=torch.Generator())
+
+    def fit(**options):
+        saver = lightning.pytorch.callbacks.ModelCheckpoint(
+            tmp_path, "{step}", save_top_k=-1, every_n_train_steps=1
+        )
+        module = Module()
+        quiet = {"logger": False, "enable_progress_bar": False, "accelerator": "cpu"}
+        lightning.Trainer(max_epochs=2, callbacks=[saver], **quiet).fit(module, **options)
+        return module.seen
+
+    assert fit()[2:] == fit(ckpt_path=tmp_path / "step=2.ckpt")

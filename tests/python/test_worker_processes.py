@@ -106,7 +106,7 @@ def test_the_code_runs_only_in_workers_of_which_each_loader_has_its_own():
     dataset = fl.readers.python(source, fields=["pid", "age"], parallel="processes")
     assert os.getpid() not in {*dataset.column("pid"), *dataset.cache().column("pid")}
     late = in_processes(200, lambda i: os.getpid())[150:]
-    assert late.map("data", lambda pid: [0] * (pid == own)).schema["data"].shape == (0,)
+    assert late.map("data", lambda pid: [0] * int(pid == own)).schema["data"].shape == (0,)
     assert not workers()
     with fl.Loader(dataset, 40, num_threads=3) as first, fl.Loader(dataset, 40) as second:
         (batch,) = first

@@ -137,11 +137,12 @@ def map_function(
             return {to: json_value(to, result)}
         return {to: list(result) if isinstance(result, tuple) else result}
 
+    function = Function(make, code, parallel, uses_key=bool(rng))
+
     def make_dataset(options: dict[str, Any]) -> tuple[_native.Dataset, Any]:
         options |= {"field": field, "to": to}
         return _native.map_function(dataset._native, function.native, options)
 
-    function = Function(make, code, parallel, uses_key=bool(rng))
     native, inferred = function.bind(make_dataset, schema, inferred, dataset._native)
     options = {"schema": dict(schema or {}), "rng": rng, "parallel": parallel}
     recipe = Recipe(

@@ -62,15 +62,18 @@ def for_native(function: Callable[..., Any]) -> Callable[..., Any]:
     The garbage collector cannot see into native objects, so a strong reference there would keep
     every cycle through a user's function alive, and with it a loader's threads.
     """
-    is_method = isinstance(function, types.MethodType)
-    reference = weakref.WeakMethod(function) if is_method else weakref.ref(function)
+    # Not a WeakMethod, whose callback is Python code and can swallow a Ctrl-C.
+    method = function.__func__ if isinstance(function, types.MethodType) else None
+    reference = weakref.ref(
+        function.__self__ if isinstance(function, types.MethodType) else function
+    )
 
     def call(*args: Any) -> Any:
-        target = reference()
+        target: Any = reference()
         if target is None:
             raise Error("the dataset or loader of this function is gone")
         try:
-            return target(*args)
+            return method(target, *args) if method else target(*args)
         except StopIteration as stop:
             # It would pass for the end of the epoch.
             raise RuntimeError("a function that Feedline called raised StopIteration") from stop

@@ -24,7 +24,7 @@ class Workers:
     def __init__(self, handler: _worker.Handler, *, is_refilled: bool, context: Any = None) -> None:
         """`is_refilled` promises further calls of `fill`. By default the processes are forked."""
         self._handler = handler
-        self._context = context or multiprocessing.get_context("fork")
+        self._context: Any = context or multiprocessing.get_context("fork")
         self._processes: dict[int, BaseProcess] = {}
         self._owner: int | None = None
         self._is_closed = False
@@ -84,13 +84,17 @@ class Workers:
             self._is_closed = True
             self.pool.close()
             deadline = time.monotonic() + _GRACE_SECONDS
-            for process in list(self._processes.values()):
-                _reap(process, deadline - time.monotonic())
+            processes = list(self._processes.values())
             self._processes.clear()
+            try:
+                for process in processes:
+                    process.join(max(deadline - time.monotonic(), 0))
+            finally:
+                for process in processes:
+                    _end(process)
 
 
-def _reap(process: BaseProcess, patience: float) -> None:
-    process.join(max(patience, 0))
+def _end(process: BaseProcess) -> None:
     if process.exitcode is None:
         process.kill()
         process.join()
@@ -100,7 +104,9 @@ def _describe_end(processes: dict[int, BaseProcess], pid: int) -> str:
     process = processes.get(pid)
     if process is None:
         return "the worker processes have been closed"
-    _reap(process, 1)
+    # Its socket may close before it exits, and a kill now would hide why.
+    process.join(1)
+    _end(process)
     processes.pop(pid, None)
     code = process.exitcode
     if code is None or code >= 0:

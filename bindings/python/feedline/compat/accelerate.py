@@ -33,8 +33,9 @@ class PreparedLoader(Loader):
             if (options.get("batch_size") or 1) % ranks:
                 raise OptionError(f"split_batches needs a batch_size that {ranks} ranks divide")
             options["batch_size"] = options.get("batch_size") and options["batch_size"] // ranks
-        place = {"rank": accelerator.process_index, "world_size": ranks, "distributed": False}
-        super().__init__(dataset, **options | place | {"output": "torch"})
+        options |= {"rank": accelerator.process_index, "world_size": ranks, "distributed": False}
+        options["output"] = "torch"
+        super().__init__(dataset, **options)
         self._accelerator = accelerator
         # For each row that was last handed out.
         self._valid = np.zeros(0, bool)

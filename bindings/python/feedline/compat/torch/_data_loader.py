@@ -34,7 +34,7 @@ class DataLoader(torch.utils.data.DataLoader):  # type: ignore[misc]
     bytes.
     """
 
-    @functools.wraps(torch.utils.data.DataLoader.__init__, assigned=())
+    @functools.wraps(torch.utils.data.DataLoader.__init__, assigned=())  # type: ignore[misc]
     def __init__(self, dataset: Any, *args: Any, **kwargs: Any) -> None:
         if isinstance(dataset, torch.utils.data.IterableDataset):
             raise ArgumentError(
