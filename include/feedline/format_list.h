@@ -9,6 +9,10 @@
   X(mxnet) \
   X(webdataset) \
   X(numpy) \
+  X(zarr) \
+  X(hdf5) \
+  X(nifti) \
+  X(safetensors) \
   X(holo) \
   X(idx) \
   X(caffe) \

@@ -214,6 +214,31 @@ class Dataset(MadeFromRecipe[_native.Dataset]):
         native = self._native.select([text("a field", field) for field in fields])
         return Dataset(native, Recipe("Dataset.select", self, *fields))
 
+    def repeat(self, n: int) -> Dataset:
+        """All samples `n` times over, so that an epoch is longer. Random ops draw anew for each."""
+        return Dataset(self._native.repeat(integer("n", n)), Recipe("Dataset.repeat", self, n))
+
+    @checked_keywords
+    def patches(
+        self,
+        shape: int | Sequence[int | None],
+        stride: int | Sequence[int | None] | None = None,
+        *,
+        fields: str | Sequence[str] | None = None,
+    ) -> Dataset:
+        """Every tile of each sample's arrays, with its place in the field `origin`.
+
+        Args:
+            shape: A tile's extents. None takes a whole axis.
+            stride: The steps between tiles. By default, `shape`.
+            fields: The arrays that are cut. By default, all that are large enough.
+        """
+        tile = Feature("any", shape).shape
+        steps = () if stride is None else Feature("any", stride).shape
+        names = _field_names("fields", fields) or []
+        native = self._native.patches(tile, steps, names)
+        return Dataset(native, Recipe("Dataset.patches", self, tile, steps or None, fields=names))
+
     def rename(self, names: Mapping[str, str]) -> Dataset:
         """The same fields, with `{old: new}` names."""
         changes = {text("a field", old): text("a field", new) for old, new in names.items()}

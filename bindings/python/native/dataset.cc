@@ -117,6 +117,18 @@ Dataset mosaic(const Dataset& self, std::pair<int, int> size, double p, std::pai
                       std::move(field)});
 }
 
+using Extents = std::vector<std::optional<std::int64_t>>;
+
+Dataset patches(const Dataset& self, const Extents& shape, const Extents& stride,
+                const Names& fields) {
+  const auto to_shape = [](const Extents& extents) {
+    Shape result;
+    for (const auto& extent : extents) result.push_back(extent.value_or(kVariable));
+    return result;
+  };
+  return self.patches(to_shape(shape), to_shape(stride), fields);
+}
+
 void bind_views(nb::class_<Dataset>& dataset) {
   dataset.def("slice", &Dataset::slice)
       .def("take",
@@ -125,6 +137,8 @@ void bind_views(nb::class_<Dataset>& dataset) {
            })
       .def("shard", &Dataset::shard)
       .def("split", split)
+      .def("repeat", &Dataset::repeat)
+      .def("patches", patches, Released())
       .def("select", &Dataset::select)
       .def("rename", rename_fields)
       .def(
