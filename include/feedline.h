@@ -95,6 +95,13 @@ FEEDLINE_API fl_status fl_dataset_map(const fl_dataset* dataset, const char* fie
  * Dataset.mosaic, of which "size" is required. */
 FEEDLINE_API fl_status fl_dataset_mosaic(const fl_dataset* dataset, fl_options options,
                                          fl_dataset** mosaics);
+/* Gives a dataset of every tile of each sample's arrays, with its place in the field "origin". The
+ * options are those of Python's Dataset.patches, of which "shape" is required. */
+FEEDLINE_API fl_status fl_dataset_patches(const fl_dataset* dataset, fl_options options,
+                                          fl_dataset** patches);
+/* Gives a dataset that holds all samples `times` over. */
+FEEDLINE_API fl_status fl_dataset_repeat(const fl_dataset* dataset, int64_t times,
+                                         fl_dataset** repeated);
 FEEDLINE_API void fl_dataset_free(fl_dataset* dataset);
 
 /* Makes an op. `name` is Python's without "fl.", as in "image.decode". An option that takes ops is

@@ -1,3 +1,4 @@
+#include <feedline/argument.h>
 #include <feedline/config.h>
 #include <feedline/format.h>
 
@@ -63,6 +64,15 @@ MapOptions map_options(fl_options given) {
   options.flip_pairs = flip_pairs.value_or(FlipPairs());
   return options;
 }
+
+/// A shape in which null takes a whole axis.
+struct Extents {
+  Shape shape;
+
+  friend void convert(const Value& value, Extents& out) {
+    out.shape = conversion(Of<Shape>()).read("it", parsed(value));
+  }
+};
 
 }  // namespace
 
@@ -134,6 +144,24 @@ fl_status fl_dataset_mosaic(const fl_dataset* dataset, fl_options options, fl_da
         .finish();
     return new fl_dataset{of(dataset).mosaic(mosaic)};
   });
+}
+
+fl_status fl_dataset_patches(const fl_dataset* dataset, fl_options options, fl_dataset** patches) {
+  return result(patches, [&] {
+    Extents shape;
+    Extents stride;
+    std::vector<std::string> fields;
+    OptionReader(options)
+        .read("shape", shape)
+        .read("stride", stride)
+        .read("fields", fields)
+        .finish();
+    return new fl_dataset{of(dataset).patches(shape.shape, stride.shape, fields)};
+  });
+}
+
+fl_status fl_dataset_repeat(const fl_dataset* dataset, int64_t times, fl_dataset** repeated) {
+  return result(repeated, [&] { return new fl_dataset{of(dataset).repeat(times)}; });
 }
 
 void fl_dataset_free(fl_dataset* dataset) { delete dataset; }

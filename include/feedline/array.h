@@ -30,6 +30,32 @@ struct SliceOptions {
 /// must not be 0.
 FEEDLINE_API OpPtr slice(const SliceOptions& options);
 
+struct RandomCropOptions {
+  /// The extents on the last axes. kVariable takes a whole axis.
+  Shape shape;
+  /// Other fields that are cut at the same place.
+  std::vector<std::string> also{};
+  /// With probability `foreground_p`, the crop is centred on an element of this field that is not
+  /// 0.
+  std::optional<std::string> foreground{};
+  double foreground_p = 0;
+  /// Pads an array that is smaller than the crop with `fill`, and the fields of `also` with 0.
+  /// Otherwise such an array is a DataError.
+  bool pad_if_needed = false;
+  double fill = 0;
+};
+/// Cuts a box out at a random place. Of a stored array, only that box is read.
+FEEDLINE_API OpPtr random_crop(const RandomCropOptions& options);
+
+struct RandomFlipOptions {
+  /// Each of these is reversed with probability `p`, whatever becomes of the others.
+  std::vector<int> axis;
+  double p = 0.5;
+  /// Other fields that are reversed alike.
+  std::vector<std::string> also{};
+};
+FEEDLINE_API OpPtr random_flip(const RandomFlipOptions& options);
+
 /// Converts real numbers or booleans to `dtype`. Floats are cut towards zero on the way to an
 /// integer type, and a value that it cannot hold is a DataError.
 FEEDLINE_API OpPtr cast(DType dtype);

@@ -84,6 +84,9 @@ class FEEDLINE_API Op {
   virtual bool reads_boxes() const;
   /// Returns whether the op's step reads or changes each sample's audio rate. By default, false.
   virtual bool uses_sample_rate() const;
+  /// Returns the other fields that the op's step reads and writes, with the features that they get.
+  /// `fields` has those from before. Throws an OptionError if one does not fit. By default, none.
+  virtual Schema other_outputs(const Schema& fields) const;
   /// Returns the step that runs the op, which must outlive it. By default that calls `apply`.
   virtual StepPtr step(const OpSite& site) const;
 

@@ -61,6 +61,14 @@ class ReadPlan;
 /// called from many threads at once. Every `index` is at least 0 and less than `size()`.
 class FEEDLINE_API Reader {
  public:
+  /// A field of a view that crops a pending value, so that only a part of it is ever read.
+  struct Crop {
+    /// Lives as long as the reader that was asked. Null if only the read itself can tell the part.
+    const Reader* view = nullptr;
+    std::int64_t index = 0;
+    std::size_t field = 0;
+  };
+
   /// Where a field of a sample comes from.
   struct Location {
     /// A format's own reader, which lives as long as the one that was asked.
@@ -69,6 +77,10 @@ class FEEDLINE_API Reader {
     std::size_t field = 0;
     /// A cache on the way answers in that reader's place.
     bool is_cached = false;
+    /// A step on the way computes the value, so that no later crop saves a read.
+    bool is_computed = false;
+    /// The last crop before that. A loader asks early for its part, and not for the whole.
+    std::optional<Crop> crop{};
   };
 
   /// One read of another reader, which has the same fields and lives as long as this one.
@@ -132,7 +144,7 @@ class FEEDLINE_API Reader {
   /// loader can ask for their bytes early. By default, none.
   virtual std::vector<Part> parts(std::int64_t index, const Context& context) const;
   /// Returns the class of pending value that `read` writes to a field's slot if the slot accepts
-  /// it, for `Dataset::explain`. By default, null.
+  /// it. By default, null.
   virtual PendingType pending_type(std::size_t field) const;
 };
 

@@ -36,6 +36,9 @@ class FEEDLINE_API Step {
     PendingType takes = nullptr;
     /// It writes its first output as a pending value of this class.
     PendingType gives = nullptr;
+    /// The step only picks elements, and leaves pending inputs in their slots. So the two classes
+    /// hold for all of its fields, and even for those that other steps read.
+    bool only_picks = false;
   };
 
   /// `inputs` are the fields that the step reads, with the types and shapes that it can take.

@@ -14,6 +14,7 @@ constexpr std::int64_t kEndBytes = 22;
 constexpr std::int64_t kLocatorBytes = 20;
 constexpr std::int64_t kEntryBytes = 46;
 constexpr std::int64_t kLocalBytes = 30;
+constexpr std::int64_t kUsualExtraBytes = 64;
 constexpr std::int64_t kSeeZip64 = 0xFFFFFFFF;
 constexpr std::int64_t kLongestComment = 0xFFFF;
 
@@ -62,9 +63,9 @@ void check_sum(const ZipMember& member, std::uint32_t sum) {
 
 }  // namespace
 
-std::vector<ZipMember> list_zip(const Source& archive) {
+std::vector<ZipEntry> list_zip(const Source& archive) {
   auto [offset, count] = find_directory(archive);
-  std::vector<ZipMember> members;
+  std::vector<ZipEntry> entries;
   for (; count > 0; --count) {
     const std::string entry = record_at(archive, offset, kEntryBytes, "PK\x01\x02");
     const auto length = [&](std::size_t at) -> std::int64_t {
@@ -80,15 +81,24 @@ std::vector<ZipMember> list_zip(const Source& archive) {
     const std::int64_t method = length(10);
     if ((method != 0 && method != 8) || (length(8) & 1) != 0)
       fail<DataError>("'{}' is encrypted, or neither stored nor deflated", name);
-    // The local header has lengths of its own.
-    const std::string local = record_at(archive, numbers[2], kLocalBytes, "PK\x03\x04");
-    const std::int64_t data =
-        numbers[2] + kLocalBytes + load<std::uint16_t>(local, 26) + load<std::uint16_t>(local, 28);
-    members.push_back({name, archive.part(data, numbers[1]),
+    entries.push_back({name, numbers[2], numbers[1],
                        method == 8 ? Compression::deflate : Compression::none,
                        load<std::uint32_t>(entry, 16)});
   }
-  return members;
+  return entries;
+}
+
+ZipMember ZipEntry::locate(const Source& archive) const {
+  const std::string local = record_at(archive, offset, kLocalBytes, "PK\x03\x04");
+  const std::int64_t data =
+      offset + kLocalBytes + load<std::uint16_t>(local, 26) + load<std::uint16_t>(local, 28);
+  return {archive.part(data, stored_bytes), compression, checksum};
+}
+
+void ZipEntry::plan(const Source& archive, ReadPlan& reads) const {
+  if (offset < 0 || stored_bytes < 0 || stored_bytes > archive.size()) return;
+  const std::int64_t most = kLocalBytes + std::ssize(name) + kUsualExtraBytes + stored_bytes;
+  archive.plan(offset, std::min(most, archive.size() - offset), reads);
 }
 
 std::string ZipMember::contents() const {

@@ -9,7 +9,6 @@
 namespace feedline::storage {
 
 struct ZipMember {
-  std::string name;
   /// As stored.
   Source data;
   Compression compression;
@@ -21,7 +20,22 @@ struct ZipMember {
   Source open() const;
 };
 
+/// What the central directory says of a member.
+struct ZipEntry {
+  std::string name;
+  /// Of its local header.
+  std::int64_t offset;
+  std::int64_t stored_bytes;
+  Compression compression;
+  std::uint32_t checksum;
+
+  /// Reads the local header, which says where the data begins.
+  ZipMember locate(const Source& archive) const;
+  /// Notes that the member will be read.
+  void plan(const Source& archive, ReadPlan& reads) const;
+};
+
 /// Reads the central directory, also of ZIP64.
-std::vector<ZipMember> list_zip(const Source& archive);
+std::vector<ZipEntry> list_zip(const Source& archive);
 
 }  // namespace feedline::storage

@@ -29,9 +29,11 @@ Branch plan_branch(const Ops& ops, const OpSite& site) {
   Chain chain(site.input.value, ops);
   const std::string& field = site.input.name;
   std::vector<PlannedStep> steps;
+  Schema temporaries = site.temporaries;
   for (const Chain::Link& link : chain.links()) {
-    steps.push_back({link.op->step({{field, link.input}, {field, link.output}, site.temporaries}),
-                     {steps.size()}});
+    const OpSite own{{field, link.input}, {field, link.output}, temporaries};
+    steps.push_back({link.op->step(own), {steps.size()}});
+    for (const auto& [name, feature] : own.other_outputs(*link.op)) temporaries.set(name, feature);
   }
   return {std::move(chain), std::move(steps)};
 }
@@ -44,17 +46,17 @@ std::vector<std::string> temporaries_of(const std::vector<Branch>& branches, con
   return names;
 }
 
-/// The class of pending value that every step takes and passes on, if there is one.
-PendingType common_pending(const std::vector<Branch>& branches) {
-  std::optional<PendingType> common;
+/// What every step says, if they all pass one class of pending value on.
+Step::Fusion common_fusion(const std::vector<Branch>& branches) {
+  std::optional<Step::Fusion> common;
   for (const Branch& branch : branches) {
     for (const PlannedStep& planned : branch.steps) {
-      const auto [takes, gives] = planned.step->fusion();
-      if (takes != gives || takes != common.value_or(takes)) return nullptr;
-      common = takes;
+      const Step::Fusion own = planned.step->fusion();
+      if (own.takes != own.gives || own.takes != common.value_or(own).takes) return {};
+      common = own;
     }
   }
-  return common.value_or(nullptr);
+  return common.value_or(Step::Fusion());
 }
 
 /// Runs one branch's plan, and passes on the inputs that it leaves alone.
@@ -64,11 +66,11 @@ class BranchingStep final : public OpStep {
       : OpStep(op, site, temporaries_of(branches, site)),
         op_(op),
         branches_(std::move(branches)),
-        pending_(common_pending(branches_)) {
+        fusion_(common_fusion(branches_)) {
     for (const Branch& branch : branches_) plans_.emplace_back(inputs(), branch.steps, inputs());
   }
 
-  Fusion fusion() const override { return {pending_, pending_}; }
+  Fusion fusion() const override { return fusion_; }
 
   bool needs(std::size_t input, Row out, const Call& call) const override {
     for (std::size_t branch = 0; branch < plans_.size(); ++branch) {
@@ -85,6 +87,7 @@ class BranchingStep final : public OpStep {
     for (std::size_t i = 0; i < out.size(); ++i) {
       if (out[i] == nullptr || own[i] != nullptr) continue;
       if (std::shared_ptr<Pending> pending = in[i]->take_pending()) {
+        if (fusion_.only_picks) in[i]->defer(pending);
         out[i]->defer(std::move(pending));
       } else {
         out[i]->set(in[i]->view());
@@ -105,7 +108,7 @@ class BranchingStep final : public OpStep {
   const BranchingOp& op_;
   std::vector<Branch> branches_;
   std::vector<Plan> plans_;
-  PendingType pending_;
+  Fusion fusion_;
 };
 
 }  // namespace
@@ -145,6 +148,25 @@ Feature BranchingOp::output(const Feature& input) const {
     has_any_rate |= has_rate(other);
   }
   if (has_any_rate && !has_rate(either)) either.rate_field = audio::kRateField;
+  return either;
+}
+
+Schema BranchingOp::other_outputs(const Schema& fields) const {
+  Schema either;
+  std::vector<Schema> results;
+  for (const Ops& ops : branches_) {
+    Schema& result = results.emplace_back(fields);
+    for (const OpPtr& op : ops) {
+      for (const auto& [name, feature] : op->other_outputs(result)) {
+        result.set(name, feature);
+        either.set(name, feature);
+      }
+    }
+  }
+  for (const std::string& name : either.names()) {
+    for (const Schema& result : results)
+      either.set(name, unite(either[name], result[name]).value_or(either[name]));
+  }
   return either;
 }
 

@@ -21,6 +21,7 @@ class BranchingOp : public Op {
   bool uses_sample_rate() const final;
   Motion motion(const Feature& input) const final;
   Feature output(const Feature& input) const final;
+  Schema other_outputs(const Schema& fields) const final;
   void apply(const Tensor& input, Random random, Slot& output) const final;
   StepPtr step(const OpSite& site) const final;
 

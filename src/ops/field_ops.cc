@@ -33,7 +33,11 @@ void FieldOps::append(const Dataset& dataset, const Ops& more, const MapOptions&
     following_ = {{Annotations(base_, field, named, earlier, ""), 0, first}};
     following_[0].annotations.forget_names();
   }
+  const Schema others =
+      with_context([&] { return describe(more); },
+                   [&] { return add_other_fields(dataset.schema(), field, motion); });
   Annotations annotations(dataset, field, options, motion, describe(more));
+  annotations.leave_to_ops(others);
   if (any_reads_boxes(more)) annotations.show_boxes_to_ops();
   Feature result = chain_->output();
   annotations.declare(result, schema_);
@@ -44,7 +48,24 @@ void FieldOps::append(const Dataset& dataset, const Ops& more, const MapOptions&
   // A moved copy of a mask no longer lies on the image.
   if (chain_->motion().moves && result.image) result.image = "";
   schema_.set(output_, result);
+  for (const auto& [name, feature] : others) schema_.set(name, feature);
   if (rate_) rate_->declare(schema_, output_, base_.schema(), input_ == output_);
+}
+
+Schema FieldOps::add_other_fields(const Schema& before, const std::string& field, Motion motion) {
+  Schema others = OpSite{{field, before[field]}, {}, before}.other_outputs(*ops_.back());
+  for (const std::string& name : others.names()) {
+    other_fields_[ops_.size()].append(name, before[name]);
+    require(!motion.moves || before[name].image != field,
+            "field '{}' would miss the moves of the image ops beside it: map those on their own",
+            name);
+  }
+  for (const auto& [name, feature] : before) {
+    const std::string image = feature.image.value_or("");
+    require(!others.contains(image) || others.contains(name) || name == field,
+            "field '{}' lies on '{}', and cannot follow it: select the other fields", name, image);
+  }
+  return others;
 }
 
 std::vector<PlannedStep> FieldOps::steps() const {
@@ -65,6 +86,9 @@ std::vector<PlannedStep> FieldOps::steps() const {
       is_followed = true;
     }
     if (is_followed) site.temporaries.append(moves_field().name, moves_field().value);
+    if (const auto others = other_fields_.find(link.end); others != other_fields_.end()) {
+      for (const auto& [name, feature] : others->second) site.temporaries.append(name, feature);
+    }
     steps.push_back({link.op->step(site), {key, link.input.ops_applied}});
     if (is_followed && call->end <= link.end) {
       steps.push_back({follow_moves(call++->annotations, base_)});

@@ -3,6 +3,7 @@
 #include <feedline/dataset.h>
 
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -37,6 +38,9 @@ class FieldOps {
     std::size_t end;
   };
 
+  /// Notes the other fields that the last op writes, and returns them as they will be.
+  Schema add_other_fields(const Schema& before, const std::string& field, Motion motion);
+
   Dataset base_;
   Schema schema_;
   std::string input_;
@@ -44,6 +48,8 @@ class FieldOps {
   Ops ops_;
   std::shared_ptr<const Chain> chain_;
   std::vector<Following> following_;
+  /// For an op that writes other fields, by its end: those fields as it finds them.
+  std::map<std::size_t, Schema> other_fields_;
   /// Once an op uses the rate.
   std::optional<audio::RateFields> rate_;
   /// So far the image has at most been decoded, and nothing was said of its annotations.

@@ -36,8 +36,14 @@ Ops specialized(const Dataset& dataset, const std::string& field, Ops ops) {
   return ops;
 }
 
-Ops::const_iterator first_to_read_boxes(const Ops& ops) {
-  return std::ranges::find_if(ops, [](const OpPtr& op) { return op && op->reads_boxes(); });
+/// Where a call must be cut in two, or the end. Only at the end of a call is it known how a photo's
+/// boxes were turned with it, and an op that writes other fields is a call of its own.
+Ops::const_iterator end_of_first_call(const Ops& ops, const Schema& schema) {
+  const auto has_others = [&](const OpPtr& op) { return op && !op->other_outputs(schema).empty(); };
+  if (!ops.empty() && has_others(ops[0])) return ops.begin() + 1;
+  const auto reader =
+      std::ranges::find_if(ops, [](const OpPtr& op) { return op && op->reads_boxes(); });
+  return std::min(reader > ops.begin() ? reader : ops.end(), std::ranges::find_if(ops, has_others));
 }
 
 Feature narrowed_by_samples(const Reader& reader, std::size_t field) {
@@ -68,8 +74,7 @@ Schema narrowed_schema(const FieldOps& ops) {
 Dataset Dataset::map(std::string_view field, const Ops& ops, const MapOptions& options) const {
   MapOptions own = options;
   if (own.to == field) own.to.clear();
-  // Only at the end of a call is it known how a photo's boxes were turned with it.
-  if (const auto split = first_to_read_boxes(ops); split > ops.begin() && split < ops.end()) {
+  if (const auto split = end_of_first_call(ops, schema()); split < ops.end()) {
     const Dataset before = map(field, Ops(ops.begin(), split), own);
     const std::string result = own.to.empty() ? std::string(field) : std::exchange(own.to, {});
     return before.map(result, Ops(split, ops.end()), own);

@@ -55,6 +55,8 @@ bool Op::reads_boxes() const { return false; }
 
 bool Op::uses_sample_rate() const { return false; }
 
+Schema Op::other_outputs(const Schema& /*fields*/) const { return {}; }
+
 StepPtr Op::step(const OpSite& site) const { return std::make_shared<ApplyStep>(*this, site); }
 
 }  // namespace feedline

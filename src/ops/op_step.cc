@@ -15,11 +15,27 @@ Schema ports_of(const Schema::Entry& field, const Schema& offered,
   return ports;
 }
 
+Schema written_by(const Op& op, const OpSite& site) {
+  Schema fields = site.temporaries;
+  for (const auto& [name, feature] : site.other_outputs(op)) fields.set(name, feature);
+  return fields;
+}
+
 }  // namespace
+
+Schema OpSite::other_outputs(const Op& op) const {
+  Schema fields = temporaries;
+  fields.set(input.name, input.value);
+  Schema others;
+  for (const auto& [name, feature] : op.other_outputs(fields)) {
+    if (name != input.name) others.append(name, feature);
+  }
+  return others;
+}
 
 OpStep::OpStep(const Op& op, const OpSite& site, const std::vector<std::string>& temporaries)
     : Step(ports_of(site.input, site.temporaries, temporaries),
-           ports_of(site.output, site.temporaries, temporaries)),
+           ports_of(site.output, written_by(op, site), temporaries)),
       op_(op) {}
 
 void apply_by_step(const Op& op, const Tensor& input, Random random, Slot& output) {

@@ -11,8 +11,11 @@ struct OpSite {
   Schema::Entry input;
   Schema::Entry output;
   /// The temporaries that describe the field, such as an image's moves. An op that changes what one
-  /// says reads it and writes it again.
+  /// says reads it and writes it again. The fields of the op's `other_outputs` follow them.
   Schema temporaries{};
+
+  /// `op.other_outputs` here. The op's own field is not among them, even if the op names it.
+  Schema other_outputs(const Op& op) const;
 };
 
 /// The base of the steps that run one op. Their first input and output are the op's field.

@@ -1,6 +1,7 @@
 #include "pipeline/map.h"
 
 #include <algorithm>
+#include <ranges>
 #include <unordered_map>
 
 #include "core/classes.h"
@@ -11,7 +12,10 @@
 namespace feedline {
 
 Map::Map(const Dataset& base, std::vector<PlannedStep> steps, Schema schema)
-    : View(base), schema_(std::move(schema)), plan_(base.schema(), std::move(steps), schema_) {}
+    : View(base),
+      schema_(std::move(schema)),
+      plan_(base.schema(), std::move(steps), schema_),
+      crops_(base, plan_, schema_) {}
 
 Metadata Map::metadata() const {
   Metadata metadata = base().metadata();
@@ -22,7 +26,9 @@ Metadata Map::metadata() const {
 }
 
 Reader::Location Map::locate(std::int64_t index, std::size_t field, std::int64_t epoch) const {
-  return base().locate(index, plan_.origin(field), epoch);
+  Location found = base().locate(index, plan_.origin(field), epoch);
+  crops_.note(index, field, epoch, found);
+  return found;
 }
 
 void Map::read(std::int64_t index, const Context& context, Row row) const {
@@ -31,12 +37,17 @@ void Map::read(std::int64_t index, const Context& context, Row row) const {
   base().read(index, context, run.inputs());
   if (!run.has_steps()) return;
   const Stopwatch stopwatch(context.transform_time);
-  const auto source = [&] {
+  try {
+    run.finish(context.random());
+  } catch (Error& error) {
     const auto input = std::ranges::find_if(plan_.values(), &Plan::Value::is_input);
     const std::size_t field = input != plan_.values().end() ? input->origin : 0;
-    return source_of(base(), index, field, context.pass_or_epoch());
-  };
-  with_context(source, [&] { run.finish(context.random()); });
+    const std::string source = source_of(base(), index, field, context.pass_or_epoch());
+    // A pending value may have named its file already.
+    if (!std::string_view(error.what()).starts_with(Error(source + ':').what()))
+      error.add_context(source);
+    throw;
+  }
 }
 
 void Map::explain(Explanation& explanation, const Explanation::Demand& demand) const {
@@ -72,7 +83,8 @@ void Map::explain(Explanation& explanation, const Explanation::Demand& demand) c
     const bool is_taken =
         given != nullptr && output != nullptr && output->accepted_pending() == given;
     own->group = is_taken ? takers[output] : explanation.new_group();
-    if (!own->inputs.empty()) takers[own->inputs[0]] = own->group;
+    const std::size_t takes = own->step.fusion().only_picks ? own->inputs.size() : 1;
+    for (const Slot* input : own->inputs | std::views::take(takes)) takers[input] = own->group;
   }
 
   Explanation::Demand inner;

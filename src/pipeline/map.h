@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/view.h"
+#include "pipeline/crops.h"
 #include "pipeline/plan.h"
 
 namespace feedline {
@@ -25,6 +26,7 @@ class Map : public View {
 
   Schema schema_;
   Plan plan_;
+  Crops crops_;
 };
 
 }  // namespace feedline

@@ -11,7 +11,7 @@ Plan::Plan(const Schema& input, std::vector<PlannedStep> steps, const Schema& ou
   for (std::size_t position = 0; position < values_.size(); ++position) {
     Value& value = values_[position];
     if (latest(value.field.name) == position) value.output = output.find(value.field.name);
-    if (value.output || value.readers != 1) value.pending = nullptr;
+    if (!value.is_picked && (value.output || value.readers != 1)) value.pending = nullptr;
     // Only a result is worth sending to a device.
     if (!value.output && !value.is_input) value.field.value.device = {};
   }
@@ -51,7 +51,13 @@ void Plan::add(PlannedStep planned, const Schema& input) {
     node.inputs.push_back(latest(field.name).value_or(0));
     ++values_[node.inputs.back()].readers;
   }
-  if (!node.inputs.empty()) values_[node.inputs[0]].pending = step.fusion().takes;
+  const Step::Fusion fusion = step.fusion();
+  for (const std::size_t& position : node.inputs) {
+    Value& value = values_[position];
+    if (fusion.only_picks || (&position == node.inputs.data() && !value.is_picked))
+      value.pending = fusion.takes;
+    value.is_picked |= fusion.only_picks;
+  }
 
   for (const Schema::Entry& field : step.outputs()) {
     const std::size_t own = step.inputs().find(field.name).value_or(0);

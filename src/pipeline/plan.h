@@ -22,7 +22,8 @@ struct PlannedStep {
 ///
 /// Two steps are fused when one gives a pending value of the class that the other takes, and
 /// nothing else can see that value. This never depends on which fields are wanted, so selecting a
-/// field does not change it.
+/// field does not change it. Steps that only pick elements give the same either way, and need no
+/// such care.
 class Plan {
  public:
   /// One version of a field: as it comes in, or as a step writes it.
@@ -36,6 +37,8 @@ class Plan {
     int readers = 0;
     /// What its slot accepts.
     PendingType pending = nullptr;
+    /// A step that only picks elements reads it, so it may be pending whoever else does.
+    bool is_picked = false;
   };
 
   struct Node : PlannedStep {

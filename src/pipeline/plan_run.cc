@@ -3,7 +3,26 @@
 #include <algorithm>
 #include <map>
 
+#include "core/error.h"
+
 namespace feedline {
+namespace {
+
+void require_values(const Step& step, Row inputs) {
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    Slot* slot = inputs[i];
+    if (slot == nullptr || slot->feature().is_fixed() || !slot->is_filled()) continue;
+    if (std::shared_ptr<Pending> pending = slot->take_pending()) {
+      slot->defer(std::move(pending));
+    } else if (slot->view().dtype() == DType::none) {
+      fail<DataError>(
+          "field '{}': its value is None, which {} cannot take: filter such samples out",
+          step.inputs().at(i).name, step.describe().empty() ? "an op" : step.describe());
+    }
+  }
+}
+
+}  // namespace
 
 PlanRun::PlanRun(const Plan& plan, Row outputs, const Step::Call& call, Row given)
     : plan_(plan),
@@ -63,6 +82,7 @@ Slot* PlanRun::slot_for(std::size_t value, bool admits_any_extents) {
 void PlanRun::finish(const Random& random) {
   std::map<std::size_t, std::shared_ptr<void>> shared;  // By the first of some twins.
   for_each_node([&](const Plan::Node& node, Row inputs, Row outputs) {
+    require_values(*node.step, inputs);
     Random own = random;
     for (const std::uint64_t key : node.draw_keys) own = own.fork(key);
     node.step->run(inputs, outputs, own,

@@ -116,8 +116,8 @@ std::vector<Indices> group_by(const Indices& numbers) {
 std::vector<Indices> tied_samples(const Dataset& dataset, const SplitOptions::Group& group) {
   if (group == SplitOptions::Group(false)) return {};
   require(!Derived::reuses_samples(*dataset.reader()),
-          "a mix or a mosaic reuses its samples, so the parts would overlap: split its sources "
-          "first, or give group=False");
+          "a repeat, a mix or a mosaic reuses its samples, so the parts would overlap: split its "
+          "sources first, or give group=False");
   std::vector<Indices> groups;
   if (const auto* field = std::get_if<std::string>(&group)) {
     groups = group_by(numbered_values(dataset, *field));

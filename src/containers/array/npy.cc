@@ -60,7 +60,36 @@ class Literal {
   std::string_view rest_;
 };
 
-void parse_type(std::string_view description, StoredArray& array) {
+StoredArray parse_header(std::string_view text) {
+  StoredArray array;
+  Literal literal(text);
+  unsigned seen = 0;
+  literal.check(literal.accept("{"));
+  for (bool more = true; !literal.accept("}"); more = literal.accept(",")) {
+    const std::string_view key = literal.string();
+    literal.check(more && literal.accept(":"));
+    if (key == "descr") {
+      if (literal.accept("["))
+        fail<DataError>("its dtype is structured: [{:.80}",
+                        literal.rest().substr(0, literal.rest().find(']') + 1));
+      parse_numpy_type(literal.string(), array);
+      seen |= 1;
+    } else if (key == "shape") {
+      array.shape = literal.tuple();
+      seen |= 2;
+    } else {
+      array.fortran_order = literal.accept("True");
+      literal.check(key == "fortran_order" && (array.fortran_order || literal.accept("False")));
+      seen |= 4;
+    }
+  }
+  literal.check(seen == 7 && trim(literal.rest()).empty());
+  return array;
+}
+
+}  // namespace
+
+void parse_numpy_type(std::string_view description, StoredArray& array) {
   using enum DType;
   static constexpr auto kCodes =
       std::to_array<std::pair<std::string_view, DType>>({{"b1", boolean},
@@ -93,35 +122,6 @@ void parse_type(std::string_view description, StoredArray& array) {
                          : "no number type that tensors have";
   fail<DataError>("its dtype '{}' holds {}", description, kind);
 }
-
-StoredArray parse_header(std::string_view text) {
-  StoredArray array;
-  Literal literal(text);
-  unsigned seen = 0;
-  literal.check(literal.accept("{"));
-  for (bool more = true; !literal.accept("}"); more = literal.accept(",")) {
-    const std::string_view key = literal.string();
-    literal.check(more && literal.accept(":"));
-    if (key == "descr") {
-      if (literal.accept("["))
-        fail<DataError>("its dtype is structured: [{:.80}",
-                        literal.rest().substr(0, literal.rest().find(']') + 1));
-      parse_type(literal.string(), array);
-      seen |= 1;
-    } else if (key == "shape") {
-      array.shape = literal.tuple();
-      seen |= 2;
-    } else {
-      array.fortran_order = literal.accept("True");
-      literal.check(key == "fortran_order" && (array.fortran_order || literal.accept("False")));
-      seen |= 4;
-    }
-  }
-  literal.check(seen == 7 && trim(literal.rest()).empty());
-  return array;
-}
-
-}  // namespace
 
 StoredArray read_npy_header(std::int64_t size, const ReadBytes& read) {
   std::string head(std::min(size, kUsualHeaderBytes), '\0');

@@ -9,6 +9,10 @@ namespace feedline::media {
 
 inline bool is_npy(std::string_view head) { return head.starts_with("\x93NUMPY"); }
 
+/// Sets the array's type and byte order from a string such as "<f4". Any but a number's is a
+/// DataError.
+void parse_numpy_type(std::string_view description, StoredArray& array);
+
 /// Parses the header of a .npy file of `size` bytes, in version 1, 2 or 3. Types that are not
 /// numbers are a DataError: nothing is ever unpickled.
 StoredArray read_npy_header(std::int64_t size, const ReadBytes& read);

@@ -106,12 +106,16 @@ std::span<std::byte> Roi::allocate(DType dtype, const media::Region& region, Slo
   return out;
 }
 
+arrays::ArrayView Roi::view_of(arrays::NumberArrayPtr array, arrays::RowNumber row) const {
+  arrays::ArrayView view(std::move(array), row);
+  if (!is_everything()) view.crop(resolve(view.shape()), fill(view.dtype()));
+  return view;
+}
+
 Tensor Roi::fill(DType dtype) const {
   if (policy_ == Policy::pad && fill_ != 0)
     return with_context("fill_value", [&] { return Tensor::scalar(fill_).to(dtype); });
-  Tensor zero = Tensor::empty(dtype, {});
-  std::ranges::fill(zero.bytes(), std::byte{0});
-  return zero;
+  return arrays::zero_of(dtype);
 }
 
 }  // namespace feedline

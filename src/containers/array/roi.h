@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "containers/array/stored.h"
+#include "containers/array/view.h"
 
 namespace feedline {
 
@@ -22,6 +23,8 @@ class Roi {
   media::Region resolve(const Shape& shape) const;
   /// The slot's memory for a region, with any padding filled in.
   std::span<std::byte> allocate(DType dtype, const media::Region& region, Slot& slot) const;
+  /// The region of a sample, not read yet.
+  arrays::ArrayView view_of(arrays::NumberArrayPtr array, arrays::RowNumber row) const;
   /// One element of the padding.
   Tensor fill(DType dtype) const;
 

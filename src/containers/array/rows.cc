@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "containers/array/contiguous.h"
 #include "containers/features.h"
 
 namespace feedline {
@@ -13,7 +14,11 @@ class RowReader final : public Sharded<RowShard> {
             OpenRows open, Roi roi, Device device)
       : Sharded(format, request, std::move(files),
                 [open = std::move(open)](const FileSystem& fs, const std::string& path,
-                                         std::size_t /*position*/) { return open(fs, path); }),
+                                         std::size_t /*position*/) {
+                  std::unique_ptr<RowShard> shard = open(fs, path);
+                  shard->set_path(path);
+                  return shard;
+                }),
         roi_(std::move(roi)) {
     metadata_ = own_shard(0).metadata();
     for (const RowArray& rows : own_shard(0).arrays()) schema_.append(rows.field, feature_of(rows));
@@ -49,8 +54,20 @@ class RowReader final : public Sharded<RowShard> {
                    Row row) const override {
     if (is_lazy()) require_fields(shard);
     for (std::size_t field = 0; field < row.size(); ++field) {
-      if (row[field] != nullptr) shard.read(field, record, roi_, context.gatherer, *row[field]);
+      if (row[field] == nullptr) continue;
+      if (arrays::accepts_pending_array(*row[field]) && pending_type(field) != nullptr) {
+        arrays::ArrayView view = roi_.view_of(shard.array_with(field, record), record);
+        view.set_source([&shard, record] { return shard.source(record); });
+        view.defer(*row[field]);
+      } else {
+        shard.read(field, record, roi_, context.gatherer, *row[field]);
+      }
     }
+  }
+
+  PendingType pending_type(std::size_t field) const override {
+    const bool is_dense = own_shard(0).arrays()[field].hop == 0;
+    return is_dense ? arrays::pending_type_for(schema_.at(field).value) : nullptr;
   }
 
   void plan_reads(std::int64_t index, std::size_t field, ReadPlan& plan) const override {
@@ -87,6 +104,11 @@ RowShard::RowShard(std::vector<RowArray> arrays, Metadata metadata)
     const bool is_cut =
         layout.whole_rows < declared || rows.source.end() != storage::StreamEnd::complete;
     size_ = std::max(size_, layout.whole_rows + (is_cut ? 1 : 0));
+    if (layout.hop == layout.bytes && layout.whole_rows > 0) {
+      media::StoredArray whole = array;
+      whole.shape[0] = layout.whole_rows;
+      layout.array = arrays::contiguous_array(rows.source, whole);
+    }
     layouts_.push_back(layout);
   }
 }
@@ -97,22 +119,35 @@ std::string RowShard::place(std::int64_t record) const {
                      arrays_[0].array.offset + (record * layouts_[0].hop));
 }
 
+std::string RowShard::source(std::int64_t record) const {
+  return fmt::format("{}: {}", path_, place(record));
+}
+
 void RowShard::plan_reads(std::int64_t record, std::size_t field, ReadPlan& plan) const {
   if (field >= arrays_.size() || arrays_[field].array.fortran_order) return;
   const RowArray& rows = arrays_[field];
   rows.source.plan(rows.array.offset + (record * layouts_[field].hop), layouts_[field].bytes, plan);
 }
 
+void RowShard::require_whole(std::size_t field, std::int64_t record) const {
+  const RowArray& rows = arrays_[field];
+  if (record < layouts_[field].whole_rows) return;
+  if (rows.source.end() != storage::StreamEnd::complete)
+    fail<DataError>("{}", describe(rows.source.end()));
+  fail<DataError>("the file is cut short: it has {} of its {} records", layouts_[field].whole_rows,
+                  rows.array.shape[0]);
+}
+
+const arrays::NumberArrayPtr& RowShard::array_with(std::size_t field, std::int64_t record) const {
+  require_whole(field, record);
+  return layouts_[field].array;
+}
+
 void RowShard::read(std::size_t field, std::int64_t record, const Roi& roi,
                     const storage::Gatherer* gatherer, Slot& slot) const {
   const RowArray& rows = arrays_[field];
   const Layout& layout = layouts_[field];
-  if (record >= layout.whole_rows) {
-    if (rows.source.end() != storage::StreamEnd::complete)
-      fail<DataError>("{}", describe(rows.source.end()));
-    fail<DataError>("the file is cut short: it has {} of its {} records", layout.whole_rows,
-                    rows.array.shape[0]);
-  }
+  require_whole(field, record);
   if (roi.is_everything() && !rows.array.fortran_order) {
     const std::span<std::byte> out = slot.allocate(rows.array.dtype, layout.shape);
     rows.source.read(rows.array.offset + (record * layout.hop), out, gatherer);

@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "containers/array/array.h"
 #include "containers/array/roi.h"
 #include "containers/array/stored.h"
 #include "containers/sharded.h"
@@ -30,8 +31,14 @@ class RowShard final : public Shard {
   bool has_overlaps() const override { return layouts_[0].hop < layouts_[0].bytes; }
   void plan_reads(std::int64_t record, std::size_t field, ReadPlan& plan) const override;
 
+  /// For the errors of pending arrays, which come after the reader has returned.
+  void set_path(std::string path) { path_ = std::move(path); }
+  std::string source(std::int64_t record) const;
+
   const std::vector<RowArray>& arrays() const { return arrays_; }
   const Metadata& metadata() const { return metadata_; }
+  /// The same array, of which any box can be read. Throws a DataError if it lacks the record.
+  const arrays::NumberArrayPtr& array_with(std::size_t field, std::int64_t record) const;
   void read(std::size_t field, std::int64_t record, const Roi& roi,
             const storage::Gatherer* gatherer, Slot& slot) const;
 
@@ -41,11 +48,16 @@ class RowShard final : public Shard {
     std::int64_t bytes;
     std::int64_t hop;
     std::int64_t whole_rows;
+    /// Null if the rows overlap or lie apart.
+    arrays::NumberArrayPtr array{};
   };
+
+  void require_whole(std::size_t field, std::int64_t record) const;
 
   std::vector<RowArray> arrays_;
   std::vector<Layout> layouts_;
   Metadata metadata_;
+  std::string path_;
   std::int64_t size_ = 0;
 };
 

@@ -1,20 +1,18 @@
 #include "containers/array/stored.h"
 
 #include <algorithm>
+#include <cstring>
 
+#include "containers/array/boxes.h"
+#include "core/bytes.h"
 #include "core/strided.h"
 
 namespace feedline::media {
 namespace {
 
-constexpr std::int64_t kShortGapBytes = 512;
+using arrays::offset_of;
 
-std::int64_t offset_of(const Shape& position, const Shape& strides) {
-  std::int64_t offset = 0;
-  for (std::size_t axis = 0; axis < position.rank(); ++axis)
-    offset += position[axis] * strides[axis];
-  return offset;
-}
+constexpr std::int64_t kShortGapBytes = 512;
 
 /// Reads a box of a C-ordered array densely, in the longest runs that it has.
 void read_box(const Shape& whole, const Shape& strides, const Region& box, std::size_t axis,
@@ -27,6 +25,14 @@ void read_box(const Shape& whole, const Shape& strides, const Region& box, std::
   for (std::int64_t i = 0; i < box.shape[axis]; ++i) {
     read_box(whole, strides, box, axis + 1, offset + (i * strides[axis]), read,
              out.subspan(i * part, part));
+  }
+}
+
+template <class Word, class Swap>
+void swap_bytes(std::span<std::byte> elements, const Swap& swapped) {
+  for (std::size_t at = 0; at < elements.size(); at += sizeof(Word)) {
+    const Word word = swapped(load<Word>(as_text(elements), at));
+    std::memcpy(&elements[at], &word, sizeof word);
   }
 }
 
@@ -48,9 +54,10 @@ void make_native(const StoredArray& array, std::span<std::byte> elements) {
   }
   const bool is_complex = array.dtype == DType::complex64 || array.dtype == DType::complex128;
   const std::size_t width = item_size(array.dtype) / (is_complex ? 2 : 1);
-  if (!array.big_endian || width == 1) return;
-  for (std::size_t at = 0; at < elements.size(); at += width)
-    std::ranges::reverse(elements.subspan(at, width));
+  if (!array.big_endian) return;
+  if (width == 2) swap_bytes<std::uint16_t>(elements, [](auto x) { return __builtin_bswap16(x); });
+  if (width == 4) swap_bytes<std::uint32_t>(elements, [](auto x) { return __builtin_bswap32(x); });
+  if (width == 8) swap_bytes<std::uint64_t>(elements, [](auto x) { return __builtin_bswap64(x); });
 }
 
 void read_region(const StoredArray& array, const Region& region, const ReadBytes& read,

@@ -86,6 +86,10 @@ void Annotations::show_boxes_to_ops() {
   are_boxes_read_ = true;
 }
 
+void Annotations::leave_to_ops(const Schema& fields) {
+  std::erase_if(fields_, [&](const Follower& field) { return fields.contains(field.name); });
+}
+
 void Annotations::declare_left_behind(Schema& schema) const {
   for (const std::string& name : schema.names()) {
     Feature feature = schema[name];

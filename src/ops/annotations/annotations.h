@@ -24,6 +24,8 @@ class Annotations {
   /// For ops that look at the boxes, which are the first field. Throws an OptionError without any.
   void show_boxes_to_ops();
   bool are_boxes_read() const { return are_boxes_read_; }
+  /// Leaves out the fields that the ops write themselves.
+  void leave_to_ops(const Schema& fields);
   /// For annotations that only a later call has named.
   void forget_names() { are_named_ = false; }
 

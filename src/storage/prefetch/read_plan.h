@@ -3,11 +3,14 @@
 #include <feedline/file_system.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <span>
 #include <string>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -33,6 +36,8 @@ class ReadPlan {
   static constexpr std::int64_t kNearBytes = 4096;
   /// In a `Reader::Location`: what is made of that sample needs all of it.
   static constexpr std::size_t kEveryField = SIZE_MAX;
+  /// For `Reader::plan_reads`: no bytes are wanted yet, but the sample should be opened.
+  static constexpr std::size_t kNoField = SIZE_MAX - 1;
 
   void add(const storage::Blob& blob, std::int64_t offset, std::int64_t size) {
     look_up_rows();
@@ -57,6 +62,14 @@ class ReadPlan {
     rows_.clear();
   }
 
+  /// For something that several samples share, such as a chunk. True once for each `key`.
+  bool is_first_mention(std::uint64_t key) { return mentioned_.insert(key).second; }
+
+  /// Keeps the owner of a blob alive until `clear`, for a reader that may close it sooner.
+  void hold(const std::shared_ptr<const void>& owner) {
+    if (owners_.empty() || owners_.back() != owner) owners_.push_back(owner);
+  }
+
   /// For a file that is opened through `fs` to read one sample.
   void add_file(const FileSystem& fs, std::string path) {
     if (!files_.empty() && files_.back().path == path) return;
@@ -69,7 +82,14 @@ class ReadPlan {
   // NOLINTNEXTLINE(performance-unnecessary-value-param): it is moved if the subject is new.
   void postpone(const void* subject, std::function<void()> work) {
     postponed_.try_emplace(subject, std::move(work));
+    ++postponements_;
   }
+  /// The same for a subject that a hash names.
+  void postpone(std::uint64_t subject, std::function<void()> work) {
+    postpone(std::bit_cast<const void*>(subject), std::move(work));
+  }
+  /// Grows with each call of `postpone`.
+  std::int64_t postponements() const { return postponements_; }
 
   std::span<const Stretch> stretches() const { return stretches_; }
   std::span<const WholeFile> files() const { return files_; }
@@ -80,6 +100,8 @@ class ReadPlan {
     rows_.clear();
     files_.clear();
     postponed_.clear();
+    owners_.clear();
+    if (!mentioned_.empty()) mentioned_.clear();
   }
 
  private:
@@ -99,6 +121,9 @@ class ReadPlan {
   std::vector<std::pair<Stretch, const std::int64_t*>> rows_;
   std::vector<WholeFile> files_;
   std::map<const void*, std::function<void()>> postponed_;
+  std::int64_t postponements_ = 0;
+  std::vector<std::shared_ptr<const void>> owners_;
+  std::unordered_set<std::uint64_t> mentioned_;
 };
 
 }  // namespace feedline

@@ -81,6 +81,11 @@ final class C {
 
   static native int fl_dataset_mosaic(Pointer dataset, Pointer options, PointerByReference mosaics);
 
+  static native int fl_dataset_patches(
+      Pointer dataset, Pointer options, PointerByReference patches);
+
+  static native int fl_dataset_repeat(Pointer dataset, long times, PointerByReference repeated);
+
   static native int fl_dataset_map(
       Pointer dataset, String field, Pointer ops, long count, Pointer options,
       PointerByReference mapped);

@@ -59,6 +59,16 @@ public final class Dataset implements AutoCloseable {
     return new Dataset(call((self, view) -> C.fl_dataset_mosaic(self, Options.of(options), view)));
   }
 
+  /** Every tile of each sample's arrays. The options are Python's, of which "shape" is required. */
+  public Dataset patches(Map<String, ?> options) {
+    return new Dataset(call((self, view) -> C.fl_dataset_patches(self, Options.of(options), view)));
+  }
+
+  /** All samples, so many times over. */
+  public Dataset repeat(long times) {
+    return new Dataset(call((self, view) -> C.fl_dataset_repeat(self, times, view)));
+  }
+
   public Dataset map(String field, Op... ops) {
     return map(field, List.of(ops), Map.of());
   }
