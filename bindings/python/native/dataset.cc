@@ -117,11 +117,11 @@ Dataset mosaic(const Dataset& self, std::pair<int, int> size, double p, std::pai
                       std::move(field)});
 }
 
-using Extents = std::vector<std::optional<std::int64_t>>;
+using TileExtents = std::vector<std::optional<std::int64_t>>;
 
-Dataset patches(const Dataset& self, const Extents& shape, const Extents& stride,
+Dataset patches(const Dataset& self, const TileExtents& shape, const TileExtents& stride,
                 const Names& fields) {
-  const auto to_shape = [](const Extents& extents) {
+  const auto to_shape = [](const TileExtents& extents) {
     Shape result;
     for (const auto& extent : extents) result.push_back(extent.value_or(kVariable));
     return result;

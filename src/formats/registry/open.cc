@@ -2,6 +2,7 @@
 #include <feedline/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "containers/layout/contents.h"
 #include "containers/layout/roots.h"
@@ -12,6 +13,7 @@
 #include "formats/registry/claims.h"
 #include "formats/registry/registry.h"
 #include "storage/patterns.h"
+#include "storage/url.h"
 
 namespace feedline {
 namespace {
@@ -56,7 +58,7 @@ class Opener {
 
     std::string path = first_path_with_bytes();
     if (fs_->status(path).is_folder) {
-      const Claim by_folder = highest_claim(formats_, probe_folder(path));
+      const Claim by_folder = claim_on_folder(path);
       if (by_folder.score > by_options_.score) return *by_folder.format;
       path = typical_file(listings_, recognizer(), path);
       if (path.empty()) return *by_options_.format;
@@ -75,8 +77,13 @@ class Opener {
   }
 
  private:
-  Probe probe_folder(const std::string& path) {
-    return {path, true, {}, fs_.get(), &listings_.of(path)};
+  /// Some claims take many listings, so the formats are asked once.
+  Claim claim_on_folder(const std::string& path) {
+    const auto [known, is_new] = folder_claims_.try_emplace(path);
+    if (!is_new) return known->second;
+    static const Listing unknown;
+    const Listing& listing = storage::is_http(path) ? unknown : listings_.of(path);
+    return known->second = highest_claim(formats_, Probe{path, true, {}, fs_.get(), &listing});
   }
 
   /// The format that claims the one path, if it finds its own splits. Otherwise null.
@@ -85,10 +92,15 @@ class Opener {
       return nullptr;
     const bool is_folder = fs_->status(paths_[0]).is_folder;
     if (!is_folder && !is_given(options, "split")) return nullptr;
-    const Format* found =
-        highest_claim(formats_, is_folder ? probe_folder(paths_[0]) : probe_file(*fs_, paths_[0]))
-            .format;
+    const Format* found = (is_folder ? claim_on_folder(paths_[0])
+                                     : highest_claim(formats_, probe_file(*fs_, paths_[0])))
+                              .format;
     return found != nullptr && takes(*found, "split") ? found : nullptr;
+  }
+
+  /// A format is sure of the folder, so its subfolders are no classes and no splits.
+  bool is_one_dataset(const std::string& folder) {
+    return (named_ == nullptr || named_->claim) && claim_on_folder(folder).score >= claims::certain;
   }
 
   bool is_decided_by_options() const { return by_options_.score >= claims::certain; }
@@ -116,6 +128,7 @@ class Opener {
     const bool takes_any_folder =
         options_list_files() || (named_ != nullptr && named_->takes_any_folder);
     if (!is_folder || (takes_any_folder && !has_split)) return;
+    if (!has_split && is_one_dataset(paths_[0])) return;
 
     const std::string root = paths_[0];
     if (named_ == nullptr && !options_list_files())
@@ -143,6 +156,7 @@ class Opener {
   Options options_;
   Options general_;
   Claim by_options_;
+  std::map<std::string, Claim> folder_claims_;
   std::string split_root_;
 };
 

@@ -15,8 +15,8 @@ namespace feedline {
 namespace {
 
 /// Formats that people ask for, and that no reader takes.
-constexpr auto kUnreadFormats = std::to_array<std::string_view>(
-    {"arrow", "avro", "h5", "hdf5", "json", "jsonl", "nifti", "parquet", "safetensors", "zarr"});
+constexpr auto kUnreadFormats =
+    std::to_array<std::string_view>({"arrow", "avro", "json", "jsonl", "parquet"});
 
 /// Guarded by the mutex of `Format`.
 std::vector<Format>& registry() {

@@ -54,6 +54,9 @@ std::optional<FileStatus> ask_status(Client& client, const std::string& url) {
   if (url.ends_with('/') || url == origin_of(url) || (is_s3(url) && key_of(url).empty()))
     return is_http(url) || is_s3_folder(client, url) ? std::optional(kFolder) : std::nullopt;
 
+  // Web servers have no page for a folder, and this one is known by its name.
+  if (is_http(url) && extension(url) == ".zarr") return kFolder;
+
   // Not a HEAD, which a presigned URL does not allow and whose refusal gives no reason.
   const auto answer = client.await(client.start({.path = url, .length = 1}, Urgency::awaited));
   const Transfer::Failure* failure = answer->failure();
