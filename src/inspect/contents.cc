@@ -13,6 +13,7 @@
 #include "core/error.h"
 #include "core/row.h"
 #include "inspect/files.h"
+#include "inspect/volume.h"
 
 namespace feedline::inspect {
 namespace {
@@ -88,6 +89,8 @@ Layout guess_layout(const Shape& shape) {
 
 Content pixels_or_array(const Tensor& value, Layout layout) {
   Shape shape = value.shape();
+  if (const Tensor volume = layout == Layout::none ? as_volume(value) : Tensor())
+    return {Kind::volume, volume, shape};
   if (layout == Layout::none) layout = guess_layout(shape);
   if (layout == Layout::none || shape.elements() == 0 || value.dtype() > DType::float64)
     return {Kind::array, value};
@@ -118,8 +121,8 @@ Content interpret(const Tensor& value, const Schema::Entry& field, const Sample&
 }  // namespace
 
 std::string_view to_string(Kind kind) {
-  static constexpr auto kNames =
-      std::to_array<std::string_view>({"image", "clip", "audio", "array", "text", "bytes"});
+  static constexpr auto kNames = std::to_array<std::string_view>(
+      {"image", "clip", "volume", "audio", "array", "text", "bytes"});
   return kNames[static_cast<std::size_t>(kind)];
 }
 

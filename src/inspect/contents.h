@@ -10,14 +10,15 @@
 
 namespace feedline::inspect {
 
-enum class Kind : std::uint8_t { image, clip, audio, array, text, bytes };
+enum class Kind : std::uint8_t { image, clip, volume, audio, array, text, bytes };
 
 std::string_view to_string(Kind kind);
 
 /// What one field of a sample holds, decoded.
 struct Content {
   Kind kind;
-  /// An image is HWC, and a clip THWC, of which a video file gives only a part.
+  /// An image is HWC, and a clip THWC, of which a video file gives only a part. A volume has three
+  /// axes.
   Tensor value;
   /// Of the whole.
   Shape shape = value.shape();

@@ -10,6 +10,7 @@
 #include "core/bytes.h"
 #include "inspect/annotations.h"
 #include "inspect/panels.h"
+#include "inspect/volume.h"
 #include "storage/path.h"
 
 namespace feedline::inspect {
@@ -83,7 +84,24 @@ bool is_series(const Content& content) {
 Surface draw(const Content& content, int size) {
   if (content.kind == Kind::image) return draw_image(content.value, size);
   if (content.kind == Kind::clip) return draw_strip(content.value, size);
+  if (content.kind == Kind::volume) return draw_slices(content.value, {}, size);
   return draw_curve(content, size);
+}
+
+/// Draws the sample's main field, with the fields that annotate it. It marks those in `drawn`.
+Surface draw_main(std::size_t main, const Schema& schema, const Contents& contents,
+                  const Value::List& class_names, int size, std::vector<bool>& drawn) {
+  const Content& content = contents[main];
+  for (std::size_t field = 0; content.kind == Kind::volume && field < schema.size(); ++field) {
+    if (field == main || !marks_regions(schema.at(field).name)) continue;
+    const Tensor mask = as_volume(contents[field].value);
+    drawn[field] = mask && mask.shape() == content.value.shape();
+    if (drawn[field]) return draw_slices(content.value, mask, size);
+  }
+  Surface panel = draw(content, size);
+  if (content.kind == Kind::image && !is_mask(schema.at(main).name))
+    drawn = annotate(panel, content.shape, schema, contents, class_names);
+  return panel;
 }
 
 /// Whether a field says nothing that the panels and their extents do not.
@@ -107,7 +125,7 @@ Tile make_tile(const Dataset& dataset, std::int64_t index, const Contents& conte
   const Schema& schema = dataset.schema();
   std::optional<std::size_t> main;
   for (std::size_t field = 0; field < schema.size(); ++field) {
-    if (is_media(contents[field]) && (!main || is_mask(schema.at(*main).name))) main = field;
+    if (is_media(contents[field]) && (!main || marks_regions(schema.at(*main).name))) main = field;
   }
 
   Tile tile;
@@ -115,9 +133,7 @@ Tile make_tile(const Dataset& dataset, std::int64_t index, const Contents& conte
   std::string about = fmt::format("#{}", index);
   if (main) {
     const Content& content = contents[*main];
-    Surface& panel = tile.panels.emplace_back(draw(content, size));
-    if (content.kind == Kind::image && !is_mask(schema.at(*main).name))
-      drawn = annotate(panel, content.shape, schema, contents, class_names);
+    tile.panels.push_back(draw_main(*main, schema, contents, class_names, size, drawn));
     drawn[*main] = true;
     about += " · " + extent_of(content);
   }

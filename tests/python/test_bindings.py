@@ -9,6 +9,7 @@ import soundfile
 
 import feedline as fl
 import writers
+from chunked import write_hdf5
 from images import encode, make_image
 from programs import BUILD, java, output
 from support import write
@@ -62,6 +63,18 @@ def test_a_mosaic(photos):
     loader = call("fl_loader_create", mosaics, options(batch_size=5))
     images = call("fl_batch_tensor", call("fl_loader_next", loader, c.c_double(-1)), b"image")
     assert np.array_equal(to_array(images), next(iter(fl.Loader(twin.mosaic(**given), 5)))["image"])
+
+
+def test_patches_of_volumes(tmp_path):
+    volume = np.arange(2 * 6 * 8).reshape(2, 6, 8)
+    path = write_hdf5(tmp_path / "a.h5", {"a": volume, "b": -volume})
+    tiles = call("fl_dataset_patches", call("fl_open", bytes(path), None), options(shape=[4, None]))
+    twice = call("fl_dataset_repeat", tiles, c.c_int64(2))
+    flip = call("fl_op_create", b"array.random_flip", options(axis=-1, p=1, also=["b"]))
+    flipped = call("fl_dataset_map", twice, b"a", c.byref(flip), c.c_size_t(1), None)
+    sample = call("fl_dataset_read", flipped, c.c_int64(3))
+    assert np.array_equal(to_array(call("fl_batch_tensor", sample, b"b")), -volume[:, 2:, ::-1])
+    assert to_array(call("fl_batch_tensor", sample, b"origin")).tolist() == [2, 0]
 
 
 OPS = [

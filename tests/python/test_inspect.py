@@ -44,6 +44,19 @@ def drawn(height, width, size=64, **fields):
     return sheet.pixels[EDGE : EDGE + height, EDGE : EDGE + width]
 
 
+@pytest.mark.parametrize("channels", [(), (1,), (2,), (4,)])
+def test_a_volume_is_drawn_as_three_slices_through_its_mask(channels):
+    volume = np.random.default_rng(0).integers(0, 256, (16, 16, 16), np.uint8)
+    image, mask = np.broadcast_to(volume, (*channels, 16, 16, 16)), np.zeros_like(volume)
+    mask[3, 5, 12] = 1
+    for point, fields in ((8, 8, 8), {}), ((3, 5, 12), {"label": mask}):
+        row = drawn(64, 3 * 76, **fields, image=image)
+        for axis in range(3):
+            panel = row[::4, 76 * axis : 76 * axis + 64 : 4]
+            differs = (panel != volume.take(point[axis], axis)[..., None]).any(-1)
+            assert np.array_equal(differs, mask.take(point[axis], axis) * len(fields))
+
+
 @pytest.fixture
 def photos(tmp_path):
     jpeg = encode(make_image(200, 90), "JPEG")

@@ -33,6 +33,7 @@ STEPS = {
     "concat": lambda ds, f: fl.concat([ds, ds]),
     "concat after a plain one": lambda ds, f: fl.concat([plain(ds)[:0], ds]),
     "mix": lambda ds, f: fl.mix([ds[:1], ds], [1, 0]),
+    "repeat": lambda ds, f: ds.repeat(2)[: len(ds)],
     "zip": lambda ds, f: fl.zip(ds, fl.readers.python(range(len(ds)), fields=["n"])),
 }
 

@@ -39,6 +39,7 @@ CANDIDATES["branches"] = [[ops, ops[:1]] for ops in CANDIDATES["ops"]]
 # What an op needs besides its required options, if it is to take each of the others.
 STARTS = {
     "array.clip": {"min": 0},
+    "array.random_crop": {"foreground": "a"},
     "audio.log_mel": {"style": "kaldi"},
     "image.rand_augment": {"policy": "timm"},
 }

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from chunked import write_nifti
 from images import encode, make_image
 from programs import BUILD, ROOT, output, run
 from support import write
@@ -122,6 +123,21 @@ def test_the_detection_example_learns(tmp_path):
         files[f"labels/{i}.txt"] = f"{i % 2} {(x + 12) / 48} {(y + 12) / 48} 0.5 0.5".encode()
     losses = losses_of("detection", write(tmp_path, files), "--size=64")
     assert losses[-1] < losses[0] / 3
+
+
+def test_the_volumes_example_learns(tmp_path):
+    """The organ is a faint ball in noise."""
+    rng, places = np.random.default_rng(0), np.indices((40, 36, 32)).T
+    for folder in "imagesTr", "labelsTr":
+        (tmp_path / folder).mkdir()
+    for case in range(5):
+        mask = (np.linalg.norm(places - rng.integers(8, 24, 3), axis=-1) < 7).astype(np.uint8)
+        scan = (rng.normal(0, 100, mask.shape) + 150 * mask).astype(np.int16)
+        write_nifti(tmp_path / f"imagesTr/case_{case}_0000.nii.gz", scan)
+        write_nifti(tmp_path / f"labelsTr/case_{case}.nii.gz", mask)
+    printed = output(sys.executable, ROOT / "examples/volumes.py", tmp_path, "--side=16")
+    losses = [float(loss) for loss in re.findall(r"loss ([\d.]+)", printed)]
+    assert losses[-1] < losses[0] / 3 and float(re.findall(r"Dice ([\d.]+)", printed)[0]) > 0.7
 
 
 def test_the_speech_example_learns(tmp_path):
