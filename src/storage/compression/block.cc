@@ -1,6 +1,7 @@
 #include "storage/compression/block.h"
 
 #include <brotli/decode.h>
+#include <isa-l/igzip_lib.h>
 #include <lz4.h>
 #include <lz4frame.h>
 #include <snappy-c.h>
@@ -37,7 +38,24 @@ constexpr auto kCodecs = std::to_array<CodecTraits>({{"uncompressed", 1},
 // Each of these returns how many bytes it wrote, or none for damage or too much output.
 using Written = std::optional<std::size_t>;
 
+/// For the usual block, which is one valid stream. It needs no buffer in between.
+Written from_one_deflate_stream(Compression wrapper, std::string_view in, std::span<char> out) {
+  if (std::max(in.size(), out.size()) > INT_MAX) return std::nullopt;
+  thread_local const auto state = std::make_unique<inflate_state>();
+  isal_inflate_init(state.get());
+  state->crc_flag = wrapper == Compression::gzip ? ISAL_GZIP : ISAL_ZLIB;
+  state->next_in =
+      reinterpret_cast<std::uint8_t*>(const_cast<char*>(in.data()));  // It is only read.
+  state->avail_in = in.size();
+  state->next_out = reinterpret_cast<std::uint8_t*>(out.data());
+  state->avail_out = out.size();
+  const bool is_whole = isal_inflate(state.get()) == ISAL_DECOMP_OK &&
+                        state->block_state == ISAL_BLOCK_FINISH && state->avail_in == 0;
+  return is_whole ? Written(state->total_out) : std::nullopt;
+}
+
 Written from_deflate(Compression wrapper, std::string_view in, std::span<char> out) {
+  if (const Written whole = from_one_deflate_stream(wrapper, in, out)) return whole;
   std::size_t written = 0;
   const StreamEnd end = inflate(
       wrapper, [&] { return std::exchange(in, {}); },
