@@ -45,15 +45,15 @@ _AUTO = (
 WORKLOADS = {
     "chunks": Workload(
         "Rows of a sharded Zarr",
-        "Rows of 128x128x3, cut from the photos, are each a zstd chunk in shards of 1,024. They are "
-        "shuffled, in batches of 64. Nobody keeps a decoded chunk.",
+        "Rows of 128x128x3, cut from the photos, are each a zstd chunk in shards of 1,024. "
+        "They are shuffled, in batches of 64. Nobody keeps a decoded chunk.",
         samples=8192,
         in_chart=True,
     ),
     "hdf5": Workload(
         "Rows of an HDF5 file",
-        "The rows of `chunks` are each a gzip chunk. h5py runs in a worker process for each thread, "
-        "and writes into shared memory. Nobody keeps a decoded chunk.",
+        "The rows of `chunks` are each a gzip chunk. h5py runs in a worker process for each "
+        "thread, and writes into shared memory. Nobody keeps a decoded chunk.",
         samples=4096,
         in_chart=True,
     ),
@@ -62,8 +62,9 @@ WORKLOADS = {
     ),
     "hdf5-auto-large": Workload(
         "The same, larger than the chunk cache",
-        "This is `hdf5-auto` with a chunk cache of 40 MiB for both, and an array ten times that. "
-        "Feedline decodes it into its disk cache during the first epoch. h5py's epochs are cut short.",
+        "This is `hdf5-auto` with a chunk cache of 40 MiB for both, and an array ten times "
+        "that. Feedline decodes it into its disk cache during the first epoch. h5py's epochs are "
+        "cut short.",
         samples=8192,
     ),
     "patches": Workload(

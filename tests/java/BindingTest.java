@@ -120,6 +120,9 @@ public class BindingTest {
     try (Loader padded = new Loader(renamed, Map.of("batch_size", 1, "pad", Map.of("a\"b", 0)))) {
       same(padded.iterator().next().get("a\"b").shape(), new long[] {1, 8 << 20});
     }
+    same(samples.repeat(3).size(), 6L);
+    Dataset tiles = samples.patches(Map.of("shape", List.of(2), "fields", List.of("bin")));
+    same(tiles.get(1).get("bin").buffer(), ByteBuffer.wrap("cd".getBytes()));
     same(samples.select("txt").get(0).get("txt").text(), "caf\u00e9");
     same(
         fails(FeedlineException.class, "2", () -> samples.get(2)).kind(),

@@ -66,6 +66,13 @@ def write_zarr(path, arrays, chunks="auto", **options):
     return path
 
 
+def write_ome(group, levels, version):
+    for number, level in enumerate(levels):
+        group.create_array(f"s{number}", data=level)
+    scales = {"multiscales": [{"datasets": [{"path": f"s{n}"} for n in range(len(levels))]}]}
+    group.attrs.update(scales if version == 2 else {"ome": scales})
+
+
 def write_hdf5(path, arrays, chunks=None, libver=None, **options):
     with h5py.File(path, "w", libver=libver) as file:
         for name, array in arrays.items():
@@ -120,3 +127,18 @@ VOLUMES = {
     "rows": row_volume,
     "memory": lambda stem, arrays: fl.readers.python([arrays]),
 }
+
+
+def write_for_the_manual(folder):
+    """The files that its pages on arrays name."""
+    scan = np.zeros((100, 110, 120), np.int16)
+    for name, suffix in {"imagesTr": "_0000", "labelsTr": ""}.items():
+        (folder / "liver" / name).mkdir(parents=True)
+        for case in range(5):
+            write_nifti(folder / f"liver/{name}/case_{case}{suffix}.nii.gz", scan + case)
+    rows = {"images": np.zeros((100, 32, 32, 3), np.uint8), "labels": np.arange(100)}
+    write_hdf5(folder / "train.h5", rows | {"classes": np.arange(10)})
+    write_hdf5(folder / "robot.hdf5", {f"data/demo_{n}/actions": np.zeros((4, 7)) for n in (0, 1)})
+    image = zarr.open_group(folder / "embryo.zarr", mode="w")
+    for group in image, image.create_group("labels/nuclei"):
+        write_ome(group, [scan[None], scan[None, :, ::2, ::2]], 3)

@@ -70,7 +70,7 @@ def test_patches_of_volumes(tmp_path):
     path = write_hdf5(tmp_path / "a.h5", {"a": volume, "b": -volume})
     tiles = call("fl_dataset_patches", call("fl_open", bytes(path), None), options(shape=[4, None]))
     twice = call("fl_dataset_repeat", tiles, c.c_int64(2))
-    flip = call("fl_op_create", b"array.random_flip", options(axis=-1, p=1, also=["b"]))
+    flip = call("fl_op_create", b"array.random_flip", options(axis=-1, p=1, also="b"))
     flipped = call("fl_dataset_map", twice, b"a", c.byref(flip), c.c_size_t(1), None)
     sample = call("fl_dataset_read", flipped, c.c_int64(3))
     assert np.array_equal(to_array(call("fl_batch_tensor", sample, b"b")), -volume[:, 2:, ::-1])

@@ -82,6 +82,16 @@ def test_the_layout_of_nnu_net(tmp_path):
         assert_same(cases.column("array"), cases.column("mask"))
 
 
+def test_volumes_of_several_types_share_a_batch_once_they_are_cast(tmp_path):
+    write_nifti(tmp_path / "a.nii", CUBE)
+    write_nifti(tmp_path / "b.nii", CUBE / 2)
+    ops = [fl.array.random_crop(CUBE.shape), fl.array.cast("float32")]
+    assert_same(fl.open(tmp_path).map("array", *ops).column("array"), np.float32([CUBE, CUBE / 2]))
+    integers = fl.open(tmp_path, features={"array": fl.Feature("int16", CUBE.shape)})
+    with pytest.raises(fl.DataError, match=r"b\.nii"):
+        integers[1]
+
+
 def changed(offset, form, *values):
     return lambda b: b[:offset] + struct.pack(form, *values) + b[offset + struct.calcsize(form) :]
 

@@ -60,6 +60,7 @@ def test_every_format_gives_the_same_patches_with_masks_cut_alike(volume):
 
 def test_tiles_cover_every_format(volume):
     tiles = volume.patches((32, 32, 64), (24, 40, 1), fields=["image", "mask"])
+    tiles = pickle.loads(pickle.dumps(tiles))
     origins = list(itertools.product([0, 24, 34], [0, 38], [0]))
     assert tiles.column("origin").tolist() == list(map(list, origins))
     for tile, origin in zip(tiles, origins, strict=True):

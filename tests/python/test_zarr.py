@@ -21,6 +21,7 @@ from chunked import (
     random_box,
     random_chunks,
     random_shape,
+    write_ome,
     write_zarr,
 )
 
@@ -179,11 +180,10 @@ def test_a_folder_of_stores_and_its_splits(tmp_path):
             opener(tmp_path)
 
 
-def write_ome(group, levels, version):
-    for number, level in enumerate(levels):
-        group.create_array(f"s{number}", data=level)
-    scales = {"multiscales": [{"datasets": [{"path": f"s{n}"} for n in range(len(levels))]}]}
-    group.attrs.update(scales if version == 2 else {"ome": scales})
+def test_stores_need_no_ending(tmp_path):
+    for name in "ab":
+        grid(tmp_path / name, zarr_format=2)
+    assert_same(fl.open(tmp_path).column("array"), [GRID, GRID])
 
 
 @pytest.mark.parametrize("version", [2, 3])

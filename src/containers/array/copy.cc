@@ -12,7 +12,7 @@ constexpr std::int64_t kLineBytes = 64;
 // The processor's own prefetcher does not follow short rows from one page to the next.
 constexpr std::int64_t kRowsAhead = 6;
 constexpr std::int64_t kLongestPrefetchedRow = 1024;
-constexpr std::int64_t kTileSide = 32;
+constexpr std::int64_t kTileSide = 48;
 constexpr std::int64_t kShortRow = 8;
 
 struct CopyAxis {
@@ -83,18 +83,28 @@ struct Copier {
     }
   }
 
-  /// A tile's lines stay in the processor's cache on both sides.
-  static void by_tiles(CopyAxis rows, CopyAxis columns, const std::byte* from, std::byte* into) {
+  static void by_elements(CopyAxis rows, CopyAxis columns, const std::byte* from, std::byte* into) {
+    for (std::int64_t row = 0; row < rows.count; ++row, from += rows.from, into += rows.into) {
+#pragma GCC unroll 4
+      for (std::int64_t i = 0; i < columns.count; ++i)
+        put(into + (i * columns.into), get(from + (i * columns.from)));
+    }
+  }
+
+  /// For a source whose rows are the target's columns. Lines that lie a round stride apart evict
+  /// each other from the processor's cache, so each tile goes through a dense buffer.
+  static void transpose(CopyAxis rows, CopyAxis columns, const std::byte* from, std::byte* into) {
+    constexpr std::int64_t kPitch = kTileSide * kBytes;
+    std::array<std::byte, kTileSide * kPitch> tile;
     for (std::int64_t top = 0; top < rows.count; top += kTileSide) {
+      const std::int64_t height = std::min(kTileSide, rows.count - top);
       for (std::int64_t left = 0; left < columns.count; left += kTileSide) {
         const std::int64_t width = std::min(kTileSide, columns.count - left);
-        for (std::int64_t row = top; row < std::min(top + kTileSide, rows.count); ++row) {
-          const std::byte* in = from + (row * rows.from) + (left * columns.from);
-          std::byte* out = into + (row * rows.into) + (left * columns.into);
-#pragma GCC unroll 4
-          for (std::int64_t i = 0; i < width; ++i)
-            put(out + (i * columns.into), get(in + (i * columns.from)));
-        }
+        for (std::int64_t i = 0; i < width; ++i)
+          std::memcpy(&tile[i * kPitch], from + (top * kBytes) + ((left + i) * columns.from),
+                      height * kBytes);
+        by_elements({height, kBytes, rows.into}, {width, kPitch, columns.into}, tile.data(),
+                    into + (top * rows.into) + (left * columns.into));
       }
     }
   }
@@ -115,8 +125,10 @@ struct Copier {
         const Item item = get(in);
         for (std::int64_t i = 0; i < count; ++i) put(out + (i * kBytes), item);
       });
+    } else if (rows.from == kBytes && rows.count >= kShortRow) {
+      transpose(rows, columns, from, into);
     } else {
-      by_tiles(rows, columns, from, into);
+      by_elements(rows, columns, from, into);
     }
   }
 

@@ -91,11 +91,13 @@ std::shared_ptr<const Reader> open_stores(const OpenRequest& request) {
 int claim_store(const Probe& probe) {
   if (probe.is_folder) {
     if (is_store(*probe.file_system, probe.path, true)) return claims::certain;
-    const auto are_stores = [](const std::vector<std::string>& names) {
-      return 2 * std::ranges::count_if(names, is_store_name) > std::ssize(names);
-    };
-    return is_store_name(probe.path) || are_stores(probe.listing->folders) ? claims::extension
-                                                                           : claims::none;
+    const std::vector<std::string>& folders = probe.listing->folders;
+    const bool holds_stores =
+        2 * std::ranges::count_if(folders, is_store_name) > std::ssize(folders) ||
+        (!folders.empty() && !storage::is_url(probe.path) &&
+         is_store(*probe.file_system, storage::join(probe.path, folders[0])) &&
+         is_store(*probe.file_system, storage::join(probe.path, folders.back())));
+    return is_store_name(probe.path) || holds_stores ? claims::extension : claims::none;
   }
   if (is_store_name(probe.path) ||
       std::ranges::count(kMetadataNames, storage::base_name(probe.path)) > 0)
