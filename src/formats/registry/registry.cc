@@ -16,7 +16,7 @@ namespace {
 
 /// Formats that people ask for, and that no reader takes.
 constexpr auto kUnreadFormats =
-    std::to_array<std::string_view>({"avro", "h5", "hdf5", "nifti", "safetensors", "zarr"});
+    std::to_array<std::string_view>({"avro", "lance", "mds", "orc"});
 
 /// Guarded by the mutex of `Format`.
 std::vector<Format>& registry() {
