@@ -143,6 +143,10 @@ static void test_wrong_calls(void) {
   FAILS(fl_dataset_read(table, 2, &sample), FL_INDEX_ERROR, "2");
   FAILS(fl_loader_create(table, OPTIONS("batch_size", "4x"), &loader), FL_OPTION_ERROR,
         "batch_size");
+  FAILS(fl_loader_create(table, OPTIONS("pad", "{\"data\": {\"side\": \"up\"}}"), &loader),
+        FL_OPTION_ERROR, "side");
+  FAILS(fl_loader_create(table, OPTIONS("pad", "{\"data\": {\"multiple\": 0}}"), &loader),
+        FL_OPTION_ERROR, "multiple of 0");
   FAILS(fl_loader_create(table, OPTIONS("rank", "4294967296"), &loader), FL_OPTION_ERROR, "range");
   OK(fl_loader_create(table, OPTIONS("batch_size", "2"), &loader));
   FAILS(fl_loader_next(loader, -1, &sample), FL_DATA_ERROR, ".bad.csv");

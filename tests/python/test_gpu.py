@@ -295,3 +295,25 @@ def test_numpy_files(tmp_path, dtype, order):
         assert_same_batches(on_gpu, fl.open(tmp_path, **options), "cpu")
     rows = fl.open(tmp_path, rows=True, device="cuda")
     assert np.array_equal(on_host(rows.column("array")), np.concatenate(arrays))
+
+
+def test_pads_missing_values_tuples_and_moves():
+    rows = fl.readers.python([{"ids": [1, 2, 3], "n": 0}, {"ids": None, "n": 1}])
+    assert_same_batches(rows, rows, pad={"ids": fl.Pad(9, "left", 4, "mask")})
+    decoded = photos().map("image", image.decode())
+    assert_same_batches(decoded, decoded, pad={"image": fl.Pad(7, multiple=32, mask="mask")})
+    with pytest.raises(fl.OptionError, match="only on the right"):
+        fl.Loader(decoded, 2, device="cuda", pad={"image": fl.Pad(side="left")})
+
+    options = {"batch_size": 3, "last_batch": "pad", "device": "cuda"}
+    ((ids, numbers),) = fl.Loader(rows, as_tuple=("ids", "n"), **options)
+    assert (on_host(numbers).tolist(), on_host(ids[0]).tolist(), ids[1]) == (
+        [0, 1],
+        [1, 2, 3],
+        None,
+    )
+    (samples,) = fl.Loader(rows, collate=list, **options)
+    assert [on_host(sample["n"]) for sample in samples] == [0, 1]
+
+    moved = next(iter(fl.Loader(rows, 2))).to("cuda")
+    assert on_host(moved.index).tolist() == moved.to("cpu")["n"].tolist() == [0, 1]

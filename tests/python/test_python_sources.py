@@ -57,6 +57,13 @@ def test_inference_runs_each_function_once_and_unpickling_not_at_all():
     assert copy.schema == chain().schema
 
 
+def test_inference_keeps_what_fits_its_budget(monkeypatch):
+    monkeypatch.setattr("feedline._probes._BUDGET_BYTES", 80 * 4200)
+    calls.clear()
+    fl.readers.python(Counted()).map(doubled)
+    assert 100 < calls["source"] < 130
+
+
 def test_one_sample_is_enough_if_every_field_is_declared():
     calls.clear()
     fields = {"x": fl.Feature("int64", (None,)), "y": fl.Feature("int64")}

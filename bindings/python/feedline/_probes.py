@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 _BUDGET_BYTES = 256 << 20
 _ENTRY_BYTES = 4096
 
+_Name = tuple[int, int]
+
 # During inference: the worker process of each function that has needed one.
 _workers: contextvars.ContextVar[dict[Hashable, Workers] | None] = contextvars.ContextVar(
     "workers", default=None
@@ -41,27 +43,30 @@ def inferring() -> Iterator[None]:
 
 
 class _Store:
-    """Samples with the keys of their draws. The oldest go first."""
+    """Samples with the keys of their draws, by a function's serial number and the index."""
 
     def __init__(self) -> None:
         self.clear()
 
     def clear(self) -> None:
-        self._entries: OrderedDict[Hashable, tuple[int, _native.Sample]] = OrderedDict()
+        self._entries: OrderedDict[_Name, tuple[int, _native.Sample]] = OrderedDict()
         self._bytes = 0
 
-    def get(self, name: Hashable) -> tuple[int, _native.Sample] | None:
+    def get(self, name: _Name) -> tuple[int, _native.Sample] | None:
         return self._entries.get(name)
 
-    def add(self, name: Hashable, key: int, sample: _native.Sample) -> None:
+    def add(self, name: _Name, key: int, sample: _native.Sample) -> None:
         if name in self._entries:
             return
         self._entries[name] = key, sample
         self._bytes += sample.bytes() + _ENTRY_BYTES
-        # Another thread may have cleared it.
-        with contextlib.suppress(KeyError):
+        # Another thread may change it meanwhile.
+        with contextlib.suppress(KeyError, RuntimeError, StopIteration):
             while self._bytes > _BUDGET_BYTES:
-                self._bytes -= self._entries.popitem(last=False)[1][1].bytes() + _ENTRY_BYTES
+                # A function keeps its first samples, since the next map starts with those.
+                is_own = next(iter(self._entries))[0] == name[0]
+                _, (_, dropped) = self._entries.popitem(last=is_own)
+                self._bytes -= dropped.bytes() + _ENTRY_BYTES
 
 
 probed = _Store()
