@@ -9,7 +9,7 @@
 #include "containers/array/fields.h"
 #include "containers/array/roi.h"
 #include "containers/array/tree_catalog.h"
-#include "containers/chunked/row_copy.h"
+#include "containers/chunked/bands.h"
 #include "containers/features.h"
 #include "core/error.h"
 #include "core/hash.h"
@@ -242,7 +242,7 @@ class TreeReader final : public Reader {
     // A copy that the cache cannot keep would be made over and over.
     const bool has_room = 2 * bytes <= configure()["cache_bytes"].number();
     for (NamedArrays& arrays : all) {
-      for (NamedArray& own : arrays) own.array = has_room ? with_row_copy(own.array) : own.array;
+      for (NamedArray& own : arrays) own.array = with_bands(own.array, has_room);
       tables_.push_back(std::make_shared<OpenEntry>(by_field(arrays)));
     }
   }
