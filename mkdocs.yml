@@ -25,6 +25,7 @@ nav:
       - guides/detection.md
       - guides/speech.md
       - guides/video.md
+      - guides/volumes.md
       - guides/tables.md
       - guides/language-models.md
       - guides/distributed.md
@@ -41,6 +42,7 @@ nav:
       - reference/annotations.md
       - reference/audio.md
       - reference/video.md
+      - reference/chunked-arrays.md
       - reference/tables.md
       - reference/tokens.md
       - reference/loader.md

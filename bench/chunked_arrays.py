@@ -16,6 +16,7 @@ from array_settings import ROW_SHAPE, VOLUME_SHAPE
 from contender import Contender, megabytes
 from peers import Peer, install
 from results import RATIO, Row
+from rounds import summary, take_turns
 from settings import Run, Settings, find_photos
 from workloads import Workload
 
@@ -154,8 +155,6 @@ def prepare(run: Run) -> Settings:
 
 
 def race(run: Run) -> list[Row]:
-    from compare import summary, take_turns
-
     settings = prepare(run)
     contenders = [Contender("Feedline", Path(sys.executable), "array_readers", settings)]
     for name, peer in PEERS.items():

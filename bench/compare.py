@@ -13,21 +13,21 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import catalog
 import feedline as fl
-import table_workloads
+from catalog import PEERS, WORKLOADS
 from coco_open import coco_open
-from contender import Contender, Epoch
+from contender import Contender
 from data import default_photos, prepare
 from import_time import import_time
 from jpeg_index import jpeg_index
-from peers import PEERS, TITLES, install, installed_peers
+from peers import TITLES, install, installed_peers
 from reopen import reopen
-from results import RATIO, Row, ratios, store, table
+from results import RATIO, Row, store, table
 from rounds import summary, take_turns
 from settings import MXNET_WORKLOADS, Run, Settings, find_photos
 from storage import billion, cold, remote
 from video_memory import video_memory
-from workloads import WORKLOADS
 
 BASELINE = "Baseline"
 _NO_INDEX = {"Feedline without the seek index": {"FEEDLINE_JPEG_INDEX_BYTES": "0"}}
@@ -48,7 +48,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="./run bench",
         description=__doc__,
-        epilog="\n".join(f"{name:13} {workload.title}" for name, workload in WORKLOADS.items()),
+        epilog="\n".join(f"{name:19} {workload.title}" for name, workload in WORKLOADS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
@@ -140,12 +140,8 @@ MEASURES: dict[str, Callable[[Run], list[Row]]] = {
     "cold": cold,
     "remote": remote,
     "billion": billion,
+    **catalog.MEASURES,
 }
-# These bring their own workloads, peers and ways of measuring.
-for area in (table_workloads,):
-    WORKLOADS.update(area.WORKLOADS)
-    PEERS.update(area.PEERS)
-    MEASURES.update(area.MEASURES)
 
 
 def processor() -> str:

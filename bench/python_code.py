@@ -6,10 +6,10 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from contender import Contender
 from data import prepare
-
-from contender import Contender, summary, take_turns
 from results import RATIO, Row, ratios
+from rounds import summary, take_turns
 from settings import Run, Settings
 from workloads import Workload
 

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from xml.sax.saxutils import escape
 
+from catalog import WORKLOADS
 from results import RATIO, table
-from workloads import WORKLOADS
 
 ROOT = Path(__file__).resolve().parents[1]
 RESULTS = ROOT / "bench/results.json"
 CHART = "docs/ratios.svg"
-BEGIN = "<!-- From here on, python3 bench/report.py writes the text. -->\n"
+BEGIN = "<!-- From here on, ./run format writes the text. -->\n"
 END = "<!-- Its text ends here. -->\n"
 
 # Both have enough contrast on a white page and on a black one.

@@ -26,6 +26,7 @@ CLIP_FRAMES = 16
 CLIP_STRIDE = 2
 CLIP_BATCH_SIZE = 4
 SHUFFLE_WINDOW = 1024
+TOKEN_WINDOW = 1025
 
 
 def find_photos(source: Path) -> list[Path]:
@@ -72,7 +73,11 @@ class Settings(NamedTuple):
             return CLIP_BATCH_SIZE
         if self.workload in ("detect", "mel"):
             return 16
-        is_tiny = self.workload.startswith(("tfrecord", "fixed", "holo", "small", "rows"))
+        if self.workload.startswith("tokens"):
+            return 64
+        is_tiny = self.workload.startswith(
+            ("tfrecord", "fixed", "holo", "small", "rows", "tokenize")
+        )
         return 256 if is_tiny else BATCH_SIZE
 
     def files(self, pattern: str = "*") -> list[str]:

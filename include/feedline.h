@@ -99,6 +99,10 @@ FEEDLINE_API fl_status fl_dataset_mosaic(const fl_dataset* dataset, fl_options o
  * options are those of Python's Dataset.patches, of which "shape" is required. */
 FEEDLINE_API fl_status fl_dataset_patches(const fl_dataset* dataset, fl_options options,
                                           fl_dataset** patches);
+/* Gives rows of tokens from several samples. The options are those of Python's Dataset.pack, of
+ * which "fields" and "length" are required. */
+FEEDLINE_API fl_status fl_dataset_pack(const fl_dataset* dataset, fl_options options,
+                                       fl_dataset** packed);
 /* Gives a dataset that holds all samples `times` over. */
 FEEDLINE_API fl_status fl_dataset_repeat(const fl_dataset* dataset, int64_t times,
                                          fl_dataset** repeated);

@@ -15,6 +15,7 @@ from settings import (
     SMALL_SIDE,
     SPEECH_RATE,
     STD,
+    TOKEN_WINDOW,
     WHISPER_SAMPLES,
     Settings,
 )
@@ -42,6 +43,11 @@ def open_records(settings: Settings) -> fl.Dataset:
             fl.image.random_flip(),
             fl.image.normalize(MEAN, STD),
         )
+    if settings.workload.startswith("tokens"):
+        return fl.readers.tokens(settings.files(), dtype="uint16", length=TOKEN_WINDOW)
+    if settings.workload == "tokenize":
+        texts = fl.open(settings.files("*.jsonl"))
+        return texts.map("text", fl.text.tokenize(settings.folder))
     if settings.workload.startswith("fixed"):
         records = fl.open(settings.folder, record_bytes=784, header_bytes=16)
         return records.cache() if settings.workload == "fixed-cached" else records

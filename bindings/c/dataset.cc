@@ -160,6 +160,20 @@ fl_status fl_dataset_patches(const fl_dataset* dataset, fl_options options, fl_d
   });
 }
 
+fl_status fl_dataset_pack(const fl_dataset* dataset, fl_options options, fl_dataset** packed) {
+  return result(packed, [&] {
+    std::vector<std::string> fields;
+    PackOptions packing;
+    OptionReader(options)
+        .read("fields", fields)
+        .read("length", packing.length)
+        .choose("method", packing.method, {"best_fit", "concat"})
+        .read("pad", packing.pad)
+        .finish();
+    return new fl_dataset{of(dataset).pack(fields, packing)};
+  });
+}
+
 fl_status fl_dataset_repeat(const fl_dataset* dataset, int64_t times, fl_dataset** repeated) {
   return result(repeated, [&] { return new fl_dataset{of(dataset).repeat(times)}; });
 }

@@ -31,4 +31,10 @@ struct MixupOptions {
 /// integer, and becomes a float32 probability for each class, also in the rows that are not valid.
 FEEDLINE_API OpPtr mixup(const MixupOptions& options);
 
+/// Joins a batch's vectors of tokens into one row, and adds "position_ids", "seq_idx",
+/// "cu_seq_lens_q", "cu_seq_lens_k", "max_length_q" and "max_length_k". A document is a run of
+/// equal "segment_ids", or without that field a row. "labels" becomes -100 at each document's
+/// start, and in rows that are not valid.
+FEEDLINE_API OpPtr flatten();
+
 }  // namespace feedline::batch

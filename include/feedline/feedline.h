@@ -13,6 +13,8 @@
 #include <feedline/geometric_op.h>
 #include <feedline/image.h>
 #include <feedline/inspect.h>
+#include <feedline/json.h>
 #include <feedline/loader.h>
 #include <feedline/op_registry.h>
+#include <feedline/text.h>
 #include <feedline/video.h>

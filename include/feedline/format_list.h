@@ -31,6 +31,7 @@
   X(sequence) \
   X(video) \
   X(video_resize) \
+  X(tokens) \
   X(csv) \
   X(libsvm)
 // clang-format on

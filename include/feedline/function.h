@@ -37,7 +37,7 @@ class SourceFacts {
   /// Returns none for the default.
   virtual std::optional<std::string> source(std::int64_t index) const = 0;
   virtual Metadata metadata() const = 0;
-  /// Returns a text that tells datasets apart, or none if only their sizes do.
+  /// Returns a text that tells datasets apart, if it has one, for the key of a disk cache.
   virtual std::optional<std::string> fingerprint() const = 0;
 };
 

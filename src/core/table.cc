@@ -77,18 +77,32 @@ void Table::Writer::read(const Reader& reader, std::int64_t index, const Context
     for (std::size_t at = 0; at < std::min(bytes, kPrefetchBytes); at += kCacheLine)
       __builtin_prefetch(&memory[at], 1);
     slots_[field].reset(memory);
+    if (stacked == nullptr) slots_[field].accept_pending(&typeid(BatchedValue));
   }
   for (const auto& [field, column] : table_.pending_) slots_[field].accept_pending(column.type);
   reader.read(index, context, pointers_);
+  for (const Slot& slot : slots_) slot.require_filled();
   for (std::size_t field = 0; field < slots_.size(); ++field) {
-    slots_[field].require_filled();
     auto* list = std::get_if<std::vector<Tensor>>(&table_.columns_[field]);
     if (list == nullptr) continue;
-    std::shared_ptr<Pending> pending = slots_[field].take_pending();
-    (*list)[row] = pending ? Tensor() : slots_[field].take();
-    if (const auto found = table_.pending_.find(field); found != table_.pending_.end())
-      found->second.rows[row] = std::move(pending);
+    if (const auto found = table_.pending_.find(field); found != table_.pending_.end()) {
+      const auto& pending = found->second.rows[row] = slots_[field].take_pending();
+      (*list)[row] = pending ? Tensor() : slots_[field].take();
+    } else {
+      batched_.take(slots_[field], (*list)[row]);
+    }
   }
+  if (batched_.is_full()) batched_.compute();
+}
+
+void Table::Writer::hand_over() {
+  if (batched_.empty()) return;
+  {
+    const std::scoped_lock lock(*table_.batched_mutex_);
+    table_.batched_.take_all(batched_);
+    if (table_.batched_.is_full()) batched_.take_all(table_.batched_);
+  }
+  batched_.compute();
 }
 
 }  // namespace feedline

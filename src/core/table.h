@@ -6,8 +6,10 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <mutex>
 #include <vector>
 
+#include "core/batched.h"
 #include "core/buffer_pool.h"
 #include "core/row.h"
 
@@ -29,14 +31,23 @@ class Table {
    public:
     explicit Writer(Table& table);
 
-    /// Reads a sample of `reader`, whose schema is the table's, straight into `row`.
+    /// Reads a sample of `reader`, whose schema is the table's, straight into `row`. A batched
+    /// value may stay a null tensor until `finish`.
     void read(const Reader& reader, std::int64_t index, const Context& context, std::int64_t row);
+    /// Computes the batched values that it has left.
+    void finish() { batched_.compute(); }
+    /// Or leaves them to be computed with those of other writers, at the latest by `Table::finish`.
+    void hand_over();
 
    private:
     Table& table_;
     std::vector<Slot> slots_;
     std::vector<Slot*> pointers_;
+    BatchedValues batched_;
   };
+
+  /// After all writers have handed over.
+  void finish() { batched_.compute(); }
 
   Column& column(std::size_t field) { return columns_[field]; }
   const Column& column(std::size_t field) const { return columns_[field]; }
@@ -58,6 +69,8 @@ class Table {
   std::vector<Column> columns_;
   std::vector<std::size_t> row_bytes_;
   std::map<std::size_t, PendingColumn> pending_;
+  std::unique_ptr<std::mutex> batched_mutex_ = std::make_unique<std::mutex>();
+  BatchedValues batched_;
 };
 
 /// An uninitialised array of many samples, which may be larger than `max_sample_bytes`.

@@ -43,14 +43,10 @@ class FunctionReader final : public Reader, public CallsFunction {
     return (facts_ ? facts_->source(index) : std::nullopt).value_or(Reader::source(index));
   }
 
-  std::uint64_t fingerprint() const override {
-    const std::optional<std::string> own = facts_ ? facts_->fingerprint() : std::nullopt;
-    return own ? Hash().add(size_).add(*own).value() : Reader::fingerprint();
-  }
-
   /// The first sample tells a training set from a validation set of the same class and size.
   Hash outline() const override {
     Hash hash = Hash().add(function_->name()).add(fingerprint()).add(first_sample_.value_or(0));
+    if (facts_) hash.add(facts_->fingerprint().value_or(""));
     return add_forms(hash, schema_);
   }
 

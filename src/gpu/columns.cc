@@ -36,7 +36,7 @@ void Columns::take(std::int64_t row) {
       write(field, row, stacked(field, std::ssize(values)) + (row * row_bytes));
     } else if (const auto pending = take_pending(field, row)) {
       values[row] = pending->upload(work_);
-    } else if (!is_string(values[row].dtype())) {
+    } else if (item_size(values[row].dtype()) != 0) {
       values[row] = work_.upload(values[row]);
     }
   }

@@ -32,7 +32,7 @@ void cuda::use_on(const Tensor& tensor, std::uintptr_t stream) {
 }
 
 Tensor cuda::to_device(const Tensor& tensor, Device device) {
-  require(gpu::is_gpu(device) && !is_string(tensor.dtype()),
+  require(gpu::is_gpu(device) && item_size(tensor.dtype()) != 0,
           "only arrays can go to a GPU, and {} is asked to go to {}", to_string(tensor.dtype()),
           to_string(device));
   return gpu::copy_to(device, tensor.device() == device ? tensor : to_host(tensor));

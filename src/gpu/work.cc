@@ -179,7 +179,7 @@ Tensor Work::download(const Tensor& value) {
 }
 
 Tensor copy_to(Device device, const Tensor& value) {
-  if (!is_gpu(device) || is_string(value.dtype())) return value;
+  if (!is_gpu(device) || item_size(value.dtype()) == 0) return value;
   Work work(Gpu::of(device));
   Tensor result = work.upload(value);
   work.run();

@@ -38,7 +38,9 @@ std::optional<Kind> usual_kind(const Dataset& field) {
   int files = 0;
   for (const std::int64_t index : spread(field.size(), kSamplesProbed)) {
     try {
-      const std::optional<Kind> kind = kind_of_file(first_file(field[index].at(0).value));
+      const Tensor value = field[index].at(0).value;
+      if (value.dtype() == DType::none) continue;
+      const std::optional<Kind> kind = kind_of_file(first_file(value));
       ++counts[kind];
       files += kind ? 1 : -1;
     } catch (const DataError&) {
@@ -104,7 +106,8 @@ Content pixels_or_array(const Tensor& value, Layout layout) {
 Content interpret(const Tensor& value, const Schema::Entry& field, const Sample& sample) {
   const auto& [name, feature] = field;
   const std::size_t rank = value.shape().rank();
-  if (value.dtype() == DType::text) return {Kind::text, value};
+  if (value.dtype() == DType::text || value.dtype() == DType::json) return {Kind::text, value};
+  if (value.dtype() == DType::none) return {Kind::array, value};
   if (feature.per_object || feature.refers_to_objects || feature.sparse || is_mask(name) ||
       feature.box_format != BoxFormat::none || name == "keypoints") {
     return {Kind::array, value};
@@ -165,7 +168,8 @@ std::string Decoder::source(std::int64_t index, std::size_t field) const {
 Content Decoder::decode(std::int64_t index, std::size_t field, const Sample& sample) const {
   const Schema::Entry& entry = dataset_.schema().at(field);
   const Tensor& value = sample.at(field).value;
-  if (!holds_files(entry.value)) return interpret(value, entry, sample);
+  if (!holds_files(entry.value) || value.dtype() == DType::none)
+    return interpret(value, entry, sample);
 
   std::optional<Kind> expected = kind_of_name(source(index, field));
   if (!expected) expected = usual_[field];

@@ -46,6 +46,12 @@ std::string_view without_extension(std::string_view path) {
   return path.substr(0, without_query(path).size() - extension(path).size());
 }
 
+std::string with_extension(std::string_view path, std::string_view ending) {
+  return std::string(without_extension(path))
+      .append(ending)
+      .append(path.substr(without_query(path).size()));
+}
+
 std::string absolute(const std::string& path) {
   // Over HTTP, a final slash is what tells a folder.
   if (is_http(path)) return path;

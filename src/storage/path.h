@@ -20,6 +20,8 @@ std::string_view base_name(std::string_view path);
 /// "a/b/c.tar" and ".gz" for the same.
 std::string_view without_extension(std::string_view path);
 std::string_view extension(std::string_view path);
+/// The path with another extension, and with any query that it has.
+std::string with_extension(std::string_view path, std::string_view ending);
 
 /// From the root, without "." or a final slash. Links stay as they are.
 std::string absolute(const std::string& path);

@@ -2,9 +2,8 @@
 
 #include <mutex>
 
-#include "core/error.h"
+#include "core/batched.h"
 #include "core/parallel.h"
-#include "core/row.h"
 #include "storage/cache/held_entry.h"
 #include "views/cache.h"
 
@@ -31,14 +30,12 @@ void write_samples(const Reader& reader, storage::CacheWriter& writer) {
   const std::size_t fields = reader.schema().size();
   std::vector<std::int64_t> offsets(reader.size() * fields, kNotKept);
   std::mutex mutex;
-  const auto write_sample = [&](std::int64_t index) {
-    const Sample sample = read_sample(reader, index, {.position = index});
+  const auto write_sample = [&](std::int64_t index, std::span<const Tensor> values) {
     const std::scoped_lock lock(mutex);
-    for (std::size_t field = 0; field < fields; ++field) {
-      const Tensor& value = sample.at(field).value;
+    for (std::size_t field = 0; const Tensor& value : values) {
       Header header{value.shape(), static_cast<std::int64_t>(value.dtype()),
                     std::ssize(value.bytes())};
-      offsets[(index * fields) + field] = writer.size();
+      offsets[(index * fields) + field++] = writer.size();
       writer.append(bytes_of(header));
       writer.append(value.bytes());
     }
@@ -46,13 +43,7 @@ void write_samples(const Reader& reader, storage::CacheWriter& writer) {
 
   Progress progress("Caching on disk", reader.size());
   parallel_runs(reader.size(), usable_cpus(), progress, [&](auto begin, auto end) {
-    for (auto index = begin; index < end; ++index) {
-      try {
-        write_sample(index);
-      } catch (const DataError&) {
-        continue;
-      }
-    }
+    read_valid_samples(reader, begin, end, write_sample);
     progress.advance(end - begin);
   });
   writer.append(std::as_bytes(std::span(offsets)));

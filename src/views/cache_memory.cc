@@ -28,6 +28,7 @@ class MemoryCache final : public CachedView {
     parallel_runs(base.size(), usable_cpus(), progress, [&](auto begin, auto end) {
       Table::Writer writer(table_);
       for (auto index = begin; index < end; ++index) kept_[index] = keep(writer, index) ? 1 : 0;
+      writer.finish();
       progress.advance(end - begin);
     });
   }
@@ -50,7 +51,7 @@ class MemoryCache final : public CachedView {
   bool keep(Table::Writer& writer, std::int64_t index) try {
     writer.read(base(), index, {.position = index}, index);
     for (std::size_t field = 0; field < base().schema().size(); ++field) {
-      if (auto* list = std::get_if<1>(&table_.column(field)))
+      if (auto* list = std::get_if<1>(&table_.column(field)); list != nullptr && (*list)[index])
         (*list)[index] = tight_copy((*list)[index]);
     }
     return true;

@@ -78,6 +78,7 @@ Column Dataset::column(std::string_view field) const {
       writer.read(*alone.reader(), index, {.position = index}, index);
       if (on_gpu) on_gpu->take(index);
     }
+    writer.finish();
     progress.advance(end - begin);
   });
   if (on_gpu) on_gpu->finish();

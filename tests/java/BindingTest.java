@@ -123,6 +123,8 @@ public class BindingTest {
     same(samples.repeat(3).size(), 6L);
     Dataset tiles = samples.patches(Map.of("shape", List.of(2), "fields", List.of("bin")));
     same(tiles.get(1).get("bin").buffer(), ByteBuffer.wrap("cd".getBytes()));
+    Dataset rows = samples.pack(Map.of("fields", List.of("bin"), "length", 3, "method", "concat"));
+    same(rows.get(0).get("bin").buffer(), ByteBuffer.wrap("abc".getBytes()));
     same(samples.select("txt").get(0).get("txt").text(), "caf\u00e9");
     same(
         fails(FeedlineException.class, "2", () -> samples.get(2)).kind(),

@@ -23,6 +23,7 @@ import writers as w
 from images import encode, make_image
 from programs import ROOT, java, output, run
 from support import write
+from tokens import make_tokenizer
 from videos import write_film, write_video
 from waveforms import manifest, stored, waveform
 
@@ -64,6 +65,22 @@ def photo_shard(count):
     return w.tar(
         (f"{i}.{end}", data) for i in range(count) for end, data in [("jpg", PHOTO), ("cls", b"0")]
     )
+
+
+CHAT = [{"role": "user", "content": "France?"}, {"role": "assistant", "content": "Paris."}]
+
+
+def write_beans(path):
+    import datasets
+
+    kinds = {"image": datasets.Image(), "label": datasets.ClassLabel(names=["healthy", "rust"])}
+    columns = {"image": [{"bytes": PHOTO}] * 16, "label": [0, 1] * 8}
+    datasets.Dataset.from_dict(columns, datasets.Features(kinds)).to_parquet(path)
+
+
+def review(stars):
+    replies = [{"text": "Thanks", "likes": 2}]
+    return {"text": "Good. " * 9, "stars": stars, "author": {"country": "NZ"}, "replies": replies}
 
 
 @pytest.fixture(scope="module")
@@ -110,8 +127,13 @@ def world(tmp_path_factory):
         CIFAR: np.random.default_rng(0).bytes(5 * 3073),
         "weights.npy": w.npy(np.ones((2, 3), np.float32)),
         "train-images": w.idx(np.zeros((2, 28, 28), np.uint8)),
+        "reviews.jsonl": manifest(*map(review, range(1, 6))),
+        "chats.jsonl": manifest({"messages": CHAT}),
+        "tokens/train-0.bin": np.arange(5000, dtype=np.uint16).tobytes(),
         "run.holo": w.holo(np.zeros((1024, 2, 2), np.uint16)),
     }  # fmt: skip
+    write_beans(folder / "beans/data/train-00000-of-00001.parquet")
+    make_tokenizer().save_pretrained(folder / "tokenizer")
     return write(folder, files)
 
 
@@ -298,7 +320,7 @@ def test_the_reference_is_current(monkeypatch):
 
 def test_the_figures_are_those_that_were_measured():
     for path, text in report.pages(json.loads(report.RESULTS.read_text())).items():
-        assert path.read_text() == text, "run python3 bench/report.py"
+        assert path.read_text() == text, "run ./run format"
 
 
 def test_figures_of_one_setup_are_kept_and_the_chart_has_the_fastest_peer(tmp_path):

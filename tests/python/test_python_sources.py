@@ -229,6 +229,13 @@ def test_a_source_offers_places_metadata_and_a_fingerprint():
         fl.Loader(b, 1).load_state_dict(fl.Loader(a, 1).state_dict())
 
 
+def test_a_state_that_was_stored_without_a_sources_fingerprint_loads():
+    state = fl.Loader(fl.readers.python([{"label": 0}] * 2)[::-1], 1).state_dict()
+    loader = fl.Loader(fl.readers.python(Named("a", ["cat", "dog"]))[::-1], 1)
+    loader.load_state_dict(state | {"position": 0, "epoch": 3})
+    assert loader.epoch == 3
+
+
 def test_a_format_in_python(tmp_path):
     """In a process of its own, since what it registers cannot be taken back."""
     files = {

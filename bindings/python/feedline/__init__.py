@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from feedline import _runtime  # noqa: F401
 
 # isort: split
-from feedline import _general_ops, _native, array, audio, batch, image, readers, video
+from feedline import _general_ops, _native, array, audio, batch, image, json, readers, text, video
 from feedline._batch import Batch
 from feedline._collation import Pad
 from feedline._combine import concat, mix, zip
@@ -73,12 +73,14 @@ __all__ = [
     "configure",
     "get_include",
     "image",
+    "json",
     "load_plugin",
     "mix",
     "open",
     "readers",
     "register_format",
     "repeated_augmentation",
+    "text",
     "video",
     "weighted",
     "zip",

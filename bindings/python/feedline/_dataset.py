@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Literal, SupportsIndex, overload
@@ -56,6 +57,11 @@ class Dataset(MadeFromRecipe[_native.Dataset]):
         """The users' code that a read may call."""
         return list({function: 0 for step in self._recipe.steps() for function in step.functions})
 
+    def _source_fingerprint(self) -> str | None:
+        """Of what its Python sources offer. It is stored apart, and checked only where it was."""
+        offered = [text for function in self._functions() if (text := function.fingerprint())]
+        return hashlib.sha256(repr(offered).encode()).hexdigest()[:16] if offered else None
+
     def _in_workers(self) -> AbstractContextManager[None]:
         """For a pass over all samples without a loader."""
         return in_workers(self._functions(), _native.usable_cpus())
@@ -99,7 +105,8 @@ class Dataset(MadeFromRecipe[_native.Dataset]):
         return fresh_seed_and_epoch() if self._native.is_random() else (0, 0)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return checked_dataset, (self._recipe.steps(), len(self), self._native.fingerprint())
+        prints = self._native.fingerprint(), self._source_fingerprint()
+        return checked_dataset, (self._recipe.steps(), len(self), *prints)
 
     def __repr__(self) -> str:
         fields = "".join(
@@ -231,9 +238,33 @@ class Dataset(MadeFromRecipe[_native.Dataset]):
         """
         tile = Feature("any", shape).shape
         steps = () if stride is None else Feature("any", stride).shape
-        names = _field_names("fields", fields) or []
+        names = field_names("fields", fields) or []
         native = self._native.patches(tile, steps, names)
         return Dataset(native, Recipe("Dataset.patches", self, tile, steps or None, fields=names))
+
+    @checked_keywords
+    def pack(
+        self,
+        *fields: str,
+        length: int,
+        method: Literal["best_fit", "concat"] = "best_fit",
+        pad: Mapping[str, float] | None = None,
+    ) -> Dataset:
+        """Rows of `length` tokens from several documents, with `position_ids` and `segment_ids`.
+
+        Args:
+            fields: Vectors that are equally long in each sample. The other fields are left out.
+            method: "best_fit" keeps documents whole, and "concat" cuts them where a row ends.
+            pad: What fills the rest of a row, by field. By default 0, and -100 for `labels`.
+        """
+        names = [text("a field", field) for field in fields]
+        fills = {text("a field", name): number("pad", value) for name, value in (pad or {}).items()}
+        with self._in_workers():
+            native = _native.pack(
+                self._native, names, integer("length", length), text("method", method), fills
+            )
+        options = {"length": length, "method": method, "pad": fills}
+        return Dataset(native, Recipe("Dataset.pack", self, *names, **options))
 
     def rename(self, names: Mapping[str, str]) -> Dataset:
         """The same fields, with `{old: new}` names."""

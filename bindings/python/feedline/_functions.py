@@ -53,6 +53,8 @@ class Function:
         self._is_watched = False
         # During a pass that no loader makes.
         self._workers: Workers | None = None
+        # Of a source: what tells it from others of its size.
+        self.fingerprint: Callable[[], str | None] = lambda: None
         self.native = _native.Function(
             for_native(self),
             for_native(self.is_random),

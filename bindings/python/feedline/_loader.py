@@ -13,13 +13,15 @@ from feedline._arguments import checked_keywords, integer, seed_bits, wrong_type
 from feedline._batch import Batch, importer, make_batch, register_with_frameworks
 from feedline._collation import Collate, Pad, finisher, native_pads
 from feedline._dataset import Dataset
-from feedline._errors import DataWarning, Error
+from feedline._errors import DataWarning, Error, OptionError
 from feedline._explanation import Explanation
 from feedline._frameworks import EpochSampler, check_ranks, epoch_sampler, process_group
 from feedline._op import Op, native_ops
 from feedline._probes import probed
 from feedline._samplers import BatchSampler, Sampler, native_batch_sampler, native_sampler
 from feedline._values import plain
+
+_OF_SOURCES = "source_fingerprint"
 
 
 class SkippedSample(NamedTuple):
@@ -250,13 +252,16 @@ class Loader:
 
     def state_dict(self) -> dict[str, Any]:
         """Where the run stands: small, JSON-safe, and the same on every rank."""
+        of_sources = self.dataset._source_fingerprint()
         with self._lock:
-            return self._native.state()
+            return self._native.state() | ({_OF_SOURCES: of_sources} if of_sources else {})
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Makes the next `iter` finish the state's epoch, with any batch size and ranks."""
         if not isinstance(state, Mapping):
             wrong_type("the state", "what state_dict() returned", state)
+        if _OF_SOURCES in state and state[_OF_SOURCES] != self.dataset._source_fingerprint():
+            raise OptionError("the state is from another dataset: its source's fingerprint differs")
         with self._consumer_lock, self._lock:
             self._native.load_state(plain("the state", state))
 

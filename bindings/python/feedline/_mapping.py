@@ -14,7 +14,7 @@ from feedline._errors import OptionError
 from feedline._feature import Feature
 from feedline._fields import json_value
 from feedline._functions import Function, Inferred, Parallel
-from feedline._op import Op, flatten
+from feedline._op import FieldsOp, Op, flatten
 from feedline._probes import inferring
 from feedline._recipe import Recipe
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from feedline._dataset import Dataset
 
 Fields = str | Sequence[str] | Literal[False] | None
-Step = Op | Callable[..., Any]
+Step = Op | FieldsOp | Callable[..., Any]
 
 
 def field_names(argument: str, fields: Fields) -> list[str] | Literal[False]:
@@ -73,6 +73,12 @@ def map_field(
         "mask_fill": number("mask_fill", mask_fill),
     }
     steps = list(_flat(ops))
+    if steps and isinstance(steps[-1], FieldsOp) and to is None:
+        *before, last = steps
+        if before or schema or rng or parallel:
+            self = map_field(self, field, *before, schema=schema, rng=rng, parallel=parallel)
+        native = last._native(self._native, field)
+        return type(self)(native, Recipe("Dataset.map", self, field, last))
     functions = sum(map(_is_function, steps))
     if not functions:
         if schema or rng or parallel:

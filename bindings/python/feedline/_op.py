@@ -1,10 +1,11 @@
 """Ops: descriptions of what to do with a field."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from feedline import _native
 from feedline._arguments import wrong_type
-from feedline._recipe import MadeFromRecipe
+from feedline._errors import OptionError
+from feedline._recipe import MadeFromRecipe, Recipe
 
 
 class Op(MadeFromRecipe[_native.Op]):
@@ -12,6 +13,19 @@ class Op(MadeFromRecipe[_native.Op]):
 
     def __repr__(self) -> str:
         return self._native.describe()
+
+
+class FieldsOp(MadeFromRecipe[Callable[[_native.Dataset, str], _native.Dataset]]):
+    """A step of `Dataset.map` that replaces its field by several, so it is the last."""
+
+    def __init__(
+        self, apply: Callable[[_native.Dataset, str], _native.Dataset], name: str, recipe: Recipe
+    ) -> None:
+        super().__init__(apply, recipe)
+        self._name = name
+
+    def __repr__(self) -> str:
+        return self._name
 
 
 def flatten(ops: Iterable[Op | Iterable[Op]]) -> list[Op]:
@@ -22,6 +36,8 @@ def flatten(ops: Iterable[Op | Iterable[Op]]) -> list[Op]:
             flat += flatten(item)
         elif isinstance(item, Op):
             flat.append(item)
+        elif isinstance(item, FieldsOp):
+            raise OptionError(f"{item} makes several fields: give it last to map, without to=")
         else:
             wrong_type("an op", "like fl.image.decode(); a function goes straight to map", item)
     return flat

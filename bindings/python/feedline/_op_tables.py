@@ -8,8 +8,8 @@ import numpy as np
 from feedline import _native
 from feedline._arguments import integer, number, text, wrong_type
 from feedline._feature import Feature, dtype_name, native_schema
+from feedline._fields import field_value, sample_values
 from feedline._op import native_ops
-from feedline._values import field_value, sample_values
 
 
 def _table(table: Any) -> dict[str, Any]:

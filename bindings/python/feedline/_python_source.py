@@ -55,6 +55,7 @@ def read_object(
 
     function = Function(lambda index, *_: _as_fields(source[index], names), source, parallel)
     facts = _Facts(source, paths)
+    function.fingerprint = facts.fingerprint
     make = functools.partial(_native.read_function, len(source), function.native, facts.native())
     native, inferred = function.bind(make, features, inferred)
     recipe = Recipe(
@@ -79,7 +80,7 @@ class _Facts:
     def native(self) -> tuple[Any, ...]:
         has_places = self._paths or callable(getattr(self._object, "source", None))
         place = for_native(self._source) if has_places else None
-        return place, for_native(self._metadata), for_native(self._fingerprint)
+        return place, for_native(self._metadata), for_native(self.fingerprint)
 
     def _source(self, index: int) -> str | None:
         # It names the place of an error, which one of its own must not hide.
@@ -100,7 +101,7 @@ class _Facts:
                 metadata[str(key)] = plain("metadata", value)
         return metadata
 
-    def _fingerprint(self) -> str | None:
+    def fingerprint(self) -> str | None:
         offered = self._offered("fingerprint")
         if isinstance(offered, str | bytes | int | tuple):
             return repr(offered)

@@ -89,13 +89,16 @@ def rebuild(version: int, name: str, args: tuple[Any, ...], kwargs: dict[str, An
     return operator.attrgetter(name)(feedline)(*args, **kwargs)
 
 
-def checked_dataset(steps: list[Any], size: int, fingerprint: int) -> Any:
+def checked_dataset(
+    steps: list[Any], size: int, fingerprint: int, of_sources: str | None = None
+) -> Any:
     """The last of `steps`, which are listed so that unpickling need not recurse.
 
     Stored pickles name this function too.
     """
     dataset = steps[-1]
-    if (len(dataset), dataset._native.fingerprint()) != (size, fingerprint):
+    is_same = (len(dataset), dataset._native.fingerprint()) == (size, fingerprint)
+    if not is_same or (of_sources and of_sources != dataset._source_fingerprint()):
         raise DataError(
             f"the pickled dataset had other samples ({size:,}, and now {len(dataset):,}): files "
             "were added, removed or renamed since. Put them back, or open and split it anew"

@@ -11,8 +11,6 @@ from numpy.typing import NDArray
 
 from feedline._arguments import wrong_type
 from feedline._errors import Error, OptionError
-from feedline._fields import field_value as field_value
-from feedline._fields import sample_values as sample_values
 
 _DEEPEST = 64
 

@@ -11,6 +11,7 @@ void bind_ops(nanobind::module_& module);
 void bind_inspect(nanobind::module_& module);
 void bind_dataset(nanobind::module_& module);
 void bind_functions(nanobind::module_& module);
+void bind_text(nanobind::module_& module);
 void bind_workers(nanobind::module_& module);
 void bind_extensions(nanobind::module_& module);
 void bind_device(nanobind::module_& module);

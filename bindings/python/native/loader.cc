@@ -115,7 +115,12 @@ class PythonLoader : public Loader {
     const Arrays arrays = as_numpy ? Arrays::numpy : Arrays::dlpack;
     const nb::dict fields;
     for (const auto& [name, column] : batch->columns()) {
-      const nb::object value = to_python(column, arrays);
+      const auto* whole = std::get_if<Tensor>(&column);
+      // A count that a batch op states of all rows. Kernels take it as an int.
+      const bool is_count =
+          whole != nullptr && whole->shape().rank() < batch->index().shape().rank();
+      const nb::object value =
+          is_count ? nb::cast(whole->item<std::int64_t>()) : to_python(column, arrays);
       const bool is_triple =
           !as_lists_ && column.index() == 1 && schema_.contains(name) && schema_[name].sparse;
       fields[to_python(std::string_view(name))] = is_triple ? nb::tuple(value) : value;

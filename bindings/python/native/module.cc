@@ -56,6 +56,7 @@ NB_MODULE(_native, module) {
   bind_ops(module);
   bind_dataset(module);
   bind_functions(module);
+  bind_text(module);
   bind_workers(module);
   bind_extensions(module);
   bind_inspect(module);

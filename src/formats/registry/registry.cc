@@ -15,8 +15,7 @@ namespace feedline {
 namespace {
 
 /// Formats that people ask for, and that no reader takes.
-constexpr auto kUnreadFormats =
-    std::to_array<std::string_view>({"avro", "lance", "mds", "orc"});
+constexpr auto kUnreadFormats = std::to_array<std::string_view>({"avro", "lance", "mds", "orc"});
 
 /// Guarded by the mutex of `Format`.
 std::vector<Format>& registry() {

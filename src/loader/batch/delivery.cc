@@ -10,6 +10,8 @@ namespace {
 
 Column uploaded(Column column, gpu::Work& work) {
   auto* stacked = std::get_if<Tensor>(&column);
+  // A count of all rows is an argument of a kernel's launch.
+  if (stacked != nullptr && stacked->shape().rank() == 0) return column;
   for (Tensor& value :
        stacked != nullptr ? std::span(stacked, 1) : std::span(std::get<1>(column))) {
     if (!gpu::is_gpu(value.device()) && item_size(value.dtype()) != 0) value = work.upload(value);

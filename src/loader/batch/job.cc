@@ -67,8 +67,9 @@ void Job::fill(std::int64_t begin, std::int64_t end, storage::Gatherer& gatherer
         ++row;
       }
     }
+    writer.hand_over();
   } catch (...) {
-    fail_at(row);
+    fail_at(std::min(row, end - 1));
   }
   if (!on_gpu_) return;
   const std::scoped_lock lock(mutex_);
@@ -123,6 +124,7 @@ void Job::fail_at(std::int64_t row) {
 void Job::finish() noexcept {
   if (first_failure_ < rows_) return;
   try {
+    table_.finish();
     if (on_gpu_) on_gpu_->finish();
     batch_ = assemble();
   } catch (...) {

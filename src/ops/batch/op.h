@@ -3,6 +3,7 @@
 #include <feedline/op.h>
 
 #include <span>
+#include <vector>
 
 namespace feedline {
 
@@ -11,8 +12,8 @@ class BatchOp : public Op {
  public:
   /// A batch on the host, after collation.
   struct Rows {
-    /// Nobody else sees their memory yet.
-    std::span<Named<Column>::Entry> columns;
+    /// Nobody else sees their memory yet. An op may replace them.
+    std::vector<Named<Column>::Entry>& columns;
     std::span<const std::int64_t> index;
     std::span<const bool> valid;
 

@@ -84,6 +84,8 @@ final class C {
   static native int fl_dataset_patches(
       Pointer dataset, Pointer options, PointerByReference patches);
 
+  static native int fl_dataset_pack(Pointer dataset, Pointer options, PointerByReference packed);
+
   static native int fl_dataset_repeat(Pointer dataset, long times, PointerByReference repeated);
 
   static native int fl_dataset_map(

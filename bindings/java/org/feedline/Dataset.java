@@ -64,6 +64,11 @@ public final class Dataset implements AutoCloseable {
     return new Dataset(call((self, view) -> C.fl_dataset_patches(self, Options.of(options), view)));
   }
 
+  /** Rows of several documents. The options are Python's, of which "fields" and "length" are required. */
+  public Dataset pack(Map<String, ?> options) {
+    return new Dataset(call((self, view) -> C.fl_dataset_pack(self, Options.of(options), view)));
+  }
+
   /** All samples, so many times over. */
   public Dataset repeat(long times) {
     return new Dataset(call((self, view) -> C.fl_dataset_repeat(self, times, view)));

@@ -42,7 +42,7 @@ public final class Tensor {
     }
   }
 
-  /** NumPy's name, or "bfloat16", or "str" or "bytes" for strings. */
+  /** NumPy's name or "bfloat16"; "str", "bytes" or "json" for strings; "none" for a null. */
   public String dtype() {
     return dtype;
   }
@@ -78,7 +78,7 @@ public final class Tensor {
   }
 
   private boolean holdsStrings() {
-    return dtype.equals("str") || dtype.equals("bytes");
+    return dtype.equals("str") || dtype.equals("bytes") || dtype.equals("json");
   }
 
   private void copyStrings(Pointer tensor) {
