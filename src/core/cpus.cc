@@ -28,7 +28,8 @@ std::optional<int> srun_tasks_on_node() {
   for (int tasks = 0; list >> tasks; list.ignore()) {
     int nodes = 1;
     if (list.peek() == '(') (list.ignore(2) >> nodes).ignore();
-    if ((node -= nodes) < 0) return tasks;
+    if (node < nodes) return tasks;
+    node -= nodes;
   }
   return std::nullopt;
 }
