@@ -47,6 +47,15 @@ class DrawInto final : public Step {
   }
 };
 
+TEST(Step, RefusesAMissingValue) {
+  const auto get = [](std::int64_t /*index*/) { return Sample{{"a", Tensor::none()}}; };
+  const Dataset missing = readers::function(1, get, {{"a", Feature::bytes()}});
+  for (const OpPtr& op : {array::cast(DType::int8), array::random_flip({{0}}), image::decode()}) {
+    EXPECT_THAT([&] { missing.map("a", {op})[0]; },
+                ::testing::ThrowsMessage<DataError>(HasSubstr("field 'a': its value is None")));
+  }
+}
+
 TEST(Step, ReadsAndWritesSeveralFields) {
   const Dataset divided = pairs().map(std::make_shared<Divide>());
   EXPECT_THAT(divided.schema().names(), ElementsAre("a", "b", "rest"));

@@ -229,11 +229,3 @@ def test_resuming_gives_the_same_patches():
     second.load_state_dict(first.state_dict())
     for ours, theirs in zip(second, batches, strict=True):
         assert_same(ours["image"], theirs["image"])
-
-
-@pytest.mark.parametrize("op", [array.cast("int8"), array.random_flip(0), image.decode()], ids=repr)
-def test_a_missing_value_is_named(op):
-    features = {"a": fl.Feature("uint8", (None,))}
-    dataset = fl.readers.python([{"a": None}], features=features)
-    with pytest.raises(fl.DataError, match="field 'a': its value is None"):
-        dataset.map("a", op)[0]

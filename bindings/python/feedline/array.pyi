@@ -15,6 +15,8 @@ __all__ = [
     "lookup",
     "multiply",
     "one_hot",
+    "random_crop",
+    "random_flip",
     "reshape",
     "slice",
     "squeeze",
@@ -47,6 +49,41 @@ def slice(
         stop: The position before which it stops. A negative one counts from the end.
         step: The distance between positions. A negative one goes backwards.
         axis: The axis. A negative one counts from the last.
+    """
+
+def random_crop(
+    shape: int | Sequence[int | None],
+    also: str | Sequence[str] | None = None,
+    foreground: str | None = None,
+    foreground_p: float = 0,
+    pad_if_needed: bool = False,
+    fill: float = 0,
+) -> Op:
+    """Cuts a box out at a random place.
+
+    Of an array in a file, only that box is read, unless an op before this one computes with the
+    values.
+
+    Args:
+        shape: The box's extents on the last axes. None takes a whole axis.
+        also: Other fields that are cut at the same place.
+        foreground: A field whose elements are not 0 where something of interest lies.
+        foreground_p: The probability that the box is centred on such an element.
+        pad_if_needed: Pads an array that is smaller than the box. Otherwise that is a data error.
+        fill: What it is padded with. The fields of `also` get 0.
+    """
+
+def random_flip(
+    axis: int | Sequence[int],
+    p: float = 0.5,
+    also: str | Sequence[str] | None = None,
+) -> Op:
+    """Reverses an axis at random.
+
+    Args:
+        axis: The axis, or several that each get a draw of their own.
+        p: The probability that an axis is reversed.
+        also: Other fields that are reversed alike.
     """
 
 def cast(
