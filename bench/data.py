@@ -27,7 +27,7 @@ from settings import (
     Settings,
     find_photos,
 )
-from videos import write_videos
+from video_files import write_videos
 
 
 def default_photos() -> Path:

@@ -28,24 +28,25 @@ PEERS = {
 WORKLOADS = {
     "hub": Workload(
         "Training from Parquet",
-        "This is `train` from one file that `datasets` wrote. `datasets` reads its Arrow copy, with "
-        "torchvision in a DataLoader. pyarrow's default file has all images in one Snappy page.",
+        "This is `train` from one file that `datasets` wrote. `datasets` reads its Arrow copy, "
+        "with torchvision in a DataLoader. pyarrow's default file has all images in one Snappy "
+        "page.",
         samples=1000,
         in_chart=True,
     ),
     "rows": Workload(
         "Short rows of Parquet",
         "Rows of 180 bytes of text and a label are shuffled, in batches of 256, from pyarrow's "
-        "default file. `datasets` reads its Arrow copy, a batch at a time in each worker of a DataLoader. "
-        "Feedline keeps the decoded pages in its chunk cache, as it does by default.",
+        "default file. `datasets` reads its Arrow copy, a batch at a time in each worker of a "
+        "DataLoader. Feedline keeps the decoded pages in its chunk cache, as it does by default.",
         samples=200_000,
         rounds=7,
         in_chart=True,
     ),
     "rows-large": Workload(
         "Ten times the rows",
-        "This is `rows` with 360 MB of text. With a chunk cache a tenth of that, Feedline moves the "
-        "rows to its disk cache during the first epoch.",
+        "This is `rows` with 360 MB of text. With a chunk cache a tenth of that, Feedline moves "
+        "the rows to its disk cache during the first epoch.",
         samples=2_000_000,
         rounds=3,
     ),

@@ -46,15 +46,15 @@ WORKLOADS = {
     ),
     "tokenize": Workload(
         "Tokenizing",
-        "Paragraphs of Python's documentation strings go through GPT-2's tokenizer, from JSON Lines, in "
-        "batches of 256. The library gets the same batches from memory, on its own threads. It "
-        "makes each text's list of ids too, except in its last row.",
+        "Paragraphs of Python's documentation strings go through GPT-2's tokenizer, from JSON "
+        "Lines, in batches of 256. The library gets the same batches from memory, on its own "
+        "threads. It makes each text's list of ids too, except in its last row.",
         rounds=7,
     ),
     "pack": Workload(
         "Packing",
-        "The documents of a Megatron index have log-normal lengths around 400 tokens. They are packed "
-        "whole into rows of 4,096, with an empty cache.",
+        "The documents of a Megatron index have log-normal lengths around 400 tokens. They are "
+        "packed whole into rows of 4,096, with an empty cache.",
         rounds=1,
         samples=10_000_000,
     ),

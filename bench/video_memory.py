@@ -5,7 +5,7 @@ from pathlib import Path
 import feedline as fl
 from results import Row
 from settings import CLIP_BATCH_SIZE, CLIP_FRAMES, CLIP_STRIDE, CROP, Run, find_photos
-from videos import write_videos
+from video_files import write_videos
 
 VIDEOS = 5000
 

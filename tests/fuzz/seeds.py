@@ -149,7 +149,8 @@ def columns(folder):
     )
     yield b'text,n\n"a ""b""",1\nc,\n'
     yield bytes([0, 100, 0]) + pa.compress(b"abc" * 23333 + b"a", "snappy", asbytes=True)
-    yield b"---\ndataset_info:\n  features: &a\n  - name: x\n    dtype: {class_label: {names: {0: a}}}\nb: *a\n---\n"
+    label = b"  - name: x\n    dtype: {class_label: {names: {0: a}}}\n"
+    yield b"---\ndataset_info:\n  features: &a\n" + label + b"b: *a\n---\n"
 
 
 def tokens(folder):

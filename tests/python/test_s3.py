@@ -172,7 +172,7 @@ def test_wrong_buckets_keys_and_credentials(tar, s3):
 def test_another_region_is_tried_once(answer, proxy):
     fl.configure(endpoint=proxy.url, credentials=lambda: KEYS)
     proxy.spoil = lambda _: answer
-    with pytest.raises(fl.StorageError, match="(?i)bucket is elsewhere|refused"):
+    with pytest.raises(fl.StorageError, match=r"(?i)bucket is elsewhere|refused"):
         fl.open("s3://data/a.tar")
     assert len(proxy.requests) == 2
     assert "/eu-west-3/s3/" in proxy.requests[1].headers["Authorization"]

@@ -3,6 +3,7 @@
 from feedline._op import Op
 
 __all__ = [
+    "flatten",
     "mixup",
 ]
 
@@ -31,4 +32,12 @@ def mixup(
         smoothing: The share of each label that is spread over all classes.
         image: The field to mix.
         label: The field of the labels.
+    """
+
+def flatten() -> Op:
+    """Joins the rows of a batch into one, in the form that FlashAttention takes.
+
+    It goes in the loader's `batch_ops`, and takes packed rows or single documents. It gives
+    `position_ids`, `seq_idx`, `cu_seq_lens_q`, `cu_seq_lens_k`, `max_length_q` and
+    `max_length_k`, as transformers' `DataCollatorWithFlattening` does.
     """
