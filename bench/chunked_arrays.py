@@ -118,7 +118,7 @@ def volume() -> np.ndarray:
     z, y, x = (np.sin(np.arange(n, dtype=np.float32) / 23) for n in VOLUME_SHAPE)
     shapes = 600 * z[:, None, None] * y[:, None] * x
     noise = np.random.default_rng(0).standard_normal(VOLUME_SHAPE, np.float32)
-    return (shapes + 12 * noise).astype(np.int16)
+    return np.array(shapes + 12 * noise, np.int16)
 
 
 def write_dataset(run: Run, folder: Path) -> None:

@@ -46,10 +46,6 @@ def main() -> None:
     network = nn.Sequential(
         nn.BatchNorm3d(1),
         nn.Conv3d(1, 8, 3, padding=1),
-        nn.BatchNorm3d(8),
-        nn.ReLU(),
-        nn.Conv3d(8, 8, 3, padding=1),
-        nn.BatchNorm3d(8),
         nn.ReLU(),
         nn.Conv3d(8, 1, 3, padding=1),
     )

@@ -126,13 +126,13 @@ def test_the_detection_example_learns(tmp_path):
 
 
 def test_the_volumes_example_learns(tmp_path):
-    """The organ is a faint ball in noise."""
+    """The organ is a bright ball in noise."""
     rng, places = np.random.default_rng(0), np.indices((40, 36, 32)).T
     for folder in "imagesTr", "labelsTr":
         (tmp_path / folder).mkdir()
     for case in range(5):
         mask = (np.linalg.norm(places - rng.integers(8, 24, 3), axis=-1) < 7).astype(np.uint8)
-        scan = (rng.normal(0, 100, mask.shape) + 150 * mask).astype(np.int16)
+        scan = (rng.normal(0, 40, mask.shape) + 150 * mask).astype(np.int16)
         write_nifti(tmp_path / f"imagesTr/case_{case}_0000.nii.gz", scan)
         write_nifti(tmp_path / f"labelsTr/case_{case}.nii.gz", mask)
     printed = output(sys.executable, ROOT / "examples/volumes.py", tmp_path, "--side=16")

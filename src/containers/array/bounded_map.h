@@ -30,7 +30,7 @@ class BoundedMap {
   std::shared_ptr<const T> get(std::uint64_t key, const Make& make) const {
     if (std::shared_ptr<const T> found = find(key)) return found;
     // These two may die here, which must be outside the lock.
-    const auto made = std::make_shared<const T>(make());
+    auto made = std::make_shared<const T>(make());
     typename Entries::node_type forgotten;
     const std::scoped_lock lock(fork_safe_mutex<BoundedMap>());
     const auto [entry, is_new] = entries_.try_emplace(key, made);

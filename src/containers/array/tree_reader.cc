@@ -282,24 +282,6 @@ class TreeReader final : public Reader {
 
 }  // namespace
 
-OptionTable tree_options(const OptionTable& own) {
-  using enum OptionType;
-  OptionTable options = {
-      {"rows", boolean, false, "The first axis counts the samples. Otherwise each file is one."},
-      {"keys",
-       strings,
-       {},
-       "The paths of the arrays, or groups of them, to read. By default, all."},
-      {"groups",
-       string,
-       {},
-       "A glob such as data/demo_*. Each group that it matches takes a file's place."},
-      features_option()};
-  options.insert(options.end(), own.begin(), own.end());
-  std::ranges::copy(Roi::options(), std::back_inserter(options));
-  return options;
-}
-
 std::shared_ptr<const Reader> make_tree_reader(std::string format, const OpenRequest& request,
                                                std::vector<std::string> files, OpenTree open) {
   return std::make_shared<TreeReader>(std::move(format), request,

@@ -160,7 +160,7 @@ class ArrayFiles final : public Reader {
       };
       const storage::Source file(*fs_, files_[index]);
       with_context(files_[index], [&] {
-        if (!is_npz(file.peek(0, 4))) return add("array", [&] { return file; });
+        if (!is_npz(file.peek(0, 4))) return add("array", [&] { return storage::Source(file); });
         for_each_npz_member(file, [&](const std::string& name, const storage::ZipEntry& entry) {
           add(name, [&] { return entry.locate(file).open(); });
         });

@@ -94,10 +94,11 @@ class Shards final : public Objects, public std::enable_shared_from_this<Shards>
                                     const storage::Gatherer* gatherer) const override {
     const Address address = address_of(position);
     const std::shared_ptr<const Shard> shard = open(address.shard);
-    if (!shard->source) return std::nullopt;
+    const std::optional<storage::Source>& source = shard->source;
+    if (!source) return std::nullopt;
     const std::span<const std::int64_t> entry = shard->entry(address.number);
     if (entry[0] == -1 && entry[1] == -1) return std::nullopt;
-    return EncodedChunk{shard->source->bytes(entry[0], entry[1], gatherer)};
+    return EncodedChunk{source->bytes(entry[0], entry[1], gatherer)};
   }
 
   void plan(const Shape& position, ReadPlan& reads) const override {
@@ -107,9 +108,10 @@ class Shards final : public Objects, public std::enable_shared_from_this<Shards>
       return reads.postpone(key,
                             [self = shared_from_this(), address] { self->open(address.shard); });
     const std::shared_ptr<const Shard> shard = open(address.shard);
-    if (!shard->source) return;
+    const std::optional<storage::Source>& source = shard->source;
+    if (!source) return;
     reads.hold(shard);
-    shard->source->plan(shard->entry(address.number)[0], shard->entry(address.number)[1], reads);
+    source->plan(shard->entry(address.number)[0], shard->entry(address.number)[1], reads);
   }
 
   std::string name(const Shape& position) const override {

@@ -14,7 +14,7 @@ class PickingStep final : public OpStep {
   PickingStep(const PickingOp& op, const OpSite& site)
       : OpStep(op, site, site.other_outputs(op).names()),
         op_(op),
-        guide_(op.guide() ? inputs().find(*op.guide()) : std::nullopt) {}
+        guide_(op.guide() ? inputs().find(op.guide().value_or("")) : std::nullopt) {}
 
   Fusion fusion() const override {
     return {arrays::pending_array_type(), arrays::pending_array_type(), true};

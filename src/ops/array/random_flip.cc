@@ -71,9 +71,8 @@ class RandomFlip final : public PickingOp {
   /// A mask still lies on its image. Which axes of anything else are reversed is not known yet.
   Feature follower_output(const Feature& input) const override {
     if (input.annotation == Annotation::mask) return elementwise(input, input.dtype);
-    std::vector<AxisOrigin> origins;
-    for (std::size_t axis = 0; axis < input.shape.rank(); ++axis)
-      origins.push_back({axis, -1, -1, false});
+    std::vector<AxisOrigin> origins(input.shape.rank());
+    for (std::size_t axis = 0; axis < origins.size(); ++axis) origins[axis] = {axis, -1, -1, false};
     return reshaped(input, input.shape, origins, "random_flip");
   }
 
