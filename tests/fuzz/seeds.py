@@ -17,6 +17,8 @@ from PIL import Image
 
 sys.path.append(str(Path(__file__).parents[1] / "python"))
 
+from chunked_seeds import chunked
+
 import writers as w
 from images import encode, make_image
 from tables import random_table
@@ -211,7 +213,7 @@ def video(folder):
 def main(output):
     shutil.copytree(Path(__file__).parent / "seeds", output, dirs_exist_ok=True)
     targets = archives, arrays, coco, lists, messages, images, records, settings, audio, tables
-    for target in (*targets, columns, tokens, detection, jpeg, video):
+    for target in (*targets, chunked, columns, tokens, detection, jpeg, video):
         (output / target.__name__).mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory() as folder:
             for number, file in enumerate(target(Path(folder))):

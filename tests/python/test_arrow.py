@@ -93,3 +93,10 @@ def test_any_damage_is_a_data_error(tmp_path):
         except fl.DataError:
             failures += 1
     assert failures > 30
+
+
+def test_an_empty_file_of_polars(tmp_path):
+    import polars
+
+    polars.DataFrame({"a": [1]}).clear().write_ipc(tmp_path / "a.arrow")
+    assert len(fl.open(tmp_path / "a.arrow")) == 0

@@ -20,6 +20,7 @@ import feedline as fl
 import report
 import results
 import writers as w
+from chunked import write_for_the_manual
 from images import encode, make_image
 from programs import ROOT, java, output, run
 from support import write
@@ -132,6 +133,7 @@ def world(tmp_path_factory):
         "tokens/train-0.bin": np.arange(5000, dtype=np.uint16).tobytes(),
         "run.holo": w.holo(np.zeros((1024, 2, 2), np.uint16)),
     }  # fmt: skip
+    write_for_the_manual(folder)
     write_beans(folder / "beans/data/train-00000-of-00001.parquet")
     make_tokenizer().save_pretrained(folder / "tokenizer")
     return write(folder, files)

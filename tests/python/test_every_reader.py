@@ -1,13 +1,16 @@
 """What every container must do. Sample i of each holds the number i."""
 
 import gzip
+import io
 import itertools
 import pickle
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 import pytest
+from pyarrow import feather, parquet
 
 import feedline as fl
 import writers as w
@@ -36,6 +39,15 @@ def tar_of(numbers):
 
 def examples(numbers):
     return w.tfrecord(w.example({"n": [i]}) for i in numbers)
+
+
+def table_of(write):
+    def contents(numbers):
+        sink = io.BytesIO()
+        write(pa.table({"label": numbers}), sink)
+        return sink.getvalue()
+
+    return contents
 
 
 def label(sample):
@@ -87,6 +99,9 @@ CASES = {
     "csv": Case(
         "a.csv", lambda ns: b"x,y\n" + b"".join(b"%d,1\n" % i for i in ns), first_of("data")
     ),
+    "parquet": Case("a.parquet", table_of(parquet.write_table), label),
+    "arrow": Case("a.arrow", table_of(feather.write_feather), label),
+    "jsonl": Case("a.jsonl", lambda ns: b"".join(b'{"label": %d}\n' % i for i in ns), label),
     "libsvm": Case(
         "a",
         lambda ns: b"".join(b"%d 1:1\n" % i for i in ns),
@@ -213,7 +228,7 @@ def test_a_cut_at_any_byte_loses_only_the_tail(kind, tmp_path):
         if not noticed and len(numbers) < 3:
             silent.add(length)
     # Without a count or an end mark, a cut between records cannot be seen.
-    if kind not in ("csv", "libsvm"):
+    if kind not in ("csv", "jsonl", "libsvm"):
         most = {"tfrecord": 3, "mxnet": 3, "fixed_length": 3, "webdataset": 0}
         assert len(silent) <= most.get(kind, 1)
 
@@ -225,6 +240,8 @@ def test_a_flipped_byte_never_costs_the_other_records(kind, tmp_path):
     for at, mask in itertools.product(interesting_offsets(contents), (0x04, 0x80)):
         path.write_bytes(contents[:at] + bytes([contents[at] ^ mask]) + contents[at + 1 :])
         numbers, noticed = salvage(kind, path)
+        if kind in ("parquet", "arrow"):
+            assert noticed or len(numbers) == 3, at
         if CASES[kind].checks_payload:
             assert set(numbers) <= {0, 1, 2} and (noticed or len(numbers) == 3), at
         if kind in ("tfrecord", "mxnet", "webdataset", "fixed_length"):

@@ -36,8 +36,7 @@ BatchLayout read_layout(const storage::Source& file, std::int64_t offset,
       (message.kind() != Header::record_batch && message.kind() != Header::dictionary_batch))
     throw DataError("there is no batch");
   const FlatTable batch = message.batch();
-  const auto rows = batch.number<std::int64_t>(0);
-  if (rows < 0 || rows > std::int64_t{1} << 32) fail<DataError>("it is said to have {} rows", rows);
+  rows_in(batch);
   BatchLayout layout;
   if (const FlatTable compression = batch.table(3)) {
     const int codec = compression.number<std::uint8_t>(0);

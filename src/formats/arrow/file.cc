@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "containers/index.h"
@@ -41,8 +42,7 @@ std::optional<std::int64_t> index_message(const Source& file, std::int64_t offse
     if (offset > 8) throw DataError("it is no batch");
     return message.body + message.body_bytes;
   }
-  const auto rows = message.batch().number<std::int64_t>(0);
-  if (rows < 0 || rows > kMostBatchRows) throw DataError("its number of rows is out of range");
+  const std::int64_t rows = rows_in(message.batch());
   const FlatTable header = message.root().table(2);
   if (kind == Header::dictionary_batch) {
     add({offset, header.number<std::uint8_t>(2) != 0 ? kDelta : kDictionary, rows,
@@ -66,11 +66,22 @@ std::optional<std::int64_t> index_message(const Source& file, std::int64_t offse
 void scan_batches(const Source& file, const storage::Index::Add& add) {
   std::vector<bool> has_nulls;
   if (const std::string footer = footer_of(file); !footer.empty()) {
+    std::set<std::int64_t> listed;
+    std::optional<std::int64_t> end;
+    // Polars writes the first message without its length.
+    if (file.peek(8, 4) == "\xFF\xFF\xFF\xFF") end = 8;
     for (const int list : {2, 3}) {
       const FlatTable::Vector blocks = FlatTable::root(footer).vector(list);
-      for (std::size_t i = 0; i < blocks.size(); ++i)
-        index_message(file, blocks.get<std::int64_t>(i, 24), has_nulls, add);
+      for (std::size_t i = 0; i < blocks.size(); ++i) {
+        const auto offset = blocks.get<std::int64_t>(i, 24);
+        if (!listed.insert(offset).second) throw DataError("its footer lists a batch twice");
+        const std::optional<std::int64_t> next = index_message(file, offset, has_nulls, add);
+        if (offset == *listed.rbegin()) end = next;
+      }
     }
+    // A damaged footer may leave out the last batches.
+    const std::int64_t marker = file.size() - 10 - std::ssize(footer) - 8;
+    while (end && *end < marker) end = index_message(file, *end, has_nulls, add);
     return;
   }
   const bool is_cut = file.peek(0, 6) == kMagic;
@@ -109,6 +120,16 @@ void mark_nulls(table::Type& type, const std::vector<ArrayField>& fields,
 }
 
 }  // namespace
+
+std::int64_t rows_in(const FlatTable& batch) {
+  const auto rows = batch.number<std::int64_t>(0);
+  if (rows < 0 || rows > kMostBatchRows) fail<DataError>("it is said to have {} rows", rows);
+  const FlatTable::Vector nodes = batch.vector(1);
+  if (nodes.size() == 0) throw DataError("it has no columns");
+  if (const auto first = nodes.get<std::int64_t>(0, 16); first != rows)
+    fail<DataError>("it is said to have {} rows, but its first column has {}", rows, first);
+  return rows;
+}
 
 FlatTable Message::batch() const {
   const FlatTable header = root().table(2);

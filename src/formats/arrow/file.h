@@ -59,4 +59,7 @@ struct ArrowFile {
   bool has_footer = false;
 };
 
+/// Throws a DataError if the batch disagrees with its first column.
+std::int64_t rows_in(const FlatTable& batch);
+
 }  // namespace feedline::arrow

@@ -155,12 +155,20 @@ void read_key_and_value(Thrift& in, Footer& footer) {
 Footer parse_footer(std::string_view bytes) {
   Footer footer;
   Thrift in(bytes);
+  std::optional<std::int64_t> rows;
   in.fields([&](std::int64_t id) {
     if (id == 2) in.items([&] { append_element(footer.schema, read_element(in)); });
+    if (id == 3) rows = in.size();
     if (id == 4) in.items([&] { append_element(footer.groups, read_row_group(in)); });
     if (id == 5) in.items([&] { read_key_and_value(in, footer); });
   });
   if (footer.schema.empty()) throw DataError("it has no schema");
+  if (!rows) throw DataError("it does not state its number of rows");
+  std::uint64_t in_groups = 0;
+  for (const RowGroup& group : footer.groups) in_groups += group.rows;
+  // Early Rust writers left the total at 0.
+  if (*rows != 0 && std::cmp_not_equal(*rows, in_groups))
+    fail<DataError>("it states {} rows, but its row groups have {}", *rows, in_groups);
   return footer;
 }
 
