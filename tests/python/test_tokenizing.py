@@ -165,3 +165,16 @@ def test_the_examples_loss_falls(tokenizer, tmp_path):
     printed = output(sys.executable, *program, "--length", "64", "--epochs", "3")
     losses = [float(loss) for loss in re.findall(r"loss ([\d.]+)", printed)]
     assert len(losses) == 3 and losses[-1] < 0.7 * losses[0]
+
+
+def test_ties_of_a_unigram_model_fall_as_in_the_object():
+    import tokenizers
+
+    rng = np.random.default_rng(0)
+    texts = ["-" * count for count in range(1, 60)]
+    for _ in range(30):
+        scores = np.float32(-rng.uniform(5, 12, 2)).tolist()
+        pieces = [("<unk>", 0.0), ("-", scores[0]), ("---", scores[1])]
+        tokenizer = tokenizers.Tokenizer(tokenizers.models.Unigram(pieces, 0, False))
+        ids = fl.readers.python(texts).map("data", fl.text.tokenize(tokenizer)).column("data")
+        assert [row.tolist() for row in ids] == [one.ids for one in tokenizer.encode_batch(texts)]

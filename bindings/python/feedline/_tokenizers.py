@@ -22,6 +22,7 @@ class Definition(NamedTuple):
     text: str
     eos_token: str | None = None
     splits_special_tokens: bool = False
+    is_from_object: bool = False
 
 
 def definition_of(tokenizer: Any) -> Definition:
@@ -37,6 +38,7 @@ def definition_of(tokenizer: Any) -> Definition:
         _unlimited(json.loads(backend.to_str())),
         getattr(tokenizer, "eos_token", None),
         bool(getattr(backend, "encode_special_tokens", False)),
+        is_from_object=True,
     )
 
 
@@ -74,9 +76,16 @@ def load(definition: Definition) -> Any:
     except ImportError:
         raise OptionError("tokenizing needs the package `tokenizers`: install it") from None
     try:
-        return tokenizers.Tokenizer.from_str(definition.text)
+        tokenizer = tokenizers.Tokenizer.from_str(definition.text)
     except Exception as error:  # The library has no class of its own.
         raise DataError(f"not a tokenizer: {error}") from None
+    if definition.is_from_object and isinstance(tokenizer.model, tokenizers.models.Unigram):
+        # The library's parser misreads the last bit of some scores, which decides ties.
+        model = json.loads(definition.text)["model"]
+        pieces = [(piece, score) for piece, score in model["vocab"]]
+        rest = {name: model[name] for name in ("unk_id", "byte_fallback") if name in model}
+        tokenizer.model = tokenizers.models.Unigram(pieces, **rest)
+    return tokenizer
 
 
 def encoder(tokenizer: Any, definition: Definition, max_length: int | None) -> Encode:

@@ -15,32 +15,58 @@
 namespace feedline::python {
 namespace {
 
-/// From a list of integers, or from an array of int64. `last` is appended unless it is there.
-Tensor to_ids(nb::handle given, std::optional<std::int64_t> last = std::nullopt) {
-  std::vector<std::int64_t> ids;
-  if (nb::isinstance<nb::list>(given)) {
-    ids.reserve(nb::len(given) + 1);
-    for (const nb::handle id : nb::borrow<nb::list>(given))
-      ids.push_back(nb::cast<std::int64_t>(id));
-  } else {
-    ids = to_vector(nb::cast<Vector<std::int64_t>>(given));
+using Ids = std::vector<std::int64_t>;
+
+/// From a list of integers, or from an array of int64.
+void append_ids(nb::handle given, Ids& ids) {
+  if (!nb::isinstance<nb::list>(given)) {
+    const auto array = nb::cast<Vector<std::int64_t>>(given);
+    ids.insert(ids.end(), array.data(), array.data() + array.size());
+    return;
   }
-  if (last && (ids.empty() || ids.back() != *last)) ids.push_back(*last);
+  for (const nb::handle id : nb::borrow<nb::list>(given))
+    ids.push_back(PyLong_AsLongLong(id.ptr()));
+  if (PyErr_Occurred() != nullptr) throw nb::python_error();
+}
+
+Tensor to_ids(nb::handle given) {
+  Ids ids;
+  append_ids(given, ids);
   return Tensor::vector(ids);
+}
+
+/// The results share one block, since all that is done under the GIL holds up the other threads.
+std::vector<Tensor> encode_all(const SharedObject& encode, std::span<const std::string_view> texts,
+                               std::optional<std::int64_t> eos) {
+  const auto ids = std::make_shared<Ids>();
+  std::vector<std::int64_t> counts;
+  {
+    const AcquireGil gil;
+    nb::list given;
+    for (const std::string_view one : texts) given.append(to_python(one));
+    for (const nb::handle own : call(encode, nb::make_tuple(given))) {
+      const std::int64_t start = std::ssize(*ids);
+      append_ids(own, *ids);
+      if (eos && (std::ssize(*ids) == start || ids->back() != *eos)) ids->push_back(*eos);
+      counts.push_back(std::ssize(*ids) - start);
+    }
+  }
+  ids->shrink_to_fit();
+  std::vector<Tensor> results;
+  results.reserve(counts.size());
+  for (std::span rest(*ids); const std::int64_t count : counts) {
+    results.emplace_back(DType::int64, Shape{count}, std::as_writable_bytes(rest.first(count)),
+                         ids);
+    rest = rest.subspan(count);
+  }
+  return results;
 }
 
 OpHandle tokenize(const std::string& description, const nb::callable& encode,
                   std::optional<std::int64_t> eos) {
   return {text::tokenize(description,
                          [eos, encode = share(encode)](std::span<const std::string_view> texts) {
-                           const AcquireGil gil;
-                           nb::list given;
-                           for (const std::string_view one : texts) given.append(to_python(one));
-                           std::vector<Tensor> ids;
-                           ids.reserve(texts.size());
-                           for (const nb::handle own : call(encode, nb::make_tuple(given)))
-                             ids.push_back(to_ids(own, eos));
-                           return ids;
+                           return encode_all(encode, texts, eos);
                          })};
 }
 
