@@ -12,8 +12,6 @@ namespace {
 
 constexpr std::int64_t kIgnoredLabel = -100;
 
-struct FlattenOptions {};
-
 using Entry = Named<Column>::Entry;
 
 bool is_sequence(const Feature& feature) {
@@ -65,8 +63,6 @@ Tensor joined(const Entry& field, DType dtype, const std::vector<Tensor>& model,
 
 class Flatten final : public BatchOp {
  public:
-  explicit Flatten(const FlattenOptions& /*options*/) {}
-
   Schema bind(Schema fields) const override {
     Schema result;
     for (const auto& [name, feature] : fields) {
@@ -142,9 +138,9 @@ OpDefinition flatten_op() {
           "`cu_seq_lens_q`, `cu_seq_lens_k`, "
           "`max_length_q` and `max_length_k`, as transformers' `DataCollatorWithFlattening` does.",
       .options = {},
-      .factory = constructor<Flatten, FlattenOptions>()};
+      .factory = constructor<Flatten>()};
 }
 
-OpPtr flatten() { return flatten_op().create_from(FlattenOptions{}); }
+OpPtr flatten() { return flatten_op().create_from(std::monostate{}); }
 
 }  // namespace feedline::batch

@@ -20,8 +20,10 @@ struct GetOptions {
 
 /// A pointer spells "/" as "~1", and "~" as "~0".
 std::string unescaped(std::string step) {
-  for (std::size_t at = 0; (at = step.find('~', at)) != std::string::npos; ++at)
-    step.replace(at, 2, step.substr(at, 2) == "~1" ? "/" : "~");
+  for (std::size_t at = 0; (at = step.find('~', at)) != std::string::npos; ++at) {
+    if (step[at + 1] == '1') step[at] = '/';
+    step.erase(at + 1, 1);
+  }
   return step;
 }
 
