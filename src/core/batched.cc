@@ -51,6 +51,7 @@ void read_valid_samples(const Reader& reader, std::int64_t begin, std::int64_t e
                         const std::function<void(std::int64_t, std::span<const Tensor>)>& use) {
   std::vector<Slot> slots(reader.schema().begin(), reader.schema().end());
   std::vector<Slot*> row;
+  row.reserve(slots.size());
   for (Slot& slot : slots) row.push_back(&slot);
   BatchedValues batched;
   std::map<std::int64_t, std::vector<Tensor>> held;

@@ -107,7 +107,7 @@ Content interpret(const Tensor& value, const Schema::Entry& field, const Sample&
   const auto& [name, feature] = field;
   const std::size_t rank = value.shape().rank();
   if (value.dtype() == DType::text || value.dtype() == DType::json) return {Kind::text, value};
-  if (value.dtype() == DType::none) return {Kind::array, value};
+  if (value.dtype() == DType::none) return {Kind::missing, value};
   if (feature.per_object || feature.refers_to_objects || feature.sparse || is_mask(name) ||
       feature.box_format != BoxFormat::none || name == "keypoints") {
     return {Kind::array, value};
@@ -125,7 +125,7 @@ Content interpret(const Tensor& value, const Schema::Entry& field, const Sample&
 
 std::string_view to_string(Kind kind) {
   static constexpr auto kNames = std::to_array<std::string_view>(
-      {"image", "clip", "volume", "audio", "array", "text", "bytes"});
+      {"image", "clip", "volume", "audio", "array", "text", "bytes", "missing"});
   return kNames[static_cast<std::size_t>(kind)];
 }
 

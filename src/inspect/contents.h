@@ -10,7 +10,7 @@
 
 namespace feedline::inspect {
 
-enum class Kind : std::uint8_t { image, clip, volume, audio, array, text, bytes };
+enum class Kind : std::uint8_t { image, clip, volume, audio, array, text, bytes, missing };
 
 std::string_view to_string(Kind kind);
 

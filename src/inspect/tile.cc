@@ -53,6 +53,7 @@ std::string named_labels(const std::vector<double>& labels, const Value::List& c
 
 std::string in_words(const std::string& field, const Content& content,
                      const Value::List& class_names) {
+  if (content.kind == Kind::missing) return fmt::format("no {}", field);
   if (content.kind == Kind::text && content.shape.rank() == 0) {
     const std::string_view text = content.value.string();
     return field == "text" || field == "txt" ? std::string(text)

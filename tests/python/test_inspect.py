@@ -326,3 +326,10 @@ def test_check_finds_a_stated_size_that_fits_neither_way_up(tmp_path):
     result = feedline("check", turned_photo_in_coco(tmp_path, 70, 70, [0, 0, 5, 5]), "--json")
     (bad,) = json.loads(result.stdout)["bad"]
     assert "a.jpg" in bad["error"] and "70x70" in bad["error"]
+
+
+def test_a_null_is_missing_and_not_bad(tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"note": "a"}\n{"note": null}\n')
+    report = check(tmp_path / "a.jsonl")
+    assert {sizes["kind"] for sizes in report["fields"]["note"]} == {"text", "missing"}
+    assert (report["bad"], fl.open(tmp_path / "a.jsonl").show().errors) == ([], [])

@@ -144,7 +144,7 @@ void Spill::write(std::uint64_t key, const Schema::Entry& field, std::int64_t ro
   if (room <= 0) return;
   auto file = storage::HeldEntry::of(
       key, [&](storage::CacheWriter& writer) { write_cells(writer, field, rows, read_row); });
-  if (!file || (room -= file->size()) < 0) return;
+  if (!file || room.fetch_sub(file->size()) < file->size()) return;
   entry_.store(Entry::of(std::move(file)).release(), std::memory_order_release);
 } catch (const RowsTooLong&) {
   return;

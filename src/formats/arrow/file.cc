@@ -185,7 +185,9 @@ std::pair<std::int64_t, std::int64_t> ArrowFile::find_word(std::int64_t id, std:
   const auto end =
       has_footer ? own.end() : std::ranges::upper_bound(own, offset, {}, &DictionaryBatch::offset);
   auto part = end;
-  while (part != own.begin() && (--part)->is_delta) {
+  while (part != own.begin()) {
+    --part;
+    if (!part->is_delta) break;
   }
   for (std::int64_t left = index; part != end && left >= 0; left -= part++->size) {
     if (left < part->size) return {part->offset, left};

@@ -173,9 +173,9 @@ void ColumnPages::plan(std::int64_t row, ReadPlan& reads) const {
   if (!data || std::cmp_greater_equal(row - entry.first_row, data->rows())) return;
 
   const std::size_t value = data->start_of(row - entry.first_row).value;
-  if (data->cells) data->cells->plan(file, data->first_cell + value, reads);
-  if (words && words->cells && value < data->indices.size())
-    words->cells->plan(file, data->indices[value], reads);
+  if (const auto& cells = data->cells) cells->plan(file, data->first_cell + value, reads);
+  if (!words || value >= data->indices.size()) return;
+  if (const auto& cells = words->cells) cells->plan(file, data->indices[value], reads);
 }
 
 }  // namespace feedline::parquet

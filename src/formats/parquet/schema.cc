@@ -192,12 +192,15 @@ class SchemaReader {
         type.nulls = std::max(type.nulls,
                               is_count_exact && chunk.nulls > 0 ? Nulls::present : Nulls::possible);
       }
-      if (!is_leaf) continue;
-      if (chunk.is_encrypted) type.refuse("it is encrypted, and Feedline does not decrypt");
-      if (chunk.is_elsewhere) type.refuse("its data is in another file: open that one");
-      if (!is_known_codec(chunk.codec))
-        type.refuse(fmt::format("its codec, {}, is not supported", codec_name(chunk.codec)));
+      if (is_leaf) refuse_unreadable(type, chunk);
     }
+  }
+
+  static void refuse_unreadable(Type& type, const ColumnChunk& chunk) {
+    if (chunk.is_encrypted) type.refuse("it is encrypted, and Feedline does not decrypt");
+    if (chunk.is_elsewhere) type.refuse("its data is in another file: open that one");
+    if (!is_known_codec(chunk.codec))
+      type.refuse(fmt::format("its codec, {}, is not supported", codec_name(chunk.codec)));
   }
 
   const Footer& footer_;

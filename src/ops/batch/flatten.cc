@@ -22,6 +22,7 @@ std::vector<Tensor> rows_of(const Column& column) {
   const auto* stacked = std::get_if<Tensor>(&column);
   if (stacked == nullptr) return std::get<1>(column);
   std::vector<Tensor> rows;
+  rows.reserve(stacked->shape()[0]);
   for (std::int64_t row = 0; row < stacked->shape()[0]; ++row) rows.push_back(stacked->row(row));
   return rows;
 }
