@@ -44,7 +44,11 @@ void add_reader_option(CLI::App& command, const OptionSpec& spec, Options& optio
         command.add_flag_function(flag, [set](std::int64_t count) { set(count > 0); }, spec.help);
   } else if (spec.type == OptionType::strings || spec.type == OptionType::paths ||
              spec.type == OptionType::dtypes) {
-    option = command.add_option_function<std::vector<std::string>>(flag, set, spec.help);
+    // One word stays text, which another format may take as JSON.
+    const auto set_all = [set](const std::vector<std::string>& words) {
+      set(words.size() == 1 ? Value(words[0]) : Value(words));
+    };
+    option = command.add_option_function<std::vector<std::string>>(flag, set_all, spec.help);
   } else {
     option = command.add_option_function<std::string>(flag, set, spec.help)
                  ->type_name(std::string(to_string(spec.type)));

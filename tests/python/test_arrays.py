@@ -216,8 +216,7 @@ def test_real_tables(data):
         expected = np.genfromtxt(data / "csv" / name, np.float32, delimiter=",", skip_header=1)
         assert_same(fl.open(data / "csv" / name).column("data"), expected)
     machines = data / "csv/xgboost/regression/machine.data"
-    with pytest.raises(fl.DataError, match=r"'adviser'.*columns="):
-        fl.open(machines)[0]
+    assert "adviser" in fl.open(machines)[0].values()
     expected = np.genfromtxt(machines, np.float32, delimiter=",")[:, 2:]
     assert_same(fl.open(machines, columns=range(2, 10)).column("data"), expected)
 

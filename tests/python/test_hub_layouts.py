@@ -187,7 +187,7 @@ dataset_info:
 
 def test_a_card(tmp_path):
     write(tmp_path, ["a/1.csv", "a/2.csv", "b/1.csv", "c/train.csv", "c/test.csv"])
-    write(tmp_path, {"README.md": CARD, "d.tsv": "a,b;c\n1,2;x\n"})
+    write(tmp_path, {"README.md": CARD, "d.tsv": "a,b;c\nu,v;x\n"})
     for config in "listed", "folder", "all", "semicolons", None:
         for split, source in datasets.load_dataset(str(tmp_path), config).items():
             assert rows(fl.open(tmp_path, config=config, split=split)) == rows(source)

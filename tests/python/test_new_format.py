@@ -51,16 +51,32 @@ def test_the_registry_and_open_know_no_formats_options():
     files = [*(ROOT / "src/formats/registry").iterdir(), ROOT / "bindings/python/feedline/_open.py"]
     quoted = {word for path in files for word in re.findall(r'"(\w+)"', path.read_text())}
     options = {option for _, table in _native.formats().values() for option, *_ in table}
-    # An option's type, a Feature's attribute, and an argument of `open` itself.
-    assert quoted & options == {"dtypes", "dtype", "split"}
+    # An option's type, a Feature's attribute, and two arguments of `open` itself.
+    assert quoted & options == {"dtypes", "dtype", "split", "config"}
 
 
 def test_options_of_one_name_can_share_a_flag():
     kinds = {tuple(option[:2]) for _, table in _native.formats().values() for option in table}
-    lists = {name for name, kind in kinds if kind in ("strings", "paths", "dtypes")}
     switches = {name for name, kind in kinds if kind == "bool"}
-    assert all(kind in ("strings", "paths", "dtypes") for name, kind in kinds if name in lists)
     assert all(kind == "bool" for name, kind in kinds if name in switches)
+    lists = {name for name, kind in kinds if kind in ("strings", "paths", "dtypes")}
+    others = {name for name, kind in kinds if kind not in ("strings", "paths", "dtypes")}
+    assert lists & others == {"dtype", "files"}, "try each meaning of the flag below"
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "shown"),
+    [
+        ("a.bin", ["--format", "tokens", "--dtype", "uint16", "--length", 2], "uint16 (2,)"),
+        ("a.csv", ["--dtype", "float64", "--columns", "[0,2]"], "float64 (2,)"),
+        ("a.jsonl", ["--columns", "path"], "path"),
+        ("a.jsonl", ["--files", '{"path": "photo"}'], "photo"),
+    ],
+)
+def test_a_flag_means_what_the_format_takes(tmp_path, name, flags, shown):
+    for file, text in {"a.bin": "abcd", "a.csv": "1,2,3", "a.jsonl": '{"path": "a.bin"}'}.items():
+        (tmp_path / file).write_text(text)
+    assert shown in output("feedline", "info", tmp_path / name, *flags)
 
 
 def test_it_exists_in_python_and_the_reference(points):
@@ -137,4 +153,6 @@ def test_it_reads_urls_with_the_datasets_own_credentials(points, url, proxy):
     printed = run_python(code, url, proxy.url, points.parent.name)
     assert printed.splitlines() == [str(POINTS.tolist())] * 3
     signed = {(request.path.rpartition("/")[2], request.access_key) for request in proxy.requests}
+    # Detection also looks for a Megatron index beside a .bin.
+    signed = {(name, key) for name, key in signed if ".idx" not in name}
     assert signed == {("a.bin", None), ("first.bin", "first"), ("second.bin", "second")}

@@ -94,6 +94,10 @@ def drawn(op):
     return lambda _: fl.readers.python([RAMP] * 20).map("data", op)
 
 
+def documents():
+    return fl.readers.python([np.arange(n, 2 * n) for n in [*range(2, 14)] * 2])
+
+
 def numpy_draw(sample, rng):
     return {"value": rng.bit_generator.random_raw() % 1000}
 
@@ -111,6 +115,13 @@ DATASETS = {
     "concat": lambda _: fl.concat([counting(7), counting(13)]),
     "zip": lambda _: fl.zip(counting(20), counting(20)[::-1].rename({"value": "other"})),
     "mix": lambda _: fl.mix([counting(7), counting(60)[30:]], [1, 2], 20),
+    "repeat": lambda _: counting(7).repeat(3),
+    "patches": lambda _: documents().patches(2),
+    **{
+        f"pack {m}": lambda _, m=m: documents().pack("data", length=16, method=m)
+        for m in ("best_fit", "concat")
+    },
+    "array.random_crop": lambda _: documents().map("data", fl.array.random_crop(2)),
     "cache": lambda _: counting(20).cache(),
     "function": lambda _: counting(20).map(numpy_draw, rng=True),
     "random_resize": drawn(fl.image.random_resize(4, 20)),
@@ -129,6 +140,7 @@ RUNS = {
         lambda _: counting(6000),
         {"batch_size": 3, "shuffle": "blocks", "rank": 2, "world_size": 3},
     ),
+    "chunks": (lambda f: shards("parquet", f), {"batch_size": 3, "shuffle": "chunks"}),
     "sampler": (
         lambda _: counting(20),
         {"batch_size": 3, "sampler": lambda epoch: [i * epoch % 20 for i in range(20)]},
@@ -156,7 +168,8 @@ def digest(loader):
 
 @pytest.mark.parametrize("run", RUNS)
 def test_stored_states_of_every_reader_view_op_and_order(tmp_path, run):
-    stored = json.loads((STORED / "states-2.json").read_text())[run]
+    files = (json.loads(path.read_text()) for path in STORED.glob("states-2*.json"))
+    (stored,) = (states[run] for states in files if run in states)
     make, options = RUNS[run]
     loader = fl.Loader(make(tmp_path), **options)
     loader.load_state_dict(stored["state"])

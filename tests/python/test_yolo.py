@@ -122,7 +122,8 @@ def test_a_bad_line(tmp_path, line, cause):
         (b"names: [cat\n", "line 3"),
         (b"names: *a\n", "line 2: an alias has no anchor"),
         (
-            b"a0: &a0 [1]\n"
+            NAMED
+            + b"a0: &a0 [1]\n"
             + b"".join(b"a%d: &a%d [*a%d, *a%d]\n" % (n + 1, n + 1, n, n) for n in range(40)),
             "aliases stand for too much",
         ),

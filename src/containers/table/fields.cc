@@ -170,7 +170,9 @@ std::vector<Field> choose_fields(const Type& table, const Options& options) {
   names.reserve(fields.size());
   for (Field& field : fields) names.push_back(&field.name);
   rename_repeats(std::move(names));
-  if (!options["columns"].is_null()) fields = only_chosen(fields, options["columns"].strings());
+  if (const Value& chosen = options["columns"]; !chosen.is_null())
+    fields = only_chosen(
+        fields, chosen.is<std::string>() ? std::vector{chosen.string()} : chosen.strings());
 
   const Value::Map files = options["files"].is_null() ? Value::Map() : options["files"].map();
   for (const auto& [column, name] : files) {

@@ -248,7 +248,7 @@ class TableReader final : public Sharded<TableFile> {
 OptionTable table_options() {
   using enum OptionType;
   return {
-      {"columns", strings, {}, "The columns to read, in this order. By default, all."},
+      {"columns", json, {}, "The names of the columns to read, in this order. By default, all."},
       {"files", json, {}, "Maps columns of file names to the fields that get those files' bytes."},
       features_option(),
       {"default", json, {}, "Maps fields to the values that stand for their nulls."},

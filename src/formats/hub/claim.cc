@@ -9,8 +9,8 @@
 #include "formats/hub/card.h"
 #include "formats/hub/repository.h"
 #include "formats/registry/claims.h"
+#include "storage/capabilities.h"
 #include "storage/path.h"
-#include "storage/url.h"
 
 namespace feedline::hub {
 namespace {
@@ -99,10 +99,9 @@ int claim_repository(const Probe& probe) {
   if (signs.is_saved_or_cached()) return claims::signature;
   if (signs.has_folder_metadata()) return claims::content;
   // YOLO's, VOC's and COCO's roots may be repositories too, and say more.
-  const bool is_root =
-      (storage::is_hub(probe.path) && probe.path == storage::origin_of(probe.path)) ||
-      storage::base_name(storage::folder_of(storage::folder_of(probe.path)))
-          .starts_with("datasets--");
+  const bool is_root = probe.path == storage::repository_of(probe.path) ||
+                       storage::base_name(storage::folder_of(storage::folder_of(probe.path)))
+                           .starts_with("datasets--");
   return is_root || signs.has_configs() || signs.has_splits_in_names() ? claims::guess
                                                                        : claims::none;
 }

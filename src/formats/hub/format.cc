@@ -12,6 +12,7 @@
 #include "formats/hub/claim.h"
 #include "formats/hub/repository.h"
 #include "formats/registry/built_in.h"
+#include "formats/registry/registry.h"
 #include "formats/tables.h"
 #include "storage/path.h"
 
@@ -71,7 +72,7 @@ class RepositoryOpener {
     if (request_.file_system->client_for(chosen_.root) == nullptr && !is_named_one_by_one())
       with_context(chosen_.root, [&] { hub::require_all_shards(chosen_.files); });
     if (reader != "webdataset") return open_tables(reader, chosen_.files, false);
-    const Format format = webdataset_format();
+    const Format format = find_format("webdataset");
     return format.open(
         {paths_of(chosen_.files), options_for(format.options), request_.file_system});
   }
@@ -107,7 +108,7 @@ class RepositoryOpener {
         const Value& given = table::member_of(chosen_.config, key);
         if (given.is<std::string>() && given.string().size() == 1) dialect.set("delimiter", given);
       }
-      return csv_tables(resolve_options(csv_format().options, dialect));
+      return csv_tables(resolve_options(find_format("csv").options, dialect));
     };
     refuse_unknown_settings();
     return table::open_tables(format(), request, request.paths, {chosen_.features, is_metadata});

@@ -12,8 +12,8 @@
 #include "core/options.h"
 #include "formats/registry/claims.h"
 #include "formats/registry/registry.h"
+#include "storage/capabilities.h"
 #include "storage/patterns.h"
-#include "storage/url.h"
 
 namespace feedline {
 namespace {
@@ -82,7 +82,7 @@ class Opener {
     const auto [known, is_new] = folder_claims_.try_emplace(path);
     if (!is_new) return known->second;
     static const Listing unknown;
-    const Listing& listing = storage::is_http(path) ? unknown : listings_.of(path);
+    const Listing& listing = storage::has_folders(path) ? listings_.of(path) : unknown;
     return known->second = highest_claim(formats_, Probe{path, true, {}, fs_.get(), &listing});
   }
 

@@ -7,9 +7,8 @@
 #include "core/error.h"
 #include "formats/registry/built_in.h"
 #include "formats/zarr/node.h"
+#include "storage/capabilities.h"
 #include "storage/path.h"
-#include "storage/remote/client.h"
-#include "storage/url.h"
 
 namespace feedline::zarr {
 namespace {
@@ -27,8 +26,8 @@ bool is_store_name(std::string_view name) {
 bool is_store(const FileSystem& fs, const std::string& folder, bool was_listed = false) {
   return std::ranges::any_of(kMetadataNames, [&](const char* name) {
     const std::string path = storage::join(folder, name);
-    return was_listed && storage::is_s3(path) ? fs.client_for(path)->known_status(path).has_value()
-                                              : fs.find_status(path).has_value();
+    return was_listed ? storage::exists_in_listed_folder(fs, path)
+                      : fs.find_status(path).has_value();
   });
 }
 
@@ -56,11 +55,8 @@ std::vector<std::string> stores_in(const OpenRequest& request) {
   std::vector<std::string> stores;
   for (const std::string& path : request.paths) {
     if (std::ranges::count(kMetadataNames, storage::base_name(path)) > 0) {
-      const std::string_view query =
-          std::string_view(path).substr(storage::without_query(path).size());
-      stores.push_back(fmt::format("{}{}{}", storage::folder_of(path),
-                                   storage::is_http(path) ? "/" : "", query));
-    } else if (is_store_name(path) || storage::is_http(path) || !fs.status(path).is_folder ||
+      stores.push_back(storage::enclosing_folder(path));
+    } else if (is_store_name(path) || !storage::has_folders(path) || !fs.status(path).is_folder ||
                is_store(fs, path)) {
       stores.push_back(path);
     } else {
@@ -83,7 +79,7 @@ std::shared_ptr<const Reader> open_stores(const OpenRequest& request) {
       [options](const FileSystemPtr& fs, const std::string& path) {
         // Over HTTP, a folder may answer with a page.
         const bool is_zip =
-            is_zip_name(path) || (!storage::is_url(path) && !fs->status(path).is_folder);
+            is_zip_name(path) || (!storage::is_remote(path) && !fs->status(path).is_folder);
         return open_root(is_zip ? zip_store(*fs, path) : folder_store(fs, path), options);
       });
 }
@@ -94,7 +90,7 @@ int claim_store(const Probe& probe) {
     const std::vector<std::string>& folders = probe.listing->folders;
     const bool holds_stores =
         2 * std::ranges::count_if(folders, is_store_name) > std::ssize(folders) ||
-        (!folders.empty() && !storage::is_url(probe.path) &&
+        (!folders.empty() && !storage::is_remote(probe.path) &&
          is_store(*probe.file_system, storage::join(probe.path, folders[0])) &&
          is_store(*probe.file_system, storage::join(probe.path, folders.back())));
     return is_store_name(probe.path) || holds_stores ? claims::extension : claims::none;

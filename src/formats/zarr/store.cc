@@ -6,10 +6,10 @@
 
 #include "containers/zip.h"
 #include "core/error.h"
+#include "storage/capabilities.h"
 #include "storage/listing.h"
 #include "storage/path.h"
 #include "storage/prefetch/read_plan.h"
-#include "storage/url.h"
 
 namespace feedline::zarr {
 namespace {
@@ -36,10 +36,10 @@ class FolderStore final : public Store {
   void plan(const std::string& key, ReadPlan& reads) const override {
     reads.add_file(*fs_, path_of(key));
   }
-  bool is_remote() const override { return storage::is_url(folder_); }
+  bool is_remote() const override { return storage::is_remote(folder_); }
 
   std::optional<std::vector<std::string>> folders(const std::string& prefix) const override {
-    if (storage::is_http(folder_)) return std::nullopt;
+    if (!storage::has_folders(folder_)) return std::nullopt;
     return fs_->list(path_of(prefix)).folders;
   }
 
@@ -49,7 +49,7 @@ class FolderStore final : public Store {
   }
 
   std::optional<std::uint64_t> content_hash(const std::string& prefix) const override {
-    if (storage::is_http(folder_)) return std::nullopt;
+    if (!storage::has_folders(folder_)) return std::nullopt;
     const auto all = [](const std::string& /*name*/) { return true; };
     Hash hash;
     for (const storage::ScannedFolder& folder :
