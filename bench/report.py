@@ -96,7 +96,7 @@ def figures(setup: dict[str, Any], workloads: dict[str, Any]) -> str:
                 command += f" --rounds {result['rounds']}"
             if result["samples"] != workload.samples:
                 command += f" --samples {result['samples']}"
-            size = f" on {result['samples']:,} files" if result["samples"] else ""
+            size = f" on {result['samples']:,} items" if result["samples"] else ""
             rounds = f"{result['rounds']} rounds" if result["rounds"] > 1 else "once"
             other = "" if result["processor"] == usual else f" It ran on {result['processor']}."
             text += f"### {workload.title}\n\n"
